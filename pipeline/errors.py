@@ -1,0 +1,41 @@
+"""The one kind of error that users see: a place, a problem and a remedy."""
+
+import os
+from collections.abc import Iterable
+
+
+class AssetError(Exception):
+    """A problem that the user can fix, printed as `path:line: error: message` and then the remedy."""
+
+    def __init__(
+        self,
+        message: str,
+        path: str | os.PathLike[str] | None = None,
+        line: int | None = None,
+        remedy: str = "",
+    ) -> None:
+        super().__init__(message, path, line, remedy)
+        self.message = message
+        self.path = None if path is None else os.fspath(path)
+        self.line = line
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return self.describe("error")
+
+    def describe(self, severity: str) -> str:
+        place = self.path or "doit-assets"
+        if self.line:
+            place += f":{self.line}"
+        remedy = "".join(f"\n  {line}" for line in self.remedy.splitlines())
+        return f"{place}: {severity}: {self.message}{remedy}"
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A remedy for a mistyped word: the nearest choice, and all of them."""
+    import difflib
+
+    known = sorted(choices)
+    nearest = difflib.get_close_matches(word.lower(), known, n=1)
+    guess = f"Did you mean '{nearest[0]}'? " if nearest else ""
+    return f"{guess}Allowed: {', '.join(known)}."

@@ -1,0 +1,1 @@
+"""File formats that generators share. They know nothing of the engine."""

@@ -1,0 +1,16 @@
+"""The base of every typed table in assets.toml."""
+
+from typing import ClassVar
+
+import msgspec
+
+
+class Table(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    """The keys that all tables have. A subclass adds its own, as annotated fields."""
+
+    files: list[str] = []
+    when: dict[str, list[str]] = {}
+    intermediate: bool = False
+
+    # The keys that hold globs whose matches are not mirrored, whether or not `when` holds.
+    takes: ClassVar[tuple[str, ...]] = ("files",)

@@ -1,0 +1,1 @@
+"""One module a suite, each with `run(folder)`, which gets an empty folder to work in."""
