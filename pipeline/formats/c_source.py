@@ -1,0 +1,173 @@
+"""Pieces of generated C: ASCII-only C99 that is also C++, whatever text the user's files hold."""
+
+import codecs
+import math
+import os
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+from pipeline.errors import AssetError
+
+# Bytes in one literal. Escaped, that is at most 1,920 characters, well inside every MSVC limit on one piece.
+PIECE = 480
+
+# C99 only promises literals of 4,095 bytes, so -pedantic warns of longer ones though every compiler takes
+# them. This belongs in a .c file: in a header it would silence the warning in the user's own code.
+ALLOW_LONG_STRINGS = """\
+#if defined(__GNUC__) || defined(__clang__)
+#pragma GCC diagnostic ignored "-Woverlength-strings"
+#endif
+"""
+
+_KEYWORDS = """
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t
+    class co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue
+    contract_assert decltype default delete do double dynamic_cast else enum explicit export extern false
+    float for friend goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or
+    or_eq private protected public register reinterpret_cast requires restrict return short signed sizeof
+    static static_assert static_cast struct switch template this thread_local throw true try typedef typeid
+    typename typeof typeof_unqual union unsigned using virtual void volatile wchar_t while xor xor_eq
+"""
+# Macros and types of the compilers, the standard headers and <windows.h> that people also use as names.
+_TAKEN = """
+    NULL EOF NAN INFINITY TRUE FALSE errno stdin stdout stderr complex imaginary noreturn size_t
+    int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t INT_MAX INT_MIN SIZE_MAX RAND_MAX
+    linux unix i386 sun WIN32 WIN64 WINNT near far small hyper interface pascal cdecl
+"""
+RESERVED = frozenset((_KEYWORDS + _TAKEN).split())
+
+# Octal escapes have three digits so that a digit may follow, and "?" is escaped because of trigraphs.
+_NAMED = {'"': r"\"", "\\": r"\\", "?": r"\?", "\n": r"\n", "\r": r"\r", "\t": r"\t"}
+_ESCAPES: Any = [_NAMED.get(chr(n), chr(n) if 32 <= n < 127 else f"\\{n:03o}") for n in range(256)]
+
+
+def string_literal(value: str | bytes, separator: str = "\n", piece: int = PIECE) -> str:
+    """Bytes, or text as UTF-8, as adjacent literals of `piece` bytes each, with `separator` between them.
+
+    MSVC before 2022 joins at most 65,535 bytes. For more, let `separator=",\\n"` make the pieces the rows
+    of a two-dimensional array, or use `byte_list`.
+    """
+    data = value.encode() if isinstance(value, str) else value
+    # As a decoding table, the escapes are applied at twice the speed of str.translate.
+    pieces = [
+        codecs.charmap_decode(data[start : start + piece], "strict", _ESCAPES)[0]
+        for start in range(0, len(data), piece)
+    ]
+    return '"' + f'"{separator}"'.join(pieces) + '"'
+
+
+def byte_list(data: bytes, per_line: int = 32) -> str:
+    """Bytes as the lines of an array's initializer, each number followed by a comma."""
+    numbers = [f"{byte}," for byte in range(256)]
+    lines = (data[start : start + per_line] for start in range(0, len(data), per_line))
+    return "\n".join("".join(map(numbers.__getitem__, line)) for line in lines)
+
+
+def integer_literal(value: int) -> str:
+    """An integer from -2**63 to 2**64 - 1, exactly."""
+    if not -(2**63) <= value < 2**64:
+        raise ValueError(f"{value} does not fit in 64 bits")
+    if value in (-(2**31), -(2**63)):  # C reads the digits before the sign, and they alone overflow
+        return f"({integer_literal(value + 1)} - 1)"
+    return str(value) + ("" if abs(value) < 2**31 else "LL" if value < 2**63 else "ULL")
+
+
+def float_literal(value: float, single: bool = False) -> str:
+    """A `double`, or with `single` a `float`. Infinities and NaN need <math.h>."""
+    if math.isnan(value):
+        return "NAN"
+    if math.isinf(value):
+        return "INFINITY" if value > 0 else "(-1e308 * 10)"  # to tcc, -INFINITY is no constant
+    return repr(float(value)) + ("f" if single else "")
+
+
+def _ascii_words(text: str) -> list[str]:
+    """Accents are dropped from Latin letters; letters of other scripts become their code points."""
+    if not text.isascii():
+        text = "".join(map(_ascii_character, unicodedata.normalize("NFC", text)))
+    # A name of punctuation alone, such as "+", is spelled out too.
+    return re.findall(r"\w+", text, re.ASCII) or [f"u{ord(character):04X}" for character in text]
+
+
+def _ascii_character(character: str) -> str:
+    base = unicodedata.normalize("NFD", character)[0]
+    if base.isascii():
+        return base
+    return " " if unicodedata.category(character)[0] in "PZ" else f" u{ord(character):04X} "
+
+
+def identifier(*parts: str, upper: bool = False) -> str:
+    """A C name from any texts: `identifier("editor", "fonts/mono.ttf")` is `editor_fonts_mono_ttf`.
+
+    Different texts can give one name, so claim it in a `Names`.
+    """
+    name = "_".join(word for part in parts for word in _ascii_words(part))
+    if upper:
+        name = name.upper()
+    if re.match(r"_[_A-Z]", name):  # these belong to the compiler
+        name = name.lstrip("_")
+    if not name or name[0].isdigit():
+        return "_" + name
+    return name + "_" if name in RESERVED else name
+
+
+def is_identifier(text: str) -> bool:
+    """Whether a name that the user chose can stand in C as it is."""
+    return identifier(text) == text
+
+
+class Names:
+    """The names in one C scope, and what each was made from."""
+
+    def __init__(self, remedy: str = "Rename one of them.") -> None:
+        self._sources: dict[str, str] = {}
+        self._remedy = remedy
+
+    def claim(
+        self, name: str, source: str, path: str | os.PathLike[str] | None = None, line: int | None = None
+    ) -> str:
+        """Return `name`, or fail at `path` if it is taken. `source` is a key, or like "column 'hp'"."""
+        if name in self._sources:
+            message = f"{self._sources[name]} and {source} both have the C name {name}"
+            raise AssetError(message, path, line, self._remedy)
+        self._sources[name] = source
+        return name
+
+
+def comment(text: str) -> str:
+    """Any text as a one-line comment that it cannot end, nest or continue."""
+    plain = re.sub(r"[\0- \x7f]+", " ", text).encode("ascii", "backslashreplace").decode()
+    return "/* " + re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", plain) + " */"
+
+
+def _opening(origin: str) -> str:
+    return comment(f"Generated by doit-assets{origin and ' from '}{origin}. Edits will be lost.")
+
+
+def _includes(includes: Iterable[str]) -> str:
+    return "\n".join(f"#include {name}" if name[0] == "<" else f'#include "{name}"' for name in includes)
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(text.strip("\n") for text in texts if text) + "\n"
+
+
+def header_file(
+    name: str, body: str, includes: Iterable[str] = (), origin: str = "", extern_c: bool = True
+) -> str:
+    """A whole header: a notice, a guard made from `name` ("data/items.h"), includes and C linkage.
+
+    An include is "<stddef.h>" or a bare path. Write the result as bytes, to get the same file on Windows.
+    """
+    guard = identifier("DOIT_ASSETS", name, upper=True)
+    if extern_c:
+        body = _paragraphs('#ifdef __cplusplus\nextern "C" {\n#endif', body, "#ifdef __cplusplus\n}\n#endif")
+    start = f"{_opening(origin)}\n#ifndef {guard}\n#define {guard}"
+    return _paragraphs(start, _includes(includes), body, "#endif")
+
+
+def source_file(body: str, includes: Iterable[str] = (), origin: str = "") -> str:
+    """A whole .c file: a notice, includes, and leave to use long strings."""
+    return _paragraphs(_opening(origin), _includes(includes), ALLOW_LONG_STRINGS, body)
