@@ -1,0 +1,193 @@
+"""The one image decoder. It loads Pillow on first use, so `rules()` may import this module."""
+
+from __future__ import annotations
+
+import functools
+import io
+import warnings
+import zlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pipeline.errors import AssetError
+from pipeline.formats.placeholders import refuse_placeholder
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+    from PIL.ImageFile import ImageFile
+
+MAX_SIDE = 16384
+MAX_PIXELS = MAX_SIDE * MAX_SIDE  # in any shape: a strip of frames may be longer
+
+# Pillow loads a plug-in for each name that it tries, so the usual ones come first. TGA has no signature.
+_FORMATS = ("PNG", "JPEG", "GIF", "BMP", "PPM", "WEBP", "TIFF", "DDS", "QOI", "PCX", "TGA")
+_NAMES = "PNG, JPEG, GIF, BMP, TGA, WebP, TIFF, DDS, QOI, PCX, PNM, PSD or SVG"
+IMAGE_SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tga", ".webp", ".tif", ".tiff", ".dds", ".qoi", ".pcx"}
+    | {".pbm", ".pgm", ".ppm", ".pnm", ".psd", ".psb", ".svg"}
+)
+
+
+def is_image(path: Path) -> bool:
+    return path.suffix.lower() in IMAGE_SUFFIXES
+
+
+def is_vector(path: Path) -> bool:
+    return path.suffix.lower() == ".svg"
+
+
+def read_image(path: Path, vector_size: int | None = None) -> Image:
+    """The picture as 8-bit RGBA with straight alpha, upright, and without metadata.
+
+    An animation gives its first frame. Colour values stay as stored, except that CMYK becomes sRGB.
+    An SVG is drawn at its own size, or with `vector_size` pixels on its longer side.
+    """
+    try:
+        data = path.read_bytes()
+        if len(data) < 1024:
+            refuse_placeholder(path)
+    except OSError as error:
+        raise AssetError(f"cannot read the image: {error.strerror}", path) from None
+    try:
+        image = _decode(path, data, vector_size)
+    except (AssetError, ImportError):
+        raise
+    except Exception as error:  # decoders raise every type there is on a damaged file
+        problem = f"the image is damaged or cut short ({error or type(error).__name__})"
+        raise AssetError(problem, path, remedy="Export or check it out again.") from None
+    image.info = {}
+    return image
+
+
+def _decode(path: Path, data: bytes, vector_size: int | None) -> Image:
+    if is_vector(path):
+        from pipeline.formats.svg import Drawing
+
+        drawing = Drawing(path, data)
+        size = drawing.size(vector_size)
+        _refuse_huge(path, *size)
+        data = drawing.to_png(size)
+    elif data.startswith(b"8BPS"):
+        return _flatten_psd(path, data)
+    image = _open(path, data)
+    if image.format == "PNG":
+        _check_png_chunks(data)
+    image.load()
+    return _upright(image, _to_rgba(image, data))
+
+
+@functools.cache
+def _replace_pillows_limit() -> None:
+    from PIL import Image
+
+    Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+    warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+def _open(path: Path, data: bytes) -> ImageFile:
+    """Read the header alone."""
+    from PIL import Image, UnidentifiedImageError
+
+    _replace_pillows_limit()
+    try:
+        image = Image.open(io.BytesIO(data), formats=_FORMATS)
+    except Image.DecompressionBombError:
+        raise _too_large(path, "the image") from None
+    except UnidentifiedImageError:
+        problem = "this is not an image, or its header is damaged"
+        raise AssetError(problem, path, remedy=f"Export it as {_NAMES}.") from None
+    _refuse_huge(path, *image.size)
+    return image
+
+
+def _refuse_huge(path: Path, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise _too_large(path, f"the image, at {width}x{height},")
+
+
+def _too_large(path: Path, subject: str) -> AssetError:
+    problem = f"{subject} has more pixels than the limit of {MAX_SIDE}x{MAX_SIDE}"
+    return AssetError(problem, path, remedy="Scale it down, or split it.")
+
+
+def _check_png_chunks(data: bytes) -> None:
+    """Pillow skips the checksums of pixel data, and would decode a flipped bit into wrong pixels."""
+    view = memoryview(data)
+    start = 8
+    while start < len(data) and (kind := data[start + 4 : start + 8]) != b"IEND":
+        end = start + 8 + int.from_bytes(view[start : start + 4])
+        if kind == b"IDAT" and zlib.crc32(view[start + 4 : end]) != int.from_bytes(view[end : end + 4]):
+            raise ValueError("its pixels do not match their checksum")
+        start = end + 4
+
+
+def _to_rgba(image: Image, data: bytes) -> Image:
+    if image.mode == "RGBA":
+        return image
+    if image.format == "PNG" and image.mode in ("L", "RGB") and "transparency" in image.info:
+        return _apply_colour_key(image, data)
+    if image.mode.startswith("I"):
+        return _from_deep_grey(image)
+    if image.mode == "F":
+        image = image.point(lambda value: value * 255 + 0.5)
+    elif image.mode == "CMYK" and image.info.get("icc_profile"):
+        from PIL import ImageCms
+
+        inks, screen = io.BytesIO(image.info["icc_profile"]), ImageCms.createProfile("sRGB")
+        image = ImageCms.buildTransform(inks, screen, "CMYK", "RGB").apply(image)
+    return image.convert("RGBA")
+
+
+def _from_deep_grey(image: Image) -> Image:
+    """Keep the high byte of 16-bit grey, which Pillow would clip to white."""
+    wide = image.convert("I")
+    grey = wide.point(lambda value: value / 256).convert("L").convert("RGB")
+    key = image.info.get("transparency")
+    grey.putalpha(255 if key is None else wide.point([255 * (value != key) for value in range(65536)], "L"))
+    return grey
+
+
+def _apply_colour_key(image: Image, png: bytes) -> Image:
+    """A PNG names its transparent colour at the file's own depth, which Pillow compares with 8 bits."""
+    from PIL import Image, ImageChops
+
+    def keyed(pixels: Image.Image, key: object) -> Image.Image:
+        pixels.info["transparency"] = key
+        return pixels.convert("RGBA")
+
+    depth, key = png[24], image.info["transparency"]
+    if depth < 8:
+        white = 2**depth - 1
+        return keyed(image, (key & white) * 255 // white)
+    if depth == 8:
+        return keyed(image, key)
+    # Pillow keeps the high bytes. Told that the samples are little-endian, it keeps the low ones.
+    low_bytes = Image.open(io.BytesIO(png))
+    low_bytes.tile = [tile._replace(args="RGB;16L") for tile in low_bytes.tile]
+    high = keyed(image, tuple(value >> 8 for value in key))
+    low = keyed(low_bytes, tuple(value & 255 for value in key))
+    high.putalpha(ImageChops.lighter(high.getchannel("A"), low.getchannel("A")))
+    return high
+
+
+def _upright(original: Image, pixels: Image) -> Image:
+    if "exif" in original.info:
+        from PIL import ImageOps
+
+        pixels.info = {"exif": original.info["exif"]}
+        ImageOps.exif_transpose(pixels, in_place=True)
+    return pixels
+
+
+def _flatten_psd(path: Path, data: bytes) -> Image:
+    _refuse_huge(path, int.from_bytes(data[18:22]), int.from_bytes(data[14:18]))
+    from psd_tools import PSDImage
+
+    _replace_pillows_limit()
+    document = PSDImage.open(io.BytesIO(data))
+    # Photoshop's own flattened copy is exact, where redrawing the layers would lose their effects.
+    flat = document.topil() if document.has_preview() else None
+    if flat is None:
+        remedy = "Save it with Maximize Compatibility on, or export a PNG."
+        raise AssetError("the document holds no flattened picture", path, remedy=remedy)
+    return _to_rgba(flat, data)
