@@ -6,7 +6,7 @@ Each page is filled by MaxRects: tallest first, each at the top-most free place 
 import math
 from bisect import bisect_left, insort
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -37,21 +37,26 @@ def pack_rectangles(
     max_size: int,
     *,
     padding: int = 0,
+    border: int = 0,
     rotate: bool = False,
+    upright: Container[int] = (),
     power_of_two: bool = False,
+    square: bool = False,
     multiple: int = 1,
     groups: Iterable[Sequence[int]] = (),
 ) -> Packing:
-    """Place (width, height) rectangles `padding` apart; there is no padding along a page's edges.
+    """Place (width, height) rectangles `padding` apart, and `border` from a page's edges.
 
-    Pages' sides are multiples of `multiple`. The rectangles of each of `groups` (indices into `sizes`)
-    share a page where that costs no area. Raises ValueError for a side that is 0 or above `largest_side`.
+    Pages' sides are multiples of `multiple`. `upright` and `groups` hold indices into `sizes`: those that
+    are never rotated, and those that share a page where that costs no area. Raises ValueError for a
+    rectangle that is empty or too large for a page of `largest_side`.
     """
     side = largest_side(max_size, power_of_two, multiple)
     for width, height in sizes:
-        if not (0 < width <= side and 0 < height <= side):
+        if min(width, height) < 1 or max(width, height) + 2 * border > side:
             raise ValueError(f"cannot place {width}x{height} on a page of {side}x{side}")
-    packer = _Packer([(w + padding, h + padding) for w, h in sizes], side, padding, power_of_two, multiple)
+    padded = [(width + padding, height + padding) for width, height in sizes]
+    packer = _Packer(padded, upright, side, padding - 2 * border, power_of_two, square, multiple)
     singles = [[index] for index in range(len(sizes))]
     turns = (False, True) if rotate else (False,)
     pages, turn = min(((packer.pack(singles, turn), turn) for turn in turns), key=lambda p: _area(p[0]))
@@ -61,7 +66,11 @@ def pack_rectangles(
         if _area(together) <= _area(pages):
             pages = together
         packer.gather(pages, batches)
-    places = {i: Place(n, *spot) for n, page in enumerate(pages) for i, spot in page.spots.items()}
+    places = {
+        index: Place(number, x + border, y + border, rotated)
+        for number, page in enumerate(pages)
+        for index, (x, y, rotated) in page.spots.items()
+    }
     return Packing([page.size for page in pages], [places[index] for index in range(len(sizes))])
 
 
@@ -147,10 +156,12 @@ def _space_area(space: Space) -> int:
 
 @dataclass
 class _Packer:
-    sizes: list[Size]  # with the padding, which may hang over a page's right and bottom edges
+    sizes: list[Size]  # with the padding
+    upright: Container[int]
     side: int
-    padding: int
+    overhang: int  # the room for padded rectangles, less the page's size
     power_of_two: bool
+    square: bool
     multiple: int
 
     def pack(self, batches: Iterable[Batch], turn: bool) -> list[_Page]:
@@ -169,14 +180,14 @@ class _Packer:
         sizes = self.sizes
         narrowest, lowest = map(min, zip(*(sizes[i] for batch in batches for i in batch), strict=True))
         least = (min(narrowest, lowest),) * 2 if turn else (narrowest, lowest)
-        spaces = _Spaces(width + self.padding, self.side + self.padding, least)
+        spaces = _Spaces(width + self.overhang, self.side + self.overhang, least)
         spots: dict[int, tuple[int, int, bool]] = {}
         left: list[Batch] = []
         for batch in batches:
             before = spaces.free.copy() if len(batch) > 1 else spaces.free
             placed = {}
             for index in batch:
-                if not (spot := self.put(spaces, *sizes[index], turn)):
+                if not (spot := self.put(spaces, *sizes[index], turn and index not in self.upright)):
                     break
                 placed[index] = spot
             if len(placed) == len(batch) or not spots:  # a batch larger than a page has to be split
@@ -190,8 +201,8 @@ class _Packer:
             (x + sizes[index][rotated], y + sizes[index][not rotated])
             for index, (x, y, rotated) in spots.items()
         ]
-        w, h = (self.rounded(max(end) - self.padding) for end in zip(*ends, strict=True))
-        return _Page((w, h), spots), left
+        w, h = (self.rounded(max(end) - self.overhang) for end in zip(*ends, strict=True))
+        return _Page((max(w, h),) * 2 if self.square else (w, h), spots), left
 
     def put(self, spaces: _Spaces, width: int, height: int, turn: bool) -> tuple[int, int, bool] | None:
         space, rotated = spaces.find(width, height), False
@@ -211,7 +222,7 @@ class _Packer:
         """The last page is not full, so another width may give it less area."""
         sizes = [self.sizes[index] for index in page.spots]
         area = sum(w * h for w, h in sizes)
-        low = max(max(w for w, _ in sizes) - self.padding, area // self.side, math.isqrt(area) // 2)
+        low = max(max(w for w, _ in sizes) - self.overhang, area // self.side, math.isqrt(area) // 2)
         high = min(self.side, max(low, math.isqrt(area)) * 2)
         tries = min(SEARCH_BUDGET // len(sizes), 40) + 4 * self.power_of_two
         widths = {self.rounded(low + (high - low) * (2 * n + 1) // (2 * tries)) for n in range(tries)}
@@ -222,17 +233,18 @@ class _Packer:
     def gather(self, pages: list[_Page], batches: list[list[int]]) -> None:
         """Join split batches by trading places with lone rectangles of the same size, which is free."""
         page_of = {index: number for number, page in enumerate(pages) for index in page.spots}
-        lone: dict[tuple[int, Size], list[int]] = {}
+        shapes = [(*size, index in self.upright) for index, size in enumerate(self.sizes)]
+        lone: dict[tuple[int, tuple[int, int, bool]], list[int]] = {}
         for index in (batch[0] for batch in batches if len(batch) == 1):
-            lone.setdefault((page_of[index], self.sizes[index]), []).append(index)
+            lone.setdefault((page_of[index], shapes[index]), []).append(index)
         for batch in _split(pages, batches):
             for home, _ in Counter(page_of[index] for index in batch).most_common():
                 strays = [index for index in batch if page_of[index] != home]
-                wanted = Counter(self.sizes[index] for index in strays)
+                wanted = Counter(shapes[index] for index in strays)
                 if all(len(lone.get((home, size), ())) >= count for size, count in wanted.items()):
                     for index in strays:
-                        other, away = lone[home, self.sizes[index]].pop(), page_of[index]
+                        other, away = lone[home, shapes[index]].pop(), page_of[index]
                         pages[home].spots[index] = pages[home].spots.pop(other)
                         pages[away].spots[other] = pages[away].spots.pop(index)
-                        lone.setdefault((away, self.sizes[index]), []).append(other)
+                        lone.setdefault((away, shapes[index]), []).append(other)
                     break
