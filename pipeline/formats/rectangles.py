@@ -1,12 +1,13 @@
 """Packing rectangles onto pages that are cropped to their content.
 
-Each page is filled by MaxRects: tallest first, each at the top-most free place that holds it.
+Each page is filled by MaxRects: tallest first, each at the top-most free place that holds it. A page with
+few rectangles is cheap to fill, so other orders are tried for it, and for the last page other widths.
 """
 
 import math
 from bisect import bisect_left, insort
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,8 +17,16 @@ Batch = Sequence[int]  # rectangles that go onto a page together or not at all
 
 # Only the largest free spaces of a page are kept, so that time is linear in the number of rectangles.
 MOST_SPACES = 400
-# How many placements may be spent on trying other widths for the last page.
-SEARCH_BUDGET = 2000
+# How many placements may be spent on other orders for one page, and on other widths for the last.
+ORDER_BUDGET = 500
+WIDTH_BUDGET = 2000
+
+ORDERS: list[Callable[[int, int], Size]] = [
+    lambda width, height: (height, width),
+    lambda width, height: (width * height, height),
+    lambda width, height: (width, height),
+    lambda width, height: (max(width, height), min(width, height)),
+]
 
 
 class Place(NamedTuple):
@@ -110,14 +119,24 @@ def _split(pages: list[_Page], batches: Iterable[Batch]) -> list[Batch]:
 class _Spaces:
     """The largest empty rectangles of a page. They overlap each other."""
 
-    def __init__(self, width: int, height: int, least: Size) -> None:
+    def __init__(self, width: int, height: int, least: Size, crowded: bool) -> None:
         self.free: list[Space] = [(0, 0, width, height)]
+        self.width = width
+        self.crowded = crowded  # whether the rectangles will reach the right edge in any case
         self.least = least  # nothing narrower or lower will be placed
 
     def find(self, width: int, height: int) -> Space | None:
-        for space in self.free:
-            if space[2] >= width and space[3] >= height:
-                return space
+        """The left-most of the spaces that are about level with the top-most, which keeps rows whole."""
+        spaces = iter(self.free)
+        for best in spaces:
+            if best[2] >= width and best[3] >= height:
+                level = best[0] + height // 32
+                for space in spaces:
+                    if space[0] > level:
+                        break
+                    if space[1] < best[1] and space[2] >= width and space[3] >= height:
+                        best = space
+                return best
         return None
 
     def take(self, x: int, y: int, width: int, height: int) -> None:
@@ -165,22 +184,36 @@ class _Packer:
     multiple: int
 
     def pack(self, batches: Iterable[Batch], turn: bool) -> list[_Page]:
-        order = [(min(size), max(size)) if turn else size[::-1] for size in self.sizes].__getitem__
-        waiting: list[Batch] = [sorted(batch, key=order, reverse=True) for batch in batches]
-        waiting.sort(key=lambda batch: order(batch[0]), reverse=True)
         pages = []
+        waiting = self.ordered(batches, 0, turn)
         while waiting:
             page, left = self.fill(waiting, self.side, turn)
-            pages.append(page if left else self.tightest(page, waiting, turn))
-            waiting = left
+            others = range(1, len(ORDERS))[: ORDER_BUDGET // len(page.spots)]
+            queues = [waiting, *(self.ordered(waiting, order, turn) for order in others)]
+            tried = [(page, left), *(self.fill(queue, self.side, turn) for queue in queues[1:])]
+            best, left = max(tried, key=lambda result: (not result[1], self.fullness(result[0])))
+            pages.append(best if left else self.tightest(best, queues, turn))
+            waiting = left if best is page else self.ordered(left, 0, turn)
         return pages
+
+    def ordered(self, batches: Iterable[Batch], order: int, turn: bool) -> list[Batch]:
+        def rank(index: int) -> Size:
+            size = self.sizes[index]
+            return ORDERS[order](*(sorted(size, reverse=True) if turn else size))
+
+        inside = (sorted(batch, key=rank, reverse=True) if len(batch) > 1 else batch for batch in batches)
+        return sorted(inside, key=lambda batch: rank(batch[0]), reverse=True)
+
+    def fullness(self, page: _Page) -> float:
+        return sum(math.prod(self.sizes[index]) for index in page.spots) / math.prod(page.size)
 
     def fill(self, batches: list[Batch], width: int, turn: bool) -> tuple[_Page, list[Batch]]:
         """One page, and the batches that did not fit on it."""
         sizes = self.sizes
-        narrowest, lowest = map(min, zip(*(sizes[i] for batch in batches for i in batch), strict=True))
+        widths, heights = zip(*(sizes[index] for batch in batches for index in batch), strict=True)
+        narrowest, lowest, crowded = min(widths), min(heights), len(widths) > 100 and sum(widths) > 4 * width
         least = (min(narrowest, lowest),) * 2 if turn else (narrowest, lowest)
-        spaces = _Spaces(width + self.overhang, self.side + self.overhang, least)
+        spaces = _Spaces(width + self.overhang, self.side + self.overhang, least, crowded)
         spots: dict[int, tuple[int, int, bool]] = {}
         left: list[Batch] = []
         for batch in batches:
@@ -211,22 +244,25 @@ class _Packer:
             space, rotated, width, height = turned, True, height, width
         if not space:
             return None
-        spaces.take(space[1], space[0], width, height)
-        return space[1], space[0], rotated
+        y, x, room, _ = space
+        if x and x + room == spaces.width and spaces.crowded:
+            x += room - width  # what is left over then joins the spaces further left
+        spaces.take(x, y, width, height)
+        return x, y, rotated
 
     def rounded(self, length: int) -> int:
         length += -length % self.multiple
         return 1 << (length - 1).bit_length() if self.power_of_two else length
 
-    def tightest(self, page: _Page, batches: list[Batch], turn: bool) -> _Page:
+    def tightest(self, page: _Page, queues: list[list[Batch]], turn: bool) -> _Page:
         """The last page is not full, so another width may give it less area."""
         sizes = [self.sizes[index] for index in page.spots]
         area = sum(w * h for w, h in sizes)
         low = max(max(w for w, _ in sizes) - self.overhang, area // self.side, math.isqrt(area) // 2)
         high = min(self.side, max(low, math.isqrt(area)) * 2)
-        tries = min(SEARCH_BUDGET // len(sizes), 40) + 4 * self.power_of_two
+        tries = min(WIDTH_BUDGET // len(sizes) // len(queues), 24) + 4 * self.power_of_two
         widths = {self.rounded(low + (high - low) * (2 * n + 1) // (2 * tries)) for n in range(tries)}
-        others = [self.fill(batches, width, turn) for width in sorted(widths)]
+        others = [self.fill(queue, width, turn) for width in sorted(widths) for queue in queues]
         whole = [page, *(other for other, left in others if not left)]
         return min(whole, key=lambda page: (math.prod(page.size), max(page.size)))
 

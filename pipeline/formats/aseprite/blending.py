@@ -52,7 +52,10 @@ def _saturated_of_old(colour: Array, like: Array) -> Array:
     """Aseprite once overlooked one of two equal channels, when they were the lowest and side by side."""
     red, green, blue = colour.T
     overlooked = [(red == green) & (green <= blue), (green == blue) & (blue < red), np.zeros_like(red, bool)]
-    return np.where(np.transpose(overlooked), colour, _saturated(colour, like))
+    result = _saturated(colour, like)
+    highest = 2 - colour[:, ::-1].argmax(axis=1)  # it was set, not scaled, which rounds differently
+    result[np.arange(len(colour)), highest] = np.ptp(like, axis=1) * (np.ptp(colour, axis=1) > 0)
+    return np.where(np.transpose(overlooked), colour, result)
 
 
 def _lit(colour: Array, like: Array) -> Array:

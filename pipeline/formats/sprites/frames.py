@@ -5,7 +5,11 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from pipeline.errors import AssetError
+from pipeline.formats.images import is_vector, read_image
 from pipeline.formats.pixels import resize
+
+MOST_SCALED_PIXELS = 8192 * 8192
 
 
 class Borders(NamedTuple):
@@ -50,9 +54,17 @@ def trimmed(frame: Frame, threshold: int = 0) -> Frame:
 
 def scaled(frame: Frame, scale: float, nearest: bool = False) -> Frame:
     """Untrimmed, at another size. Scaling the whole picture keeps an animation's frames in register."""
-    whole = Image.new("RGBA", frame.size)
-    whole.paste(frame.image, frame.offset)
-    size = scaled_size(frame.size, scale)
+    size = max(1, int(frame.size[0] * scale + 0.5)), max(1, int(frame.size[1] * scale + 0.5))
+    if scale > 1 and size[0] * size[1] > MOST_SCALED_PIXELS:
+        problem = (
+            f"at scale {scale:g}, {frame.name!r} is {size[0]}x{size[1]}: over {MOST_SCALED_PIXELS:,} pixels"
+        )
+        raise AssetError(problem, frame.path, remedy="Use a smaller scale.")
+    if is_vector(frame.path):
+        whole = read_image(frame.path, vector_size=max(size))
+    else:
+        whole = Image.new("RGBA", frame.size)
+        whole.paste(frame.image, frame.offset)
     x, y = size[0] / frame.size[0], size[1] / frame.size[1]
 
     def box(sides: tuple[int, ...]) -> tuple[int, ...]:
@@ -73,7 +85,3 @@ def scaled(frame: Frame, scale: float, nearest: bool = False) -> Frame:
         content=margins(frame.content),
         slices=tuple((name, box(bounds)) for name, bounds in frame.slices),
     )
-
-
-def scaled_size(size: tuple[int, int], scale: float) -> tuple[int, int]:
-    return max(1, int(size[0] * scale + 0.5)), max(1, int(size[1] * scale + 0.5))

@@ -1,7 +1,9 @@
 """Reading images, nine-patch images and Aseprite files as frames."""
 
+import os
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -33,27 +35,37 @@ def load_sprites(
     A frame is named by its key without the extension. An Aseprite file with several frames adds /0, /1, ...;
     with `split_slices`, its slices are the sprites. Each frame passes through `prepare` once it is read.
     """
-    sprites, stills = Sprites({}, {}), []
-    for key, path in files.items():
-        name, extension = posixpath.splitext(key)
+
+    def load(key: str) -> tuple[list[Frame], list[Animation]]:
+        (name, extension), path = posixpath.splitext(key), files[key]
         if extension.lower() in (".aseprite", ".ase"):
-            frames, animations = _aseprite(name, path, prepare, split_slices)
-        else:
-            image = read_image(path)
-            frame = Frame(name, path, image, image.size)
-            frames, animations = (
-                [prepare(_nine_patch(frame) if key.lower().endswith(".9.png") else frame)],
-                [],
-            )
-        for frame in frames:
-            _add(sprites.frames, frame)
-        for animation in animations:
-            _add(sprites.animations, animation)
-        if not animations:
-            stills += frames
+            return _aseprite(name, path, prepare, split_slices)
+        image = read_image(path)
+        frame = Frame(name, path, image, image.size)
+        return [prepare(_nine_patch(frame) if key.lower().endswith(".9.png") else frame)], []
+
+    sprites, stills = Sprites({}, {}), []
+    threads = ThreadPoolExecutor(os.cpu_count())
+    try:
+        large = {key: threads.submit(load, key) for key, path in files.items() if _is_large(path)}
+        for key in files:
+            frames, animations = large[key].result() if key in large else load(key)
+            for frame in frames:
+                _add(sprites.frames, frame)
+            for animation in animations:
+                _add(sprites.animations, animation)
+            if not animations:
+                stills += frames
+    finally:
+        threads.shutdown(cancel_futures=True)
     for animation in numbered_animations(stills):
         _add(sprites.animations, animation)
     return sprites
+
+
+def _is_large(path: Path) -> bool:
+    """Decoders let other threads run, but a small file's time goes to Python, where threads only contend."""
+    return path.is_file() and path.stat().st_size > 16_000
 
 
 def _add(known: dict[str, Named], new: Named) -> None:

@@ -1,5 +1,6 @@
 """Frames on pages."""
 
+import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
@@ -26,8 +27,18 @@ class Layout:
     power_of_two: bool = False
     square: bool = False
     multiple: int = 1  # of a page's sides
+    align: int = 1  # frames, with their extrusion, start at multiples of this
     bleed: int = 2  # how far colours spread under transparent pixels
     premultiply: bool = False
+
+    def aligned(self, length: int) -> int:
+        return length + -length % self.align
+
+    @property
+    def room(self) -> int:
+        """The longest side that a frame and its extrusion may have."""
+        side = largest_side(self.max_size, self.power_of_two, math.lcm(self.multiple, self.align))
+        return side - 2 * self.aligned(self.border)
 
 
 class Sheet:
@@ -48,17 +59,22 @@ class Sheet:
             if frame.borders:  # engines do not stretch a turned nine-slice
                 upright.add(index)
 
-        margin = layout.extrude
+        # To align frames, each takes its padding along and is rounded up to whole cells.
+        margin, padding = layout.extrude, layout.padding if layout.align > 1 else 0
+
+        def cells(length: int) -> int:
+            return min(layout.aligned(length + 2 * margin + padding), layout.room)
+
         packing = pack_rectangles(
-            [(image.width + 2 * margin, image.height + 2 * margin) for image in images],
+            [(cells(image.width), cells(image.height)) for image in images],
             layout.max_size,
-            padding=layout.padding,
-            border=layout.border,
+            padding=layout.padding - padding,
+            border=layout.aligned(layout.border),
             rotate=layout.rotate,
             upright=upright,
             power_of_two=layout.power_of_two,
             square=layout.square,
-            multiple=layout.multiple,
+            multiple=math.lcm(layout.multiple, layout.align),
             groups=[[index_of[name] for name in animation.frames] for animation in animations],
         )
         places = [Place(page, x + margin, y + margin, rotated) for page, x, y, rotated in packing.places]
@@ -69,12 +85,10 @@ class Sheet:
             self._contents[place.page].append((image, place))
 
     def _refuse_if_too_large(self, frame: Frame) -> None:
-        layout, (width, height) = self.layout, frame.image.size
-        side = largest_side(layout.max_size, layout.power_of_two, layout.multiple)
-        needed = max(width, height) + 2 * (layout.extrude + layout.border)
-        if needed > side:
-            problem = f"{frame.name!r} is {width}x{height}, too large for a page of {side}x{side}"
-            remedy = f"It needs a page of {needed}. Raise `max_size`, or make the sprite smaller."
+        (width, height), most = frame.image.size, max(self.layout.room - 2 * self.layout.extrude, 0)
+        if max(width, height) > most:
+            problem = f"{frame.name!r} is {width}x{height}, and a page has room for {most}x{most}"
+            remedy = "Raise `max_size`, or make the sprite smaller."
             raise AssetError(problem, frame.path, remedy=remedy)
 
     def compose(self, number: int) -> Image.Image:
@@ -92,7 +106,7 @@ class Sheet:
         if layout.bleed:
             from .bleeding import bleed
 
-            return bleed(page, layout.bleed)
+            bleed(page, layout.bleed)
         return page
 
 
