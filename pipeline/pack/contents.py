@@ -52,4 +52,6 @@ class Pack:
         `single` writes `PATH.store` instead; `hashed` names the blobs `PATH.<16 hex digits>.blobs.store`.
         Refuses a name used twice and a reference to something that the pack lacks.
         """
-        raise NotImplementedError
+        from .writer import write_pack
+
+        return write_pack(self, Path(path), single, hashed, compression)

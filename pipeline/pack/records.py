@@ -11,6 +11,7 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Struct
 
+U8 = Annotated[int, "u8"]
 U32 = Annotated[int, "u32"]
 I32 = Annotated[int, "i32"]
 U64 = Annotated[int, "u64"]
@@ -56,6 +57,12 @@ class BlobKind(StrEnum):
 class Compression(StrEnum):
     NONE = "none"
     LZ4 = "lz4"
+
+
+class Form(StrEnum):
+    SPLIT = "split"  # NAME.meta.store and NAME.blobs.store
+    HASHED = "hashed"  # NAME.meta.store and NAME.ID.blobs.store
+    SINGLE = "single"  # NAME.store: the metadata, then the blobs
 
 
 class SeqMode(StrEnum):
@@ -122,6 +129,19 @@ class PropertyKind(StrEnum):
     COLOUR = "colour"  # in `integer`
     FILE = "file"  # a key, in `text`
     OBJECT = "object"  # an `id` in the same scene, in `integer`
+
+
+class Header(NamedTuple):
+    """The start of the metadata. An offset and a count follow it for each table."""
+
+    magic: Hash
+    version: U32
+    checksum: U32  # XXH32 of the metadata after this field
+    fingerprint: Hash
+    id: Hash  # pairs the halves
+    blobs_size: U64
+    meta_size: U32
+    form: Form
 
 
 class Point(NamedTuple):
@@ -196,7 +216,7 @@ class Blob(Struct):
     offset: U64  # from the start of the blobs half
     stored_size: U64
     size: U64  # once decoded
-    hash: Hash  # XXH3-64 of the decoded bytes: names the content, for a game's own caches
+    hash: Hash  # the low half of XXH3-128 of the decoded bytes: names the content, for a game's own caches
     checksum: U32  # XXH32 of the stored bytes: what readers check
 
 

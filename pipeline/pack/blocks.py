@@ -1,0 +1,49 @@
+"""A blob's stored bytes. Compression works in blocks, so that no blob has to fit in memory."""
+
+from collections.abc import Callable, Iterator
+
+import lz4.block
+import xxhash
+
+from .records import Blob, Compression
+
+BLOCK_SIZE = 1 << 20  # decoded; only a blob's last block is shorter
+VERBATIM = 0x80000000  # in a block's length: it is not compressed
+BEST_RATIO = 255  # no LZ4 block decodes to more than this many times its size
+
+
+def compress(block: bytes) -> bytes:
+    packed: bytes = lz4.block.compress(block, store_size=False)
+    if len(packed) < len(block):
+        return len(packed).to_bytes(4, "little") + packed
+    return (len(block) | VERBATIM).to_bytes(4, "little") + block
+
+
+def decode(blob: Blob, read: Callable[[int], bytes]) -> Iterator[bytes]:
+    """A blob's bytes in pieces. Damage raises ValueError, at the latest after the last piece."""
+    checksum = xxhash.xxh32()
+    left = blob.stored_size
+
+    def take(size: int) -> bytes:
+        nonlocal left
+        if size > min(left, BLOCK_SIZE):
+            raise ValueError
+        left -= size
+        data = read(size)
+        checksum.update(data)
+        return data
+
+    for start in range(0, blob.size, BLOCK_SIZE):
+        size = min(BLOCK_SIZE, blob.size - start)
+        length = int.from_bytes(take(4), "little") if blob.compression == Compression.LZ4 else size | VERBATIM
+        piece = take(length & ~VERBATIM)
+        if not length & VERBATIM:
+            try:
+                piece = lz4.block.decompress(piece, uncompressed_size=size)
+            except lz4.block.LZ4BlockError:
+                raise ValueError from None
+        if len(piece) != size:
+            raise ValueError
+        yield piece
+    if left or checksum.intdigest() != blob.checksum:
+        raise ValueError

@@ -1,0 +1,86 @@
+"""The source that is a static web server."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import urllib3
+
+from .errors import REOPEN, FetchError, PackError
+from .metadata import Metadata, read_metadata
+from .sources import MISMATCH, Source, Stream
+
+ABSENT = (403, 404)  # S3 answers 403 for a file that it lacks
+BUSY = (408, 429, 500, 502, 503, 504)
+CONTENT_RANGE = re.compile(r"bytes (\d{1,19})-(\d{1,19})/(\d{1,19}|\*)")
+
+
+class Web(Source):
+    remote = True
+    attempts = 3
+
+    def __init__(self, timeout: float) -> None:
+        super().__init__()
+        self.query = ""
+        # Only redirects are left to urllib3: a body that breaks off needs our own retries anyway.
+        redirects = urllib3.Retry(connect=0, read=0, other=0, redirect=5, respect_retry_after_header=False)
+        self.pool = urllib3.PoolManager(timeout=timeout, retries=redirects)
+
+    def open(self, path: str) -> Metadata:
+        url = urlsplit(path)
+        self.query = url.query and f"?{url.query}"  # sent, but kept out of errors: it may be a token
+        return super().open(url._replace(query="", fragment="").geturl())
+
+    def read_metadata(self, path: str) -> Metadata | None:
+        """One request whatever its size: where the blobs follow in the same file, it hangs up on them."""
+        failures = 0
+        while True:
+            try:
+                with self.get(path, {"Cache-Control": "no-cache", "Accept-Encoding": "gzip"}) as response:
+                    if response.status in ABSENT:
+                        return None
+                    _expect(response, path, 200)
+                    return read_metadata(Stream(self, response.read, 0, math.inf).read_up_to, path)
+            except FetchError as error:
+                failures += 1
+                self.pause(failures, error)
+
+    @contextmanager
+    def read_range(self, start: int, end: int, again: bool) -> Iterator[Stream]:
+        headers = {"Range": f"bytes={start}-{end - 1}"} | ({"Cache-Control": "no-cache"} if again else {})
+        with self.get(self.blobs_path, headers) as response:
+            if response.status == 200:  # the server ignores Range
+                yield Stream(self, response.read, 0, math.inf)
+                return
+            given = CONTENT_RANGE.fullmatch(response.headers.get("Content-Range", ""))
+            if response.status == 416 or (given and given[3] not in ("*", str(self.size))):
+                raise FetchError(MISMATCH, self.blobs_path, remedy=REOPEN)
+            _expect(response, self.blobs_path, 206)
+            if not given or int(given[1]) > start:
+                raise PackError("the server sent another range than the one asked for", self.blobs_path)
+            yield Stream(self, response.read, int(given[1]), int(given[2]) + 1)
+
+    @contextmanager
+    def get(self, url: str, headers: dict[str, str]) -> Iterator[urllib3.BaseHTTPResponse]:
+        self.requests += 1
+        try:
+            # A response that is read to its end keeps its connection for the next; closing ends any other.
+            with self.pool.request(
+                "GET", url + self.query, headers=headers, preload_content=False
+            ) as response:
+                yield response
+        except urllib3.exceptions.HTTPError as error:
+            reason = type(getattr(error, "reason", None) or error).__name__
+            remedy = "Check the address, the network and the server."
+            raise FetchError(f"the connection failed ({reason})", url, remedy=remedy) from error
+
+    def close(self) -> None:
+        self.pool.clear()
+
+
+def _expect(response: urllib3.BaseHTTPResponse, url: str, status: int) -> None:
+    if response.status != status:
+        error = FetchError if response.status in BUSY else PackError
+        raise error(f"the server answered {response.status}", url, remedy="Check that the file is deployed.")
