@@ -4,16 +4,32 @@ import io
 
 from PIL import Image
 
+from pipeline.errors import AssetError
+from pipeline.formats.pixels import is_opaque
 from pipeline.formats.textures import Encoding
 from pipeline.formats.textures.png import encode_png
 
+LONGEST_SIDES = {"webp": 16383, "jpeg": 65500}
+
 
 def encode_picture(image: Image.Image, encoding: Encoding) -> bytes:
-    if image.getchannel("A").getextrema()[0] == 255 or encoding.format == "jpeg":
+    if encoding.format == "jpeg" or is_opaque(image):
         image = image.convert("RGB")
+    quality = encoding.quality
     if encoding.format == "png":
-        return encode_png(image, 6)
+        return encode_png(image, 6 if quality is None else min(9, max(2, quality // 10)))
+
+    if max(image.size) > (longest := LONGEST_SIDES[encoding.format]):
+        problem = f"{encoding.format} holds at most {longest} pixels a side, not {image.width}x{image.height}"
+        raise AssetError(problem, remedy="Set max_size, or choose another format.")
     file = io.BytesIO()
-    quality = 90 if encoding.quality is None else encoding.quality
-    image.save(file, encoding.format, quality=quality, exact=True)
+    if encoding.format == "jpeg":
+        quality = 90 if quality is None else quality
+        full_chroma = quality >= 90 or not encoding.is_colour
+        image.save(file, "JPEG", quality=quality, subsampling=0 if full_chroma else 2, optimize=True)
+    elif quality == 100 or (quality is None and not encoding.is_colour):
+        # Lossy WebP keeps chroma at half size, which mixes channels of data. Here `quality` is effort.
+        image.save(file, "WEBP", lossless=True, quality=25, method=2, exact=True)
+    else:
+        image.save(file, "WEBP", quality=90 if quality is None else quality, exact=True)
     return file.getvalue()

@@ -1,5 +1,5 @@
-"""A PNG writer for speed. Pillow tries every filter on every row, on one core; flat art, which most
-sprites are, comes out a quarter smaller and four times as fast with no filter at all."""
+"""A PNG writer for speed. Pillow tries every filter on every row, on one core. This one tries them on a
+few rows of each strip, by their real size: flat art comes out a quarter smaller with no filter at all."""
 
 import struct
 
@@ -9,7 +9,7 @@ from zlib_ng import zlib_ng
 from pipeline.formats.textures.strips import map_strips
 
 COLOUR_TYPES = {"RGB": 2, "RGBA": 6}
-NONE, SUB = b"\0", b"\1"
+NONE, SUB, UP, AVERAGE = b"\0", b"\1", b"\2", b"\3"
 STRIP_PIXELS = 1 << 19
 
 
@@ -38,15 +38,22 @@ def encode_png(image: Image.Image, level: int) -> bytes:
 def _best_filter(strip: Image.Image) -> bytes:
     middle = strip.height // 2
     sample = strip.crop((0, max(0, middle - 4), strip.width, min(strip.height, middle + 4)))
-    return min(NONE, SUB, key=lambda kind: len(zlib_ng.compress(_filtered(sample, kind), 3)))
+    return min(NONE, SUB, UP, AVERAGE, key=lambda kind: len(zlib_ng.compress(_filtered(sample, kind), 3)))
 
 
 def _filtered(strip: Image.Image, kind: bytes) -> bytes:
-    if kind == SUB:
-        strip = ImageChops.subtract_modulo(strip, strip.crop((-1, 0, strip.width - 1, strip.height)))
-    pixels = memoryview(strip.tobytes())
-    stride = len(pixels) // strip.height
-    return kind.join([b"", *(pixels[start : start + stride] for start in range(0, len(pixels), stride))])
+    """The rows, each after its filter's byte. The first has none, as the row above is another strip's."""
+
+    def shifted(x: int, y: int) -> Image.Image:
+        return strip.crop((-x, -y, strip.width - x, strip.height - y))
+
+    first = strip.crop((0, 0, strip.width, 1)).tobytes()
+    if kind == AVERAGE:
+        strip = ImageChops.subtract_modulo(strip, ImageChops.add(shifted(1, 0), shifted(0, 1), scale=2))
+    elif kind != NONE:
+        strip = ImageChops.subtract_modulo(strip, shifted(kind == SUB, kind == UP))
+    pixels, stride = memoryview(strip.tobytes()), len(first)
+    return kind.join([NONE + first, *(pixels[at : at + stride] for at in range(stride, len(pixels), stride))])
 
 
 def _chunk(name: bytes, data: bytes) -> bytes:

@@ -1,0 +1,108 @@
+"""The pixels of each level of a texture, as they are to be stored."""
+
+import itertools
+
+from PIL import Image, ImageFilter
+
+from pipeline.formats.pixels import (
+    Size,
+    Step,
+    each_pixel,
+    is_opaque,
+    premultiply,
+    resize_in_steps,
+    smooth_filter,
+)
+from pipeline.formats.textures import Encoding
+
+BLEED_REACH = 4  # covers a 4x4 block; colours farther from a visible pixel stay as they are
+
+
+def make_levels(image: Image.Image, size: Size, encoding: Encoding) -> list[Image.Image]:
+    """The image at `size` and then, with `mipmaps`, each half of that down to 1x1."""
+    steps = _steps(image.size, size, encoding.mipmaps)
+    levels = []
+    if steps:
+        source = _with_z(image) if encoding.normal_map else image
+        levels = resize_in_steps(source, steps, srgb=encoding.is_colour, weighted=encoding.alpha_is_opacity)
+    if encoding.normal_map:
+        levels = [_unit_normals(level) for level in levels]
+    if encoding.alpha_cutoff is not None:
+        cutoff = first_drawn(encoding.alpha_cutoff)
+        coverage = _coverages(image)[cutoff]
+        levels = [_with_coverage(level, cutoff, coverage) for level in levels]
+    if size == image.size:
+        levels.insert(0, image)
+    return [_without_fringes(level, encoding) for level in levels]
+
+
+def first_drawn(alpha_cutoff: float) -> int:
+    """The lowest alpha level that passes a shader's test."""
+    return min(255, int(alpha_cutoff * 255) + 1)
+
+
+def _steps(original: Size, size: Size, mipmaps: bool) -> list[Step]:
+    steps = [] if size == original else [(size, smooth_filter(original, size))]
+    while mipmaps and size != (1, 1):
+        half = max(1, size[0] // 2), max(1, size[1] // 2)
+        # A box reads nothing from beyond a tile's edge, but cannot share the odd pixel of an odd side.
+        even = all(side % 2 == 0 or side == 1 for side in size)
+        steps.append((half, Image.Resampling.BOX if even else smooth_filter(size, half)))
+        size = half
+    return steps
+
+
+def _without_fringes(level: Image.Image, encoding: Encoding) -> Image.Image:
+    if encoding.format == "jpeg":  # it has no alpha, so what is transparent turns black
+        return premultiply(level) if encoding.alpha_is_opacity else level
+    if encoding.premultiply:
+        return premultiply(level, in_linear_light=encoding.for_gpu and encoding.is_colour)
+    bleeds = encoding.for_gpu if encoding.bleed is None else encoding.bleed
+    if bleeds and encoding.alpha_is_opacity and not is_opaque(level):
+        from pipeline.formats.sprites.bleeding import bleed
+
+        visible = level.getchannel("A").point([0] + [255] * 255)
+        near = visible.filter(ImageFilter.BoxBlur(BLEED_REACH)).point([0] + [255] * 255)
+        return Image.composite(bleed(level, BLEED_REACH), level, near)
+    return level
+
+
+def _axes(image: Image.Image) -> list[Image.Image]:
+    return [image.getchannel(band).point([v / 127.5 - 1 for v in range(256)], "F") for band in "RGB"]
+
+
+def _as_band(axis: Image.Image) -> Image.Image:
+    return axis.point(lambda value: value * 127.5 + 128).convert("L")
+
+
+def _with_z(image: Image.Image) -> Image.Image:
+    """A two-channel normal map leaves blue empty, which would read as pointing into the surface."""
+    red, green, blue, alpha = image.split()
+    if blue.getbbox():
+        return image
+    z = each_pixel(lambda x, y: abs(1 - x * x - y * y) ** 0.5, *_axes(image)[:2])
+    return Image.merge("RGBA", [red, green, _as_band(z), alpha])
+
+
+def _unit_normals(image: Image.Image) -> Image.Image:
+    axes = _axes(image)
+    length = each_pixel(lambda x, y, z: (x * x + y * y + z * z) ** 0.5, *axes)  # no level stands for 0
+    bands = [_as_band(each_pixel(lambda axis, length: axis / length, axis, length)) for axis in axes]
+    return Image.merge("RGBA", [*bands, image.getchannel("A")])
+
+
+def _coverages(image: Image.Image) -> list[float]:
+    """For each alpha level, the share of the pixels that have at least that."""
+    counts = itertools.accumulate(reversed(image.getchannel("A").histogram()))
+    return [count / (image.width * image.height) for count in counts][::-1]
+
+
+def _with_coverage(image: Image.Image, cutoff: int, coverage: float) -> Image.Image:
+    """Scale alpha so that the same share passes the test: else leaves and fences thin out with distance."""
+    coverages = _coverages(image)
+    best = min(range(1, 256), key=lambda level: (abs(coverages[level] - coverage), abs(level - cutoff)))
+    if best != cutoff:
+        below = [level * cutoff // best for level in range(best)]
+        above = [255 - (255 - level) * (255 - cutoff) // max(1, 255 - best) for level in range(best, 256)]
+        image.putalpha(image.getchannel("A").point(below + above))
+    return image
