@@ -63,7 +63,9 @@ def _without_fringes(level: Image.Image, encoding: Encoding) -> Image.Image:
 
         visible = level.getchannel("A").point([0] + [255] * 255)
         near = visible.filter(ImageFilter.BoxBlur(BLEED_REACH)).point([0] + [255] * 255)
-        return Image.composite(bleed(level, BLEED_REACH), level, near)
+        bled = level.copy()
+        bleed(bled, BLEED_REACH)
+        return Image.composite(bled, level, near)
     return level
 
 
