@@ -71,7 +71,7 @@ def _decode(path: Path, data: bytes, vector_size: int | None) -> Image:
         return _flatten_psd(path, data)
     image = _open(path, data)
     if image.format == "PNG":
-        _check_png_chunks(data)
+        _check_png(image, data)
     image.load()
     return _upright(image, _to_rgba(image, data))
 
@@ -110,8 +110,10 @@ def _too_large(path: Path, subject: str) -> AssetError:
     return AssetError(problem, path, remedy="Scale it down, or split it.")
 
 
-def _check_png_chunks(data: bytes) -> None:
+def _check_png(image: Image, data: bytes) -> None:
     """Pillow skips the checksums of pixel data, and would decode a flipped bit into wrong pixels."""
+    if image.width * image.height * data[24] // 8 > len(data) * 1032:  # the most that deflate can shrink
+        raise ValueError("the file is too small for the size in its header")
     view = memoryview(data)
     start = 8
     while start < len(data) and (kind := data[start + 4 : start + 8]) != b"IEND":
@@ -130,6 +132,8 @@ def _to_rgba(image: Image, data: bytes) -> Image:
         return _from_deep_grey(image)
     if image.mode == "F":
         image = image.point(lambda value: value * 255 + 0.5)
+    elif image.mode == "LAB":
+        image = image.convert("RGB")  # straight to RGBA, it would come out transparent
     elif image.mode == "CMYK" and image.info.get("icc_profile"):
         from PIL import ImageCms
 
@@ -186,7 +190,10 @@ def _flatten_psd(path: Path, data: bytes) -> Image:
     _replace_pillows_limit()
     document = PSDImage.open(io.BytesIO(data))
     # Photoshop's own flattened copy is exact, where redrawing the layers would lose their effects.
-    flat = document.topil() if document.has_preview() else None
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", module="psd_tools")  # it would paint a damaged channel black
+        convert = document.color_mode.name == "CMYK" or document.depth == 32  # inks, or linear light
+        flat = document.topil(apply_icc=convert) if document.has_preview() else None
     if flat is None:
         remedy = "Save it with Maximize Compatibility on, or export a PNG."
         raise AssetError("the document holds no flattened picture", path, remedy=remedy)

@@ -105,6 +105,14 @@ def test_psd_gives_its_flattened_picture(read):
     PSDImage.frompil(picture).save(file)
     opaque, clear = pixels(read("a.psd", file.getvalue()))
     assert (opaque, clear[3]) == (RED, 0)
+    with pytest.raises(AssetError, match="cut short"):
+        read("a.psd", file.getvalue()[:-18])
+
+
+def test_lab_colour_is_opaque(read):
+    assert (
+        pixels(read("a.tif", encoded(Image.new("RGB", (1, 1), "black").convert("LAB"), "TIFF")))[0][3] == 255
+    )
 
 
 def svg(body='<rect width="1" height="1" fill="red"/>', size='viewBox="0 0 2 1"'):
@@ -139,6 +147,7 @@ BAD = {
     "short.png": (NOISE[:-40], "cut short"),
     "flipped.png": (NOISE[:100] + b"\xff" + NOISE[101:], "checksum"),
     "short.jpg": (encoded(Image.linear_gradient("L"), "JPEG")[:-400], "cut short"),
+    "hollow.png": (png_claiming(16384), "too small"),
     "large.png": (png_claiming(16385), "16385x16385"),
     "huge.png": (png_claiming(2**30), "limit of 16384x16384"),
     "huge.psd": (b"8BPS\0\1" + bytes(6) + struct.pack(">HIIHH", 3, 30000, 30000, 8, 3), "30000x30000"),
