@@ -15,7 +15,7 @@ from .records import Anim, Blob, Bounds, Cell, Def, Layer, Need, Object, PageInf
 from .sources import Disk, Source, Stream
 
 # Receives the keys that share some bytes, and those bytes in pieces.
-Receiver = Callable[[list[str], Iterator[bytes]], None]
+Receiver = Callable[[list[str], Iterator[bytes]], object]
 
 
 def open_pack(path: str | os.PathLike[str], timeout: float = 10) -> "PackReader":

@@ -1,0 +1,121 @@
+"""List, extract or verify a pack, on disk or at a URL."""
+
+import argparse
+import filecmp
+import os
+import re
+import shutil
+import tempfile
+import unicodedata
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+from pipeline.pack import PackError, PackReader, open_pack
+
+# Parts of a path that mean something else on Windows: separators, drives, streams and devices.
+NOT_ON_WINDOWS = re.compile(r'(?is).*[<>:"|?*\x00-\x1f].*|.*[. ]|(con|prn|aux|nul|com\d|lpt\d) *(\..*)?')
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="doit-assets pack", description=__doc__)
+    actions = parser.add_subparsers(dest="action", required=True)
+    listing = actions.add_parser("list", help="print each blob's size, stored size, kind and key")
+    extracting = actions.add_parser("extract", help="write blobs into a folder, each under its key")
+    verifying = actions.add_parser("verify", help="read every record and blob, and check them")
+    for action in (listing, extracting, verifying):
+        action.add_argument("pack", help="NAME, NAME.meta.store or NAME.store: a path or a URL")
+    listing.add_argument("--scenes", action="store_true", help="print the scenes and what they need instead")
+    extracting.add_argument("folder", type=Path)
+    extracting.add_argument("keys", nargs="*", default=[], metavar="key", help="all of them by default")
+    extracting.add_argument("--force", action="store_true", help="replace files that have other bytes")
+    options = parser.parse_args(arguments)
+    with open_pack(options.pack) as pack:
+        if options.action == "extract":
+            extract(pack, options.keys or list(pack.blobs), options.folder, options.force)
+        elif options.action == "verify":
+            verify(pack)
+        elif options.scenes:
+            list_scenes(pack)
+        else:
+            list_blobs(pack)
+    return 0
+
+
+def printable(name: str) -> str:
+    """A pack may come from anywhere, so its names do not get to control the terminal."""
+    return name if name.isprintable() else repr(name)
+
+
+def list_blobs(pack: PackReader) -> None:
+    print(f"{'size':>12} {'stored':>12}  kind   key")
+    for blob in pack.blobs.values():
+        print(f"{blob.size:12} {blob.stored_size:12}  {blob.kind:6} {printable(blob.key)}")
+
+
+def list_scenes(pack: PackReader) -> None:
+    print(f"{'blobs':>6} {'stored':>12}  scene")
+    for name in pack.scenes:
+        blobs = [pack.blobs[key] for key in pack.keys_near(name, 0, 0, -1)]
+        stored = sum(size for _, size in {(blob.offset, blob.stored_size) for blob in blobs})
+        print(f"{len(blobs):6} {stored:12}  {printable(name)}")
+
+
+def verify(pack: PackReader) -> None:
+    # A record is checked as it is decoded.
+    for table in (pack.pages, pack.cells, pack.seqs, pack.defs, pack.scenes):
+        deque(table.values(), 0)
+    deque(map(pack.anims, pack.defs), 0)
+    for scene in pack.scenes:
+        pack.layers(scene)
+        pack.objects(scene)
+        pack.placed(scene)
+        pack.keys_near(scene, 0, 0, -1)
+    pack.stream(pack.blobs, lambda _, pieces: deque(pieces, 0))
+    print(f"sound: {len(pack.blobs)} blobs, {len(pack.scenes)} scenes")
+
+
+def extract(pack: PackReader, keys: list[str], folder: Path, force: bool) -> None:
+    """Each file appears whole and checked, or not at all."""
+    targets = {key: target_of(key, folder) for key in keys}
+    spellings: dict[str, str] = {}
+    for key in targets:
+        other = spellings.setdefault(unicodedata.normalize("NFC", key).casefold(), key)
+        if other != key:
+            raise PackError(f"{other!r} and {key!r} are one file on some disks", remedy="Extract them apart.")
+
+    def receive(sharing: list[str], pieces: Iterator[bytes]) -> None:
+        with open(draft, "wb") as file:
+            file.writelines(pieces)
+        for key in sharing:
+            target = targets[key]
+            if target.is_file() and not force:
+                if filecmp.cmp(draft, target, shallow=False):
+                    continue
+                raise PackError(
+                    "this file exists, with other bytes", target, remedy="Use --force to replace it."
+                )
+            target.parent.mkdir(parents=True, exist_ok=True)
+            os.replace(draft if key == sharing[-1] else shutil.copyfile(draft, f"{draft}.copy"), target)
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".extract-", dir=folder) as scratch:
+            draft = Path(scratch, "blob")
+            pack.stream(targets, receive)
+    except OSError as error:
+        raise PackError(f"cannot extract: {error.strerror}", error.filename2 or error.filename) from None
+    print(f"{len(targets)} extracted")
+
+
+def target_of(key: str, folder: Path) -> Path:
+    parts = key.split("/")
+    unsafe = "\\" in key or any(part in ("", ".", "..") for part in parts)
+    if unsafe or (os.name == "nt" and any(map(NOT_ON_WINDOWS.fullmatch, parts))):
+        raise PackError(f"the key {key!r} is not a path below the folder", remedy="Name the keys to extract.")
+    target = folder.joinpath(*parts)
+    if not Path(os.path.realpath(target)).is_relative_to(os.path.realpath(folder)):
+        raise PackError(
+            "a link leads from here out of the folder", target, remedy="Extract into a new folder."
+        )
+    return target

@@ -1,0 +1,119 @@
+"""A damaged pack is refused or harmless, in every reader."""
+
+import contextlib
+import os
+import random
+import subprocess
+
+import pytest
+
+from pipeline.pack import PackError
+from tests.game import need
+from tests.pipeline.pack import samples
+from tests.pipeline.pack.readers import HERE, INCLUDE, SANITIZERS
+from tests.pipeline.pack.samples import of_blobs
+
+
+def contents(reader, path):
+    reader.open(path)
+    reader.prefetch("note", "page/mobs")
+    records = [reader.record("cells", "goblin"), reader.placed("hall"), reader.keys_near("hall", 0, 0, 50)]
+    return [*records, reader.blob("note"), reader.blob("page/mobs")]
+
+
+@pytest.mark.parametrize("single", [False, True])
+def test_every_truncation_is_refused(reader, tmp_path, single):
+    for file in samples.small().write(tmp_path / "game", single=single):
+        whole = file.read_bytes()
+        for size in reversed(range(len(whole))):
+            os.truncate(file, size)
+            with pytest.raises(PackError, match=r"cut short|not a pack|cannot read"):
+                contents(reader, tmp_path / "game")
+        file.write_bytes(whole)
+
+
+def test_every_single_bit_change_is_refused_or_harmless(reader, tmp_path):
+    meta, blobs = samples.small().write(tmp_path / "game")
+    expected, harmless = contents(reader, tmp_path / "game"), []
+    for path in (meta, blobs):
+        with path.open("r+b", buffering=0) as file:
+            for offset, byte in enumerate(file.read()):
+                for bit in range(9):  # the ninth puts the byte back
+                    file.seek(offset)
+                    file.write(bytes([(byte ^ 1 << bit) & 255]))
+                    with contextlib.suppress(PackError):
+                        assert bit == 8 or contents(reader, tmp_path / "game") == expected
+                        harmless += [path] * (bit < 8)
+    assert meta not in harmless
+
+
+@pytest.mark.parametrize(
+    ("start", "problem"),
+    [
+        (b"\x89PNG\r\n\x1a\n", "not a pack"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "not a pack"),
+        (b"DOITPACK\x02", "format version"),
+        (b"DOITPACK\x01\x00\x00\x00....other", "fingerprint"),
+    ],
+)
+def test_another_kind_of_file_is_refused_for_what_it_is(reader, tmp_path, start, problem):
+    meta, _ = samples.small().write(tmp_path / "game")
+    meta.write_bytes(start + meta.read_bytes()[len(start) :])
+    with pytest.raises(PackError, match=problem):
+        reader.open(tmp_path / "game")
+
+
+def test_a_missing_half_is_refused(reader, tmp_path):
+    meta, blobs = samples.small().write(tmp_path / "game")
+    for file, problem in [(blobs, "cannot read"), (meta, "no such pack")]:
+        file.unlink()
+        with pytest.raises(PackError, match=problem):
+            reader.open(tmp_path / "game")
+
+
+@pytest.mark.parametrize("name", ["python", "js", "c-file", "c-memory"])
+def test_halves_of_two_builds_are_refused_on_opening(started, tmp_path, name):
+    _, blobs = of_blobs({"a": b"one"}).write(tmp_path / "game")
+    of_blobs({"a": b"two"}).write(tmp_path / "other")[1].replace(blobs)
+    with pytest.raises(PackError, match="different builds"):
+        started(name).open(tmp_path / "game")
+
+
+def test_a_damaged_blob_leaves_the_others_readable(reader, tmp_path):
+    _, blobs = of_blobs({"a": b"first", "b": b"second"}).write(tmp_path / "game")
+    blobs.write_bytes(blobs.read_bytes().replace(b"first", b"fir5t"))
+    reader.open(tmp_path / "game")
+    with pytest.raises(PackError, match="damaged"):
+        reader.prefetch("a")
+    assert (reader.resident("a"), reader.prefetch("b"), reader.blob("b")) == (False, 1, b"second")
+
+
+@pytest.mark.parametrize("name", ["python", "js"])
+def test_wrong_metadata_under_a_right_checksum_raises_nothing_but_pack_errors(started, tmp_path, name):
+    reader, chance, refused = started(name), random.Random(3), 0
+    meta, _ = samples.small().write(tmp_path / "game")
+    whole = meta.read_bytes()
+    for offset in range(32, len(whole), 4):
+        for word in (1, 0xFFFFFFFF, chance.randrange(2000)):
+            meta.write_bytes(
+                samples.resealed(whole[:offset] + word.to_bytes(4, "little") + whole[offset + 4 :])
+            )
+            try:
+                contents(reader, meta)
+                reader.cell_at(reader.anim_of("goblin", "walk", 2), 500)
+            except PackError:
+                refused += 1
+    assert refused > 100
+
+
+def test_the_c_reader_survives_fuzzing_under_sanitizers(tmp_path):
+    need("clang-19")
+    pack = samples.everything()
+    del pack.sources["two blocks"]
+    pack.write(tmp_path / "seeds" / "everything", single=True)
+    samples.small().write(tmp_path / "seeds" / "small", single=True)
+    build = ["clang-19", "-g", "-fsanitize=fuzzer", *SANITIZERS, "-I", INCLUDE, HERE / "fuzz.c", "-o", "fuzz"]
+    subprocess.run(build, cwd=tmp_path, check=True)
+    runs = os.environ.get("PACK_FUZZ_RUNS", "100000")
+    done = subprocess.run(["./fuzz", "-seed=1", f"-runs={runs}", "seeds"], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()[-4000:]
