@@ -1,5 +1,6 @@
 """The one kind of error that users see: a place, a problem and a remedy."""
 
+import errno
 import os
 from collections.abc import Iterable
 
@@ -39,3 +40,13 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(word.lower(), known, n=1)
     guess = f"Did you mean '{nearest[0]}'? " if nearest else ""
     return f"{guess}Allowed: {', '.join(known)}."
+
+
+def from_os_error(error: OSError, subject: str | None = None) -> AssetError:
+    remedy = {
+        errno.ENOSPC: "Free some space on the disk, and build again.",
+        errno.ENOENT: "Restore the file, or stop referring to it.",
+        errno.EACCES: "Check its permissions, and close any program that holds it open.",
+    }.get(error.errno or 0, "")
+    path = error.filename2 or error.filename
+    return AssetError(error.strerror or str(error), path if isinstance(path, str) else subject, None, remedy)

@@ -1,0 +1,63 @@
+"""Build afresh in a scratch folder, and name each file in the output folders that differs or is extra."""
+
+import filecmp
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from pipeline import commands
+from pipeline.commands.arguments import open_workspace, parser_for
+from pipeline.console import Console
+from pipeline.errors import AssetError
+from pipeline.settings.folders import Folders, as_key
+
+REMEDIES = {
+    "is missing": "Run `doit`.",
+    "is extra: a clean build does not make it": "Delete it, unless it is a file of your own.",
+    "differs from a clean build": "Run `doit`. If it stays, its rule reads something unseen, or the clock.",
+}
+MISSING, EXTRA, DIFFERS = REMEDIES
+
+
+def main(arguments: list[str]) -> int:
+    workspace, _ = open_workspace(parser_for("check", __doc__), arguments)
+    folders, console = workspace.folders, Console(commands.caller)
+    waiting = AssetError("waiting for a build that uses the same output folder")
+    with (
+        workspace.lock(lambda: console.problem(waiting, "note")),
+        tempfile.TemporaryDirectory(prefix="check-", dir=folders.records) as scratch,
+    ):
+        places = {role: os.path.abspath(f"{scratch}/{role}") for role in ("built", "generated", "records")}
+        variables = [f"{name}={value}" for name, value in (workspace.settings.variables | places).items()]
+        command = [sys.executable, "-P", "-m", "pipeline", "build", "--always-execute", "assets", *variables]
+        if subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
+            raise AssetError("the clean build failed, so there is nothing to compare")
+        problems = [
+            *_compare(folders, folders.built, places["built"]),
+            *_compare(folders, folders.generated, places["generated"]),
+        ]
+    for name, finding in problems:
+        console.problem(AssetError(f"this file {finding}", name, remedy=REMEDIES[finding]))
+    console.say(f"{len(problems)} wrong" if problems else "the outputs equal a clean build")
+    return 1 if problems else 0
+
+
+def _compare(folders: Folders, actual: str, clean: str) -> Iterator[tuple[str, str]]:
+    found, expected = _files(actual), _files(clean)
+    for key in sorted(found.keys() | expected.keys()):
+        name = f"{actual}/{key}"
+        if key not in found:
+            yield name, MISSING
+        elif key not in expected:
+            if folders.output_folder(name) == actual and ".git" not in key.split("/"):
+                yield name, EXTRA
+        elif not filecmp.cmp(found[key], expected[key], shallow=False):
+            yield name, DIFFERS
+
+
+def _files(folder: str) -> dict[str, Path]:
+    paths = filter(Path.is_file, Path(folder).rglob("*"))
+    return {as_key(path.relative_to(folder).as_posix()): path for path in paths}

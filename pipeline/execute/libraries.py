@@ -1,0 +1,88 @@
+"""Which libraries a generator uses.
+
+A worker imports each library once, so a later rule's `import` loads nothing. To see it all the same, we
+keep the graph of who imports whom, and follow it from the generator.
+"""
+
+import builtins
+import functools
+import glob
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib.util import resolve_name
+from types import ModuleType
+from typing import Any
+
+
+def _node(module: str) -> str:
+    """A library is one node. Our modules stay apart, or every generator would seem to use every library."""
+    package = module.partition(".")[0]
+    return module if package == "pipeline" else package
+
+
+class ImportGraph:
+    def __init__(self) -> None:
+        self._edges: defaultdict[str, set[str]] = defaultdict(set)
+        self._import = builtins.__import__
+        builtins.__import__ = self._observe
+
+    def _observe(
+        self,
+        name: str,
+        globals: Mapping[str, Any] | None = None,
+        locals: Mapping[str, Any] | None = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> ModuleType:
+        module = self._import(name, globals, locals, fromlist or (), level)
+        if globals and (importer := globals.get("__name__")):
+            imported = resolve_name("." * level + name, globals.get("__package__") or importer)
+            edges = self._edges[_node(importer)]
+            edges.add(_node(imported))
+            if imported.startswith("pipeline."):
+                edges.update(f"{imported}.{member}" for member in fromlist or ())
+                edges.add(imported.rpartition(".")[0])
+        return module
+
+    def link(self, importer: str, modules: Iterable[str]) -> None:
+        """For imports that pass `__import__` by, as those of `importlib` do."""
+        self._edges[_node(importer)].update(map(_node, modules))
+
+    def libraries_of(self, module: str) -> list[str]:
+        reached, pending = set(), [_node(module)]
+        while pending:
+            node = pending.pop()
+            if node not in reached and node not in sys.stdlib_module_names:
+                reached.add(node)
+                pending += self._edges.get(node, ())
+        return [node for node in reached if node in sys.modules and node.partition(".")[0] != "pipeline"]
+
+
+@functools.cache
+def distributions_of(library: str) -> list[str]:
+    """The `.dist-info` folders, whose names hold the version. importlib.metadata takes 50 ms to say this."""
+    module = sys.modules[library]
+    place = next(iter(getattr(module, "__path__", ())), None) or getattr(module, "__file__", None)
+    if not place:
+        return []
+    site, entry = os.path.split(place)
+    marks = (f"\n{entry}/".encode(), f"\n{entry},".encode())
+    return [name for name, record in _records(site) if any(mark in record for mark in marks)]
+
+
+@functools.cache
+def _records(site: str) -> list[tuple[str, bytes]]:
+    records = []
+    for path in glob.glob("*.dist-info/RECORD", root_dir=site):
+        with open(os.path.join(site, path), "rb") as file:
+            records.append((os.path.dirname(path), b"\n" + file.read()))
+    return records
+
+
+def files_of(library: str) -> Iterator[str]:
+    """What stands in for the version of a library that has none, such as one on PYTHONPATH."""
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] == library and (path := getattr(module, "__file__", None)):
+            yield path

@@ -1,0 +1,24 @@
+"""What a worker sends back for one job."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from pipeline.errors import AssetError
+from pipeline.scan.hashes import Sighting
+
+
+class Staged(NamedTuple):
+    path: str  # in staging; empty if the output already has these bytes
+    name: str
+    content: str  # its hash
+
+
+class Outcome(msgspec.Struct):
+    outputs: list[Staged] = []
+    reads: dict[str, Sighting] = {}  # undeclared, each as it was before the rule first read it
+    tools: dict[str, str] = {}  # the hash of each tool, by the name that the rule gave
+    libraries: list[str] = []  # as "pillow-12.0.0.dist-info"
+    warnings: list[AssetError] = []
+    error: AssetError | None = None
+    printed: str = ""

@@ -1,0 +1,123 @@
+"""One rule at work: its staging folder, and the calls that `Rule` passes on."""
+
+import json
+import os
+import stat
+import sys
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from pipeline.errors import AssetError
+from pipeline.execute.outcome import Outcome, Staged
+from pipeline.execute.reads import Reads
+from pipeline.execute.tools import find_tool
+from pipeline.plan.jobs import Job
+from pipeline.rule import AnyPath, Rule
+from pipeline.scan.hashes import Hashes
+from pipeline.settings.folders import Folders, as_key, is_below
+from pipeline.settings.options import HOST
+from pipeline.table import Table
+
+T = TypeVar("T", bound=Table)
+
+
+class Workshop:
+    def __init__(self, job: Job, folders: Folders, folder: str, reads: Reads) -> None:
+        self.outcome = Outcome()
+        self._job = job
+        self._folders = folders
+        self._folder = folder
+        self._reads = reads
+        hidden = any(is_below(name, folders.intermediate) for name in job.outputs + job.patterns)
+        # Staging has the layout of the output folders, so outputs can refer to each other by relative paths.
+        self._areas = {"built": folders.intermediate if hidden else folders.built}
+        self._areas["generated"] = folders.generated
+
+    def rule(self) -> Rule:
+        job, absolute = self._job, self._folders.absolute
+        rule = Rule(
+            inputs=[absolute(name) for name in job.inputs],
+            outputs=[self._staged(name) for name in job.outputs],
+            params=json.loads(job.params),
+            reads=[absolute(name) for name in job.reads],
+            output_patterns=[absolute(name) for name in job.patterns],
+        )
+        rule.workshop = self
+        return rule
+
+    def key(self, path: AnyPath) -> str:
+        return self._folders.key(self.final_name(path))
+
+    def settings(self, kind: type[T]) -> T:
+        if self._job.settings == "{}":
+            raise AssetError("this rule has no table", remedy="Write Rule(..., table=table).")
+        return msgspec.convert(json.loads(self._job.settings), kind)
+
+    def stage(self, path: AnyPath) -> Path:
+        name = self.final_name(path)
+        if self._folders.output_folder(name) == self._folders.built:
+            name = self._areas["built"] + name.removeprefix(self._folders.built)
+        if not (self._job.may_write(as_key(name)) or name in self._job.outputs):
+            remedy = "Give stage() the output's whole path, such as rule.output_patterns[0].with_name(...)."
+            raise AssetError(f"{name} matches none of the rule's output_patterns", remedy=remedy)
+        return Path(self._staged(name))
+
+    def scratch(self) -> Path:
+        path = Path(self._folders.absolute(f"{self._folder}/scratch"))
+        path.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def tool(self, name: str, install: str) -> list[str]:
+        found = find_tool(name)
+        if found is None:
+            remedy = f"{install}\nPut it in tools/{HOST}/, in tools/, or on PATH.".strip()
+            raise AssetError(f"the tool '{name}' was not found", remedy=remedy)
+        path = os.path.abspath(found)
+        if not is_below(self._folders.name(path), self._folders.staging):
+            self.outcome.tools.setdefault(name, self._reads.hashes.of(path))
+        return [sys.executable, "-B", path] if path.endswith(".py") else [path]
+
+    def depends_on(self, path: AnyPath) -> None:
+        self._reads.add(path)
+
+    def warn(self, warning: AssetError) -> None:
+        self.outcome.warnings.append(self.for_user(warning))
+
+    def for_user(self, problem: AssetError) -> AssetError:
+        """A problem with a staged file is one with the output."""
+        path = self.final_name(problem.path) if problem.path else self._job.subject
+        return AssetError(str(problem.message), path, problem.line, problem.remedy)
+
+    def final_name(self, path: AnyPath) -> str:
+        name = self._folders.name(path)
+        area, _, key = name.removeprefix(f"{self._folder}/").partition("/")
+        return f"{self._areas[area]}/{key}" if is_below(name, self._folder) and area in self._areas else name
+
+    def collect(self) -> None:
+        """Hash what the rule wrote."""
+        written = {name: self._staged(name) for name in self._job.outputs}
+        for folder, _, files in os.walk(self._folder) if self._job.patterns else ():
+            for path in (self._folders.absolute(os.path.join(folder, file)) for file in sorted(files)):
+                if self._job.may_write(name := as_key(self.final_name(path))):
+                    written[name] = path
+        hashes = Hashes()
+        for name, path in written.items():
+            try:
+                status = os.lstat(path)
+            except FileNotFoundError:
+                remedy = "Write each of rule.outputs in generate()."
+                raise AssetError(f"the rule did not write its output {name}", remedy=remedy) from None
+            if not stat.S_ISREG(status.st_mode) or status.st_nlink > 1:
+                raise AssetError(f"the output {name} is a folder or a link", remedy="Write or copy a file.")
+            if not status.st_mode & stat.S_IWUSR:  # copied from a read-only source
+                os.chmod(path, status.st_mode | stat.S_IWUSR)
+            self.outcome.outputs.append(Staged(path, name, hashes.read(path)[1]))
+
+    def _staged(self, name: str) -> str:
+        folder = self._folders.output_folder(name)
+        area = "generated" if folder == self._folders.generated else "built"
+        path = self._folders.absolute(f"{self._folder}/{area}/{name.removeprefix(f'{folder}/')}")
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        return path

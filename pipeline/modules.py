@@ -1,0 +1,141 @@
+"""Loading generators, for planning and for running, and blaming the right line when they raise.
+
+A generator is known by the name of its file or, if it is built in, by its table's name.
+"""
+
+import functools
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType, ModuleType
+
+from pipeline.errors import AssetError, from_os_error
+
+PACKAGE = os.path.dirname(__file__)
+# A wheel has the built-in generators inside the package; a checkout has them beside it.
+BUILT_INS = os.path.join(PACKAGE, "generators")
+if not os.path.isdir(BUILT_INS):
+    BUILT_INS = os.path.join(os.path.dirname(PACKAGE), "generators")
+INSTALLED = tuple(os.path.join(path, "") for path in (PACKAGE, BUILT_INS, os.path.dirname(os.__file__)))
+
+
+def is_built_in(generator: str) -> bool:
+    return not generator.endswith(".py")
+
+
+def built_in_kinds() -> list[str]:
+    return sorted(name.removesuffix(".py") for name in os.listdir(BUILT_INS) if name[0].isalpha())
+
+
+def is_installed(path: str) -> bool:
+    """Whether a file is Python's, a library's or ours, even if it lies in the project's `.venv`."""
+    return path.startswith(INSTALLED) or "site-packages" in path or "dist-packages" in path
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled(source: bytes, path: str) -> CodeType:
+    return compile(source, path, "exec", dont_inherit=True)
+
+
+class _FromSource(SourceFileLoader):
+    """Ignores `.pyc` files, which hide an edit made within one second at the same size."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return _compiled(self.get_data(self.path), self.path)
+
+
+class _ProjectFinder:
+    def __init__(self, folders: tuple[str, ...], on_load: Callable[[str], object]) -> None:
+        self.folders = folders
+        self.on_load = on_load
+        self.names: list[str] = []
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path, target)
+        if spec is not None:
+            place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
+            if place.startswith(self.folders) and not is_installed(place):
+                self.adopt(spec)
+        return spec
+
+    def adopt(self, spec: ModuleSpec) -> None:
+        if spec.origin is None:
+            self.names.append(spec.name)
+        elif spec.origin.endswith(".py"):
+            self.names.append(spec.name)
+            self.on_load(spec.origin)
+            spec.loader = _FromSource(spec.name, spec.origin)
+
+
+@contextmanager
+def loaded(generator: str, on_load: Callable[[str], object]) -> Iterator[ModuleType]:
+    """Project modules are loaded afresh and dropped afterwards, so that nothing carries over unseen."""
+    if is_built_in(generator):
+        yield _built_in(generator)
+        return
+    path = os.path.abspath(generator)
+    folders = [os.path.dirname(path), os.getcwd()]
+    finder = _ProjectFinder(tuple(os.path.join(folder, "") for folder in folders), on_load)
+    search_path = sys.path[:]
+    sys.path[:0] = folders
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
+    try:
+        spec = ModuleSpec(os.path.basename(path).removesuffix(".py"), None, origin=path)
+        spec.has_location = True
+        finder.adopt(spec)
+        yield _execute(spec)
+    finally:
+        sys.meta_path.remove(finder)
+        sys.path[:] = search_path
+        for name in finder.names:
+            sys.modules.pop(name, None)
+
+
+def _built_in(kind: str) -> ModuleType:
+    if "pipeline.generators" not in sys.modules:
+        start = os.path.join(BUILT_INS, "__init__.py")
+        spec = importlib.util.spec_from_file_location("pipeline.generators", start)
+        assert spec
+        _execute(spec)
+    return importlib.import_module(f"pipeline.generators.{kind}")
+
+
+def _execute(spec: ModuleSpec) -> ModuleType:
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    assert spec.loader
+    spec.loader.exec_module(module)
+    return module
+
+
+def blame(error: BaseException, generator: str, subject: str | None) -> AssetError:
+    """Any exception from a generator as an error for its user. `subject` is the file being worked on."""
+    import traceback
+
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if frame.filename[0] != "<" and not is_installed(frame.filename)]
+    path, line = (theirs[-1].filename, theirs[-1].lineno) if theirs else (subject, None)
+    if isinstance(error, AssetError):
+        if error.path:
+            path, line = error.path, error.line
+        return AssetError(str(error.message), path, line, error.remedy)
+    if isinstance(error, SyntaxError) and (error.filename or "").endswith(".py"):
+        return AssetError(f"{type(error).__name__}: {error.msg}", error.filename, error.lineno)
+    message = f"{type(error).__name__}: {error}"
+    if os.environ.get("DOIT_ASSETS_DEBUG"):
+        return AssetError(message, path, line, "".join(traceback.format_exception(error)))
+    if not is_built_in(generator):
+        during = f"\nwhile building {subject}" if subject and subject != generator else ""
+        return AssetError(message, path, line, "".join(traceback.format_list(theirs)).rstrip() + during)
+    if isinstance(error, ModuleNotFoundError):
+        remedy = f'Run: "{sys.executable}" -m pip install "doit-assets[{generator}]"'
+        return AssetError(f"[[{generator}]] needs the library '{error.name}'", subject, remedy=remedy)
+    if isinstance(error, OSError):
+        return from_os_error(error, subject)
+    remedy = f"If the file is sound, this is a fault in [[{generator}]]; DOIT_ASSETS_DEBUG=1 shows where."
+    return AssetError(message, subject, remedy=remedy)

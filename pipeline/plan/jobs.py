@@ -1,0 +1,65 @@
+"""The plan: plain data, with every path as a name."""
+
+import unicodedata
+
+import msgspec
+
+from pipeline.errors import AssetError
+from pipeline.scan.globs import pattern_matcher
+from pipeline.scan.hashes import digest
+
+MIRROR = "mirror"
+
+
+class Job(msgspec.Struct, frozen=True):
+    """One rule; or one folder's mirrored files, where each input is copied to the output beside it."""
+
+    name: str  # "icon:icon.ico"
+    generator: str
+    inputs: list[str]
+    outputs: list[str]
+    reads: list[str] = []
+    patterns: list[str] = []
+    params: str = "{}"  # JSON
+    settings: str = "{}"  # JSON
+
+    @property
+    def subject(self) -> str | None:
+        """The file that an error without a place of its own is about."""
+        return self.inputs[0] if len(self.inputs) == 1 else self.outputs[0] if self.outputs else None
+
+    def may_write(self, name: str) -> bool:
+        return any(pattern_matcher(pattern)(name) for pattern in self.patterns)
+
+
+class Plan(msgspec.Struct):
+    jobs: list[Job]
+    # The name of the job that writes each output. For output patterns this is a forecast: what they
+    # matched last time.
+    makers: dict[str, str]
+    forecasts: dict[str, list[str]]
+    # The jobs that each job must follow.
+    needs: dict[str, list[str]]
+    # The jobs whose forecast other jobs were planned on. If one turns out wrong, we plan again.
+    awaited: set[str]
+    sources: dict[str, str]
+    links: list[str]
+    warnings: list[AssetError]
+    # Globs that matched nothing, which is a problem only if the forecasts hold.
+    doubts: list[tuple[str, AssetError]]
+    has_own_generators: bool
+
+    def digest(self) -> str:
+        return digest(msgspec.json.encode([self.jobs, [str(each) for each in self.warnings]]))
+
+
+def task_safe(text: str) -> str:
+    """doit reads `=` as a variable and `*` as a wildcard; `:` separates the parts of our names."""
+    for special in "%=*:":
+        text = text.replace(special, f"%{ord(special):02X}")
+    return text
+
+
+def fold(name: str) -> str:
+    """The same text for all names that are one file on Windows or macOS."""
+    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()

@@ -1,0 +1,168 @@
+"""Joins the generators' drafts into one plan.
+
+A `built:` glob matches what other rules plan, and those may use such globs too. So each generator is asked
+once with no outputs known, and again whenever the answer to one of its globs has changed.
+"""
+
+from collections.abc import Callable
+
+import msgspec
+
+from pipeline.errors import AssetError, suggest
+from pipeline.modules import built_in_kinds
+from pipeline.plan import refusals
+from pipeline.plan.catalogue import Catalogue
+from pipeline.plan.drafts import Draft
+from pipeline.plan.jobs import Job, Plan, fold
+from pipeline.plan.mirror import mirror_jobs
+from pipeline.plan.sources import Sources
+from pipeline.scan.hashes import Hashes
+from pipeline.settings import ENGINE_TABLES, Settings
+from pipeline.settings.document import Place
+from pipeline.settings.folders import Folders
+
+# The outputs that the ledger credits to a job.
+History = Callable[[str], list[str]]
+
+
+def make_plan(settings: Settings, sources: Sources, hashes: Hashes, history: History) -> Plan:
+    own = sources.generator_modules()
+    generators = [kind for kind in built_in_kinds() if kind in settings.document.tables] + own
+    catalogue = Catalogue(settings.folders, [], {}, {})
+    drafts: dict[str, Draft] = {}
+    outdated = generators
+    tables = sum(len(settings.document.array(name)) for name in settings.document.tables)
+    for _ in range(tables + len(generators) + 3):  # no chain is longer than this
+        drafts.update({each: Draft(each, settings, sources, catalogue, hashes) for each in outdated})
+        graph = Graph(settings, sources, list(drafts.values()), history)
+        outdated = [each for each, draft in drafts.items() if draft.notes.answers]
+        if outdated:
+            catalogue = Catalogue(settings.folders, graph.jobs, graph.makers, graph.origins())
+            outdated = [each for each in outdated if not _still_holds(drafts[each], catalogue)]
+        if not outdated:
+            return _checked(settings, sources, list(drafts.values()), graph, bool(own))
+    raise refusals.cycle(outdated)
+
+
+def _still_holds(draft: Draft, catalogue: Catalogue) -> bool:
+    return all(catalogue.answer(question) == answer for question, answer in draft.notes.answers.items())
+
+
+class Graph:
+    """The jobs of some drafts and of mirroring, and which must follow which."""
+
+    def __init__(self, settings: Settings, sources: Sources, drafts: list[Draft], history: History) -> None:
+        self._folders = settings.folders
+        rules = [job for draft in drafts for job, _ in draft.jobs]
+        taken = {name for job in rules for name in job.inputs}.union(*(each.notes.taken for each in drafts))
+        mirrors = mirror_jobs(settings, sources, taken)
+        self.makers = {name: job.name for job in mirrors + rules for name in job.outputs}
+        self._patterned = [job for job in rules if job.patterns]
+        self.forecasts = self._forecasts(history)
+        self._owners = {job.name: owners for draft in drafts for job, owners in draft.jobs}
+        self.needs: dict[str, list[str]] = {}
+        self.unmade: list[tuple[Draft, str]] = []
+        self.jobs = [self._link(job, draft) for draft in drafts for job, _ in draft.jobs] + mirrors
+
+    def _forecasts(self, history: History) -> dict[str, list[str]]:
+        declared = set(map(fold, self.makers)) if self._patterned else set()
+        forecasts = {
+            job.name: sorted(
+                name for name in history(job.name) if job.may_write(name) and fold(name) not in declared
+            )
+            for job in self._patterned
+        }
+        self.makers.update({name: job for job, names in forecasts.items() for name in names})
+        return forecasts
+
+    def _link(self, job: Job, draft: Draft) -> Job:
+        awaited = [
+            name
+            for question, answer in draft.notes.answers.items()
+            if question.asker in self._owners[job.name]
+            for name in answer.awaited
+        ]
+        needs = []
+        if any(map(self._folders.output_folder, job.inputs + job.reads)):
+            inputs, reads = ([self._locate(name) for name in names] for names in (job.inputs, job.reads))
+            job = msgspec.structs.replace(job, inputs=inputs, reads=reads)
+            for name in inputs + reads:
+                if name in self.makers:
+                    needs.append(self.makers[name])
+                elif writers := [other.name for other in self._patterned if other.may_write(name)]:
+                    awaited += writers
+                elif self._folders.output_folder(name) in (self._folders.built, self._folders.intermediate):
+                    self.unmade.append((draft, name))
+        if needs or awaited:
+            self.needs[job.name] = list(dict.fromkeys(needs + awaited))
+        return job
+
+    def _locate(self, name: str) -> str:
+        """A rule may name an intermediate output by the place that it would have in the built folder."""
+        hidden = _as_intermediate(self._folders, name)
+        made_there = name not in self.makers and (
+            hidden in self.makers or any(job.may_write(hidden) for job in self._patterned)
+        )
+        return hidden if made_there else name
+
+    def origins(self) -> dict[str, frozenset[object]]:
+        """For each job, the generators and tables whose work goes into its outputs."""
+        origins = dict(self._owners)
+        for job in refusals.in_order(self.needs):
+            inherited = {origins.get(need, frozenset()) for need in self.needs.get(job, ())}
+            origins[job] = origins.get(job, frozenset()).union(*inherited)
+        return origins
+
+
+def _as_intermediate(folders: Folders, name: str) -> str:
+    key = name.removeprefix(f"{folders.built}/")
+    return name if key == name else f"{folders.intermediate}/{key}"
+
+
+def _checked(settings: Settings, sources: Sources, drafts: list[Draft], graph: Graph, own: bool) -> Plan:
+    problems = [problem for draft in drafts for problem in draft.notes.problems]
+    # A glob that matches nothing is the likelier cause of an exception in the same `rules()`.
+    errors = [
+        error
+        for draft in drafts
+        if draft.error
+        for error in (*(each for kind, each, _ in draft.notes.problems if kind == "error"), draft.error)
+    ]
+    errors += [problem for severity, problem, in_doubt in problems if severity == "error" and not in_doubt]
+    if errors:
+        raise errors[0]
+    _refuse_unknown_tables(settings, drafts)
+    for draft, name in graph.unmade:
+        remedy = "Name a source instead, or find other rules' outputs with a `built:` glob."
+        raise AssetError(f"no rule writes the input {name}", draft.place, remedy=remedy)
+    refusals.refuse_clashes(graph.jobs)
+    refusals.in_order(graph.needs)
+
+    # A generator may ask for the same glob twice.
+    distinct = list({str(problem[1]): problem for problem in problems}.values())
+    warnings = [problem for _, problem, in_doubt in distinct if not in_doubt]
+    warnings += refusals.unportable_names(settings.folders, graph.makers, settings.options.values["platform"])
+    if settings.strict and warnings:
+        raise warnings[0]
+    # Each job with a pattern counts that feeds another, or that a glob may yet match.
+    asked = {job for draft in drafts for answer in draft.notes.answers.values() for job in answer.awaited}
+    needed = {job for needs in graph.needs.values() for job in needs if job in graph.forecasts}
+    return Plan(
+        jobs=graph.jobs,
+        makers=graph.makers,
+        forecasts=graph.forecasts,
+        needs=graph.needs,
+        awaited=asked | needed,
+        sources=sources.files,
+        links=sources.links,
+        warnings=warnings,
+        doubts=[(severity, problem) for severity, problem, in_doubt in distinct if in_doubt],
+        has_own_generators=own,
+    )
+
+
+def _refuse_unknown_tables(settings: Settings, drafts: list[Draft]) -> None:
+    known = {*ENGINE_TABLES, *built_in_kinds()}.union(*(draft.notes.kinds for draft in drafts))
+    for name in settings.document.tables:
+        if name not in known:
+            raise settings.document.error(Place(name), f"there is no table '{name}'", suggest(name, known))

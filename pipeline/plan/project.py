@@ -1,0 +1,163 @@
+"""What a generator's `rules()` sees of the project."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from pipeline.errors import AssetError
+from pipeline.plan.catalogue import Answer, Catalogue, Question
+from pipeline.plan.sources import Sources
+from pipeline.rule import AnyPath
+from pipeline.scan import globs
+from pipeline.settings import Settings
+from pipeline.settings.document import Place
+from pipeline.settings.options import as_text
+from pipeline.table import Table
+
+T = TypeVar("T", bound=Table)
+R = TypeVar("R")
+BUILT = "built:"
+
+
+class Notes:
+    """What one call of `rules()` asked and was told, for the planner."""
+
+    def __init__(self, generator: str) -> None:
+        self.generator = generator
+        self.code = ""  # the hashes of the project modules that were loaded
+        self.kinds: set[str] = set()
+        self.tables: list[tuple[Table, Place]] = []
+        self.taken: set[str] = set()
+        self.answers: dict[Question, Answer] = {}
+        # "error" or "warning", the problem, and whether an output pattern may yet solve it
+        self.problems: list[tuple[str, AssetError, bool]] = []
+
+    def place_of(self, table: Table) -> Place:
+        for known, place in self.tables:
+            if known is table:
+                return place
+        raise AssetError("this table does not come from project.tables()")
+
+
+class Project:
+    def __init__(self, settings: Settings, sources: Sources, catalogue: Catalogue, notes: Notes) -> None:
+        folders = self._folders = settings.folders
+        self.root = Path(folders.root)
+        self.source = Path(folders.absolute(folders.source))
+        self.built = Path(folders.absolute(folders.built))
+        self.generated = Path(folders.absolute(folders.generated))
+        self.options = dict(settings.options.values)
+        self.platform = self.options["platform"]
+        self._settings = settings
+        self._sources = sources
+        self._catalogue = catalogue
+        self._notes = notes
+
+    def key(self, path: AnyPath) -> str:
+        """The key of a source or an output."""
+        return self._folders.key(path)
+
+    def built_path(self, path: AnyPath, suffix: str | None = None) -> Path:
+        """The place in the built folder with the same key, and perhaps another extension."""
+        built = self.built / self.key(path)
+        return built if suffix is None else built.with_suffix(suffix)
+
+    def glob(self, patterns: str | Sequence[str], below: AnyPath | None = None) -> list[Path]:
+        """The files that match, sorted by key. `below` names a folder to search instead of the sources."""
+        listed = [patterns] if isinstance(patterns, str) else patterns
+        names = self._match(listed, below, self._table_that_holds(patterns))
+        return [Path(self._folders.absolute(name)) for name in names]
+
+    def tables(
+        self, name: str, kind: type[T], references: Callable[[T, Path], Iterable[AnyPath]] | None = None
+    ) -> list[T]:
+        """The `[[name]]` tables whose `when` holds. The files of all of them are taken."""
+        if not (isinstance(kind, type) and issubclass(kind, Table)):
+            raise AssetError("tables() needs a subclass of Table", remedy="Import Table from pipeline.")
+        self._notes.kinds.add(name)
+        active = []
+        for number, raw in enumerate(self._settings.document.array(name)):
+            place = Place(name, number)
+            table = self._settings.document.convert(_with_textual_when(raw), kind, place)
+            self._notes.tables.append((table, place))
+            self._take(table, references)
+            try:
+                if self._settings.options.hold(table.when):
+                    active.append(table)
+            except AssetError as error:
+                raise self.error(table, error.message, error.remedy, "when") from None
+        return active
+
+    def remember(self, function: Callable[..., R], path: Path, *arguments: Any) -> R:
+        """`function(path, *arguments)`, kept between builds while the file and the code stay the same."""
+        return cast(R, self._sources.remember(function, path, arguments, self._notes.code))
+
+    def error(self, table: Table, message: str, remedy: str = "", key: str | None = None) -> AssetError:
+        """An error at the line of a table, or of one of its keys."""
+        return self._settings.document.error(self._notes.place_of(table), message, remedy, key)
+
+    def warn(
+        self, message: str, path: AnyPath | None = None, line: int | None = None, remedy: str = ""
+    ) -> None:
+        self._notes.problems.append(("warning", AssetError(message, path, line, remedy), False))
+
+    def _take(self, table: T, references: Callable[[T, Path], Iterable[AnyPath]] | None) -> None:
+        for key in table.takes:
+            names = self._match([glob for glob in getattr(table, key) if not glob.startswith(BUILT)])
+            self._notes.taken.update(names)
+            for name in names if references else ():
+                # The rule that reads a damaged file reports it, and the other rules go on.
+                with contextlib.suppress(AssetError):
+                    assert references
+                    for referred in references(table, Path(self._folders.absolute(name))):
+                        self._notes.taken.add(self._folders.name(referred))
+
+    def _table_that_holds(self, patterns: object) -> tuple[Table, str] | None:
+        for table, _ in self._notes.tables:
+            for key in table.__struct_fields__:
+                if getattr(table, key) is patterns:
+                    return table, key
+        return None
+
+    def _match(
+        self, patterns: Sequence[str], below: AnyPath | None = None, owner: tuple[Table, str] | None = None
+    ) -> list[str]:
+        exclusions = [glob[1:] for glob in patterns if glob.startswith("!")]
+        is_excluded = globs.selector([glob for glob in exclusions if not glob.startswith(BUILT)])
+        found: set[tuple[str, str]] = set()
+        for pattern in patterns:
+            if pattern.startswith("!"):
+                continue
+            glob = globs.tidy(pattern.removeprefix(BUILT))
+            awaited: list[str] = []
+            if pattern.startswith(BUILT):
+                asker = self._notes.place_of(owner[0]) if owner else self._notes.generator
+                question = Question(glob, tuple(each.removeprefix(BUILT) for each in exclusions), asker)
+                matches, awaited = self._notes.answers[question] = self._catalogue.answer(question)
+            elif below is None:
+                matches = self._sources.matching(glob)
+            else:
+                matches = self._sources.below(self._folders.name(below), glob)
+            if owner and not matches:
+                self._report_no_match(pattern, *owner, in_doubt=bool(awaited))
+            found.update(match for match in matches if not (exclusions and is_excluded(match[0])))
+        return [name for _, name in sorted(found)]
+
+    def _report_no_match(self, pattern: str, table: Table, key: str, in_doubt: bool) -> None:
+        remedy = f"Globs in `{key}` start below the source folder; `*` stays in one folder and `**` descends."
+        if pattern.startswith(BUILT):
+            remedy = "`built:` matches what other rules write under the current options."
+        elif (self.source / pattern).is_dir():
+            remedy = f"That is a folder: write '{pattern.rstrip('/')}/**' for the files in it."
+        severity = "error" if globs.is_plain(globs.tidy(pattern)) else "warning"
+        problem = self.error(table, f"'{pattern}' matches no file", remedy, key)
+        self._notes.problems.append((severity, problem, in_doubt))
+
+
+def _with_textual_when(raw: Any) -> Any:
+    """`when = { debug = true }` means `when = { debug = ["true"] }`."""
+    if not (isinstance(raw, dict) and isinstance(raw.get("when"), dict)):
+        return raw
+    listed = {name: values if isinstance(values, list) else [values] for name, values in raw["when"].items()}
+    return {**raw, "when": {name: [as_text(value) for value in values] for name, values in listed.items()}}

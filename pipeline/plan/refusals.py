@@ -1,0 +1,84 @@
+"""Plans that are refused before anything is written."""
+
+import graphlib
+import os
+import re
+from collections.abc import Iterable
+
+from pipeline.errors import AssetError
+from pipeline.plan.jobs import MIRROR, Job, fold
+from pipeline.settings.folders import Folders
+
+# Windows opens a device for some of these, drops the last character of others, and refuses the rest.
+NOT_ON_WINDOWS = r'(?i)[<>:"|?*\\\x00-\x1f]|[. ](/|$)|(^|/)(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|/|$)'
+
+
+def refuse_clashes(jobs: list[Job]) -> None:
+    """No two outputs may be one file on any system, and no output may be another's folder."""
+    names = [name for job in jobs for name in job.outputs]
+    folders = {name.rpartition("/")[0] for name in names}
+    for folder in list(folders):
+        while (folder := folder.rpartition("/")[0]) and folder not in folders:
+            folders.add(folder)
+    if len(set(map(fold, [*names, *folders]))) < len(names) + len(folders):
+        raise _first_clash(jobs)
+    job_names: set[str] = set()
+    for job in jobs:
+        if job.name in job_names:
+            remedy = "Give each rule a first output or pattern of its own."
+            raise AssetError("two rules have this output pattern", job.patterns[0], remedy=remedy)
+        job_names.add(job.name)
+
+
+def _first_clash(jobs: list[Job]) -> AssetError:
+    users: dict[str, tuple[str, bool, str]] = {}
+    for job in jobs:
+        for number, output in enumerate(job.outputs):
+            cause = job.inputs[number] if job.generator == MIRROR else job.subject
+            writer = f"{job.name.partition(':')[0]} from {cause}" if cause != output else job.name
+            name, is_file = output, True
+            while name:
+                user = (name, is_file, writer)
+                other = users.setdefault(fold(name), user)
+                if other is not user and (is_file or other[1] or other[0] != name):
+                    return AssetError(_describe(name, is_file, other), name, remedy=_remedy(writer, other[2]))
+                name, is_file = name.rpartition("/")[0], False
+    raise AssertionError("no clash")
+
+
+def _describe(name: str, is_file: bool, other: tuple[str, bool, str]) -> str:
+    if other[0] != name:
+        return f"this output differs from {other[0]} only in letter case or Unicode form"
+    return "two rules write this output" if is_file and other[1] else "this output is both file and folder"
+
+
+def _remedy(*writers: str) -> str:
+    return f"It is written by {writers[0]}, and by {writers[1]}.\nRename one, or narrow a glob."
+
+
+def in_order(needs: dict[str, list[str]]) -> list[str]:
+    """The jobs that need others or are needed, each after those that it needs."""
+    try:
+        return list(graphlib.TopologicalSorter(needs).static_order())
+    except graphlib.CycleError as error:
+        raise cycle(error.args[1]) from None
+
+
+def cycle(members: Iterable[str]) -> AssetError:
+    remedy = "Narrow a `built:` glob, or exclude the other rule's output from it with `!`."
+    return AssetError(f"rules use each other's outputs in a cycle: {' -> '.join(members)}", remedy=remedy)
+
+
+def unportable_names(folders: Folders, outputs: Iterable[str], platform: str) -> list[AssetError]:
+    """Warnings for names that the Windows target cannot hold; on a Windows host, an error."""
+    if platform != "windows" and os.name != "nt":
+        return []
+    search = re.compile(NOT_ON_WINDOWS).search
+    found = [
+        AssetError("Windows cannot hold a file of this name", name, remedy="Rename its source.")
+        for name in outputs
+        if search(name.removeprefix(f"{folders.output_folder(name)}/"))
+    ]
+    if found and os.name == "nt":
+        raise found[0]
+    return found

@@ -1,0 +1,66 @@
+"""Which bytes in the output folders are the pipeline's own. docs/architecture.md has the format."""
+
+import contextlib
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from pipeline.records.log import Log
+from pipeline.settings.folders import Folders
+
+TITLE = "doit-assets ledger 1"
+
+
+class Entry(NamedTuple):
+    job: str
+    content: str
+    # An entry is written before the rename, so after a kill the file may still have these bytes.
+    replaced: str
+
+
+class Ledger:
+    """The ledgers of one build's output folders. Each is kept by key, and is asked here by name."""
+
+    def __init__(self, folders: Folders) -> None:
+        self.logs: dict[str, Log[Entry]] = {
+            f"{folder}/": Log(path_of(folders, folder), Entry, TITLE) for folder in folders.outputs
+        }
+
+    def get(self, name: str) -> Entry | None:
+        for prefix, log in self.logs.items():
+            if name.startswith(prefix):
+                return log.entries.get(name[len(prefix) :])
+        return None
+
+    def items(self) -> Iterator[tuple[str, Entry]]:
+        for prefix, log in self.logs.items():
+            for key, entry in log.entries.items():
+                yield prefix + key, entry
+
+    def by_job(self) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        for name, entry in self.items():
+            names[entry.job].append(name)
+        return names
+
+    def update(self, changes: Mapping[str, Entry | None]) -> None:
+        by_log: defaultdict[str, dict[str, Entry | None]] = defaultdict(dict)
+        for name, entry in changes.items():
+            prefix = next(filter(name.startswith, self.logs))
+            by_log[prefix][name[len(prefix) :]] = entry
+        for prefix, part in by_log.items():
+            # Removing files must work on a full disk; an entry without a file is harmless.
+            (self.logs[prefix].update if any(part.values()) else self.logs[prefix].offer)(part)
+
+    def close(self) -> None:
+        for log in self.logs.values():
+            if log.entries:
+                log.compact()
+            else:
+                with contextlib.suppress(OSError):
+                    os.remove(log.path)
+
+
+def path_of(folders: Folders, folder: str) -> str:
+    return f"{folders.records_of(folder)}/ledger"

@@ -1,0 +1,1 @@
+"""What is kept between builds in `.doit-assets/`, and the lock that guards it."""

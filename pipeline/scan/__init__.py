@@ -1,0 +1,1 @@
+"""What is on disk: names, keys, globs and content hashes."""

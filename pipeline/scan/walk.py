@@ -1,0 +1,70 @@
+"""The files in a folder, by key."""
+
+import os
+import re
+from collections.abc import Callable
+
+from pipeline.errors import AssetError
+from pipeline.scan.hashes import Hashes
+from pipeline.settings.folders import as_key
+
+# What systems and editors leave behind: never an asset. 4913 is the file that Vim tests a folder with.
+CLUTTER_NAMES = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__pycache__", "__macosx", "icon\r", "4913"}
+CLUTTER_STARTS = (".", "~$")
+CLUTTER_ENDS = ("~", "#", ".bak", ".tmp", ".swp", ".swo", ".orig", ".blend1", ".blend2", "___jb_tmp___")
+MAX_DEPTH = 100
+
+
+class Walk:
+    """Follows links. `files` maps each key to the file's name; `links` lists the links that were met."""
+
+    def __init__(self, hashes: Hashes, skip: Callable[[str], bool] | None = None) -> None:
+        self.files: dict[str, str] = {}
+        self.links: list[str] = []
+        self._hashes = hashes
+        self._skip = skip
+
+    def folder(self, name: str, prefix: str = "", levels: int = MAX_DEPTH) -> None:
+        self._visit(name, prefix, levels, ())
+
+    def _visit(self, folder: str, prefix: str, levels: int, above: tuple[str, ...]) -> None:
+        if len(above) >= MAX_DEPTH:
+            raise AssetError(f"folders nest more than {MAX_DEPTH} deep", folder, remedy="Flatten them.")
+        self._hashes.watch(folder)
+        try:
+            entries = list(os.scandir(folder))
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        start = "" if folder == "." else f"{folder}/"
+        for entry in entries:
+            lower = entry.name.lower()
+            if lower.startswith(CLUTTER_STARTS) or lower in CLUTTER_NAMES:
+                continue
+            name, key = start + entry.name, prefix + entry.name
+            if not key.isascii():
+                key = self._unicode_key(key, name)
+            if self._skip and self._skip(key):
+                continue
+            if entry.is_symlink():
+                self._check_link(name, (*above, folder))
+            if entry.is_file():
+                if not lower.endswith(CLUTTER_ENDS) and self.files.setdefault(key, name) != name:
+                    message = f"its name differs from {self.files[key]} only in Unicode form"
+                    raise AssetError(message, name, remedy="Rename or delete one of them.")
+            elif levels > 1 and entry.is_dir():
+                self._visit(name, f"{key}/", levels - 1 if levels < MAX_DEPTH else levels, (*above, folder))
+
+    def _check_link(self, name: str, above: tuple[str, ...]) -> None:
+        self.links.append(name)
+        if not os.path.exists(name):
+            message = f"this link to {os.readlink(name)} is broken, or part of a loop"
+            raise AssetError(message, name, remedy="Repair or delete the link.")
+        target = os.path.join(os.path.realpath(name), "")
+        if any(os.path.join(os.path.realpath(folder), "").startswith(target) for folder in above):
+            raise AssetError("this link makes a loop of folders", name, remedy="Delete the link.")
+
+    @staticmethod
+    def _unicode_key(key: str, name: str) -> str:
+        if re.search("[\ud800-\udfff]", key):
+            raise AssetError("the file's name is not valid UTF-8", name, remedy="Rename it.")
+        return as_key(key)

@@ -1,0 +1,73 @@
+"""What assets.toml and the command line ask for. The project root is the working directory."""
+
+import os
+import re
+from collections.abc import Mapping
+
+import msgspec
+
+from pipeline.errors import AssetError, suggest
+from pipeline.settings.document import Document, Place
+from pipeline.settings.folders import RECORDS, Folders, is_below
+from pipeline.settings.options import Options
+
+
+class ProjectSettings(msgspec.Struct, forbid_unknown_fields=True):
+    source: str = "assets/source"
+    built: str = "assets/built"
+    generated: str = "source/generated"
+    ignore: list[str] = []
+    sweep: bool | None = None
+    strict: bool = False
+
+
+class MirrorSettings(msgspec.Struct, forbid_unknown_fields=True):
+    extensions: list[str] | None = None
+    also: list[str] = []
+
+
+# The tables that are the engine's own, not an asset kind's.
+ENGINE_TABLES = ("project", "options", "mirror")
+
+
+class Settings:
+    def __init__(self, variables: Mapping[str, str], caller: str) -> None:
+        """`variables` are the `name=value` arguments; folders among them are relative to `caller`."""
+        self.variables = dict(variables)
+        self.caller = caller
+        self.document = document = Document()
+        self.options = Options(document, variables)
+        project = document.convert(document.tables.get("project", {}), ProjectSettings, Place("project"))
+        self.mirror = document.convert(document.tables.get("mirror", {}), MirrorSettings, Place("mirror"))
+        self.ignore = project.ignore
+        self.folders = Folders(
+            self._folder("source", project.source),
+            self._folder("built", project.built),
+            self._folder("generated", project.generated),
+            self._folder("records", RECORDS),
+        )
+        self.folders.refuse_overlaps()
+        self.strict = self._switch("strict", project.strict)
+        # `sweep = true` vouches for the folder named beside it, not for one that the command line names.
+        vouched = project.sweep and "built" not in variables
+        ours = project.sweep is not False and is_below(self.folders.built, "assets/built")
+        self.sweep = self._switch("sweep", vouched or ours)
+
+    def _folder(self, key: str, template: str) -> str:
+        def value_of(field: re.Match[str]) -> str:
+            if field[1] not in self.options.values:
+                remedy = suggest(field[1], self.options.values)
+                raise self.document.error(Place("project"), f"there is no option '{field[1]}'", remedy, key)
+            return self.options.values[field[1]]
+
+        if key in self.variables and key != "source":
+            if not self.variables[key]:
+                raise AssetError(f"{key}= names no folder", remedy=f"Write {key}=DIR.")
+            return os.path.join(self.caller, os.path.expanduser(self.variables[key]))
+        return os.path.expanduser(re.sub(r"\{([^{}]*)\}", value_of, template.replace("\\", "/")))
+
+    def _switch(self, key: str, default: bool) -> bool:
+        value = self.variables.get(key, str(default)).lower()
+        if value not in ("true", "false"):
+            raise AssetError(f"'{key}' cannot be '{value}'", remedy=suggest(value, ["true", "false"]))
+        return value == "true"

@@ -1,0 +1,147 @@
+"""One build: the tasks for its plan, and the chores before and after the jobs."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Iterator
+
+from doit.task import Task
+
+from pipeline.console import Console
+from pipeline.errors import AssetError, from_os_error
+from pipeline.plan import refusals
+from pipeline.plan.jobs import MIRROR, Job, Plan
+from pipeline.publish.sweep import sweep
+from pipeline.records.stamp import Stamp, signature
+from pipeline.tasks.database import Database
+from pipeline.tasks.kinds import GROUP, Chore, JobTask, task_name
+from pipeline.tasks.reporter import MOST_LISTED
+from pipeline.tasks.work import Result, Work
+from pipeline.workspace import Workspace
+
+ORPHANS = task_name("orphans")
+DESCRIPTION = "Turn the source assets into what the game ships."
+
+
+class Build:
+    """The caller holds the workspace's lock."""
+
+    def __init__(self, workspace: Workspace, console: Console) -> None:
+        self.workspace = workspace
+        self.database = Database(workspace.folders, workspace.hashes)
+        self.work = Work(workspace)
+        self.plan: Plan | None = None
+        self.complete = False  # every job is up to date, and every chore done
+        self._console = console
+        self._tasks: dict[str, JobTask] = {}
+        self._settled: dict[str, Job] = {}
+        self._warnings: list[str] = []
+        self.work.publisher.discard_unfinished()
+
+    def make_plan(self) -> None:
+        self.plan = None
+        try:
+            self.plan = self.workspace.plan()
+        except AssetError as error:
+            self._console.problem(error)
+        except OSError as error:
+            self._console.problem(from_os_error(error))
+
+    def tasks(self) -> Iterator[Task]:
+        if (plan := self.plan) is None:
+            yield Chore(GROUP, _already_reported, doc=DESCRIPTION)
+            return
+        names = [ORPHANS, *(task_name(job.name) for job in plan.jobs)]
+        yield Chore(GROUP, self._finish, names, doc=DESCRIPTION)
+        yield Chore(ORPHANS, self._remove_orphans, doc="Remove the outputs that are no longer planned.")
+        for job in plan.jobs:
+            after = [ORPHANS, *map(task_name, plan.needs.get(job.name, ()))]
+            earlier = self._tasks.get(job.name)
+            if earlier and earlier.executed and earlier.job == job:  # in an earlier round
+                verdict = _already_reported if earlier.report.errors else lambda: None
+                yield Chore(earlier.name, verdict, after, targets=earlier.targets)
+            else:
+                task = self._tasks[job.name] = JobTask(job, plan, self.work, after)
+                yield task
+
+    def next_round(self, wanted: set[str] | None) -> list[Job]:
+        """The jobs to run before the rest, because others were planned on a forecast of their outputs."""
+        if (plan := self.plan) is None or not plan.awaited:
+            return []
+        unsettled = {
+            job.name: job
+            for job in plan.jobs
+            if job.name in plan.awaited and self._settled.get(job.name) != job
+        }
+        blocked: set[str] = set()
+        for name in refusals.in_order(plan.needs):
+            if any(need in unsettled or need in blocked for need in plan.needs.get(name, ())):
+                blocked.add(name)
+        ready = [job for name, job in unsettled.items() if name not in blocked]
+        return [job for job in ready if wanted is None or task_name(job.name) in wanted]
+
+    def end_round(self, jobs: list[Job]) -> None:
+        assert self.plan
+        self._settled.update({job.name: job for job in jobs})
+        written = self.workspace.ledger.by_job()
+        if any(set(written.get(job.name, ())) != set(self._tasks[job.name].targets) for job in jobs):
+            self.make_plan()
+
+    def _remove_orphans(self) -> Result:
+        assert self.plan
+        planned = self.plan.makers
+        orphans = [name for name, _ in self.workspace.ledger.items() if name not in planned]
+        return Result(removed=self.work.publisher.remove(orphans), warnings=self._unsaid(self.plan.warnings))
+
+    def _finish(self) -> Result:
+        assert self.plan
+        workspace, result = self.workspace, Result()
+        for severity, problem in self.plan.doubts:
+            fatal = severity == "error" or workspace.settings.strict
+            (result.errors if fatal else result.warnings).extend(self._unsaid([problem]))
+        if workspace.settings.sweep:
+            outputs = set(workspace.ledger.logs[f"{workspace.folders.built}/"].entries)
+            with self.work.publisher.lock:
+                sweep(workspace.folders, outputs, self.work.publisher, workspace.hashes)
+        self.complete = not result.errors
+        return result
+
+    def _unsaid(self, warnings: list[AssetError]) -> list[AssetError]:
+        described = {self._console.describe(warning, "warning"): warning for warning in warnings}
+        new = {text: warning for text, warning in described.items() if text not in self._warnings}
+        self._warnings += new
+        return list(new.values())
+
+    def close(self, stamp: bool) -> None:
+        """`stamp` says that the next `doit-assets build` has nothing to do while nothing changes."""
+        self.work.close()
+        self._tell_of_trash()
+        if self.complete and self.plan:
+            self.database.keep_only({task_name(job.name) for job in self.plan.jobs})
+        self.database.close()
+        self.workspace.save(self.complete)
+        if stamp and self.complete and not self.workspace.hashes.restless:
+            with contextlib.suppress(OSError):
+                self._write_stamp()
+
+    def _tell_of_trash(self) -> None:
+        moved = self.work.publisher.trash.moved
+        for name, place in moved[:MOST_LISTED]:
+            message = f"the pipeline did not write this; it is now {self._console.path(place)}"
+            self._console.problem(AssetError(message, name), "note")
+        if len(moved) > MOST_LISTED:
+            self._console.problem(AssetError(f"{len(moved) - MOST_LISTED} more went to the trash"), "note")
+
+    def _write_stamp(self) -> None:
+        assert self.plan
+        workspace, plan = self.workspace, self.plan
+        seen = workspace.hashes.seen
+        for log in (self.database.log, *workspace.ledger.logs.values()):
+            seen[log.path] = signature(log.path)
+        count = sum(len(job.outputs) if job.generator == MIRROR else 1 for job in plan.jobs)
+        stamp = Stamp(workspace.settings.variables, workspace.settings.caller)
+        stamp.write(seen, plan.digest() if plan.has_own_generators else "", count, self._warnings)
+
+
+def _already_reported() -> Result:
+    return Result(failed_before=True)
