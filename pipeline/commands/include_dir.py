@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from pipeline.commands.arguments import parser_for
 from pipeline.commands import split_variables
+from pipeline.commands.arguments import parser_for
 from pipeline.modules import PACKAGE
 
 

@@ -20,7 +20,9 @@ def main(arguments: list[str]) -> int:
         lines = [f"{role}={spelt(getattr(folders, role))}" for role in ("source", "built", "generated")]
     else:
         shown = [folders.generated] if flags.generated else [folders.built, folders.generated]
-        lines = sorted(spelt(name) for name in workspace.plan().makers if folders.output_folder(name) in shown)
+        lines = sorted(
+            spelt(name) for name in workspace.plan().makers if folders.output_folder(name) in shown
+        )
     # Build systems read this, so it is UTF-8 whatever the console's encoding.
     sys.stdout.buffer.write(os.fsencode("".join(f"{line}\n" for line in lines)))
     sys.stdout.flush()

@@ -71,7 +71,9 @@ class Sources:
         walk.folder(name_of(start), prefix, levels)
         return [(key, walk.files[key]) for key in globs.matching(glob, sorted(walk.files))]
 
-    def remember(self, function: Callable[..., Any], path: Path, arguments: tuple[Any, ...], code: str) -> Any:
+    def remember(
+        self, function: Callable[..., Any], path: Path, arguments: tuple[Any, ...], code: str
+    ) -> Any:
         name = self._folders.name(path)
         if self._folders.output_folder(name):
             raise AssetError("an output cannot be read while planning", name, remedy="Read it in generate().")

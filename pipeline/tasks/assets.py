@@ -95,7 +95,9 @@ class Assets:
             return 1
         # doit's threads hand the rules to our workers. Copying alone gains nothing from threads.
         arguments["par_type"] = "thread"
-        if self._only_ours() and all(job.generator == MIRROR for job in (build.plan.jobs if build.plan else ())):
+        if self._only_ours() and all(
+            job.generator == MIRROR for job in (build.plan.jobs if build.plan else ())
+        ):
             arguments["num_process"] = 0
         selection = command.sel_tasks
         while jobs := build.next_round(self._wanted(selection)):
@@ -173,7 +175,9 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _quiet_on_interrupt(kind: type[BaseException], error: BaseException, frames: TracebackType | None) -> None:
+def _quiet_on_interrupt(
+    kind: type[BaseException], error: BaseException, frames: TracebackType | None
+) -> None:
     if issubclass(kind, KeyboardInterrupt):
         print("interrupted; finished work is kept", file=sys.stderr)
     else:

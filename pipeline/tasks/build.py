@@ -1,8 +1,6 @@
 """One build: the tasks for its plan, and the chores before and after the jobs."""
 
 import contextlib
-import functools
-import os
 from collections.abc import Iterator
 
 from doit.task import Task
@@ -136,8 +134,8 @@ class Build:
         assert self.plan
         workspace, plan = self.workspace, self.plan
         seen = workspace.hashes.seen
-        for log in (self.database.log, *workspace.ledger.logs.values()):
-            seen[log.path] = signature(log.path)
+        for path in (self.database.log.path, *(log.path for log in workspace.ledger.logs.values())):
+            seen[path] = signature(path)
         count = sum(len(job.outputs) if job.generator == MIRROR else 1 for job in plan.jobs)
         stamp = Stamp(workspace.settings.variables, workspace.settings.caller)
         stamp.write(seen, plan.digest() if plan.has_own_generators else "", count, self._warnings)

@@ -91,7 +91,9 @@ class Freshness:
         folder = folders.output_folder(f"{name}/")
         if folder is None:
             return False
-        all_ours = folder == folders.intermediate or (folder == folders.built and self._workspace.settings.sweep)
+        all_ours = folder == folders.intermediate or (
+            folder == folders.built and self._workspace.settings.sweep
+        )
         return (
             all_ours
             or name in plan.makers

@@ -1,0 +1,124 @@
+import pytest
+
+from tests.generators_of_a_game import add_kinds
+
+PAGES = """
+    [[split]]
+    files = ["book.txt"]
+    intermediate = true
+
+    [[convert]]
+    files = ["built:*.page"]
+    to = ".tex"
+    tag = "+"
+
+    [[join]]
+    files = ["built:**/*.tex"]
+"""
+
+
+@pytest.fixture(autouse=True)
+def kinds(game):
+    add_kinds(game)
+
+
+def test_tables_chain_in_any_order_and_never_see_their_own_work(game):
+    game.asset("a.txt", "a")
+    game.asset("loose.dat", "loose")
+    game.settings("""
+        [[join]]
+        files = ["built:**"]
+        [[convert]]
+        files = ["built:*.one"]
+        to = ".two"
+        tag = "2"
+        [[convert]]
+        files = ["*.txt"]
+        to = ".one"
+        tag = "1"
+    """)
+    game.write("assets/built/stray.one", "on disk, but made by no rule")
+    game.doit()
+    assert game.shipped() == {
+        "a.one": b"1a",
+        "a.two": b"21a",
+        "loose.dat": b"loose",
+        "all.list": b"a.one=1a\na.two=21a\nloose.dat=loose",
+    }
+    assert game.doit().built == []
+
+
+def test_an_intermediate_output_feeds_a_shipped_one_of_the_same_key(game):
+    game.asset("a.txt", "a")
+    game.settings("""
+        [[convert]]
+        files = ["a.txt"]
+        tag = "1"
+        intermediate = true
+        [[convert]]
+        files = ["built:a.out"]
+        tag = "2"
+    """)
+    game.doit()
+    assert game.shipped() == {"a.out": b"21a"}
+
+
+@pytest.mark.parametrize("arguments", [[], ["-n", "1"], ["-a"], ["assets"], ["-r", "zero"]])
+def test_outputs_known_only_after_the_run_chain_within_one_build(game, arguments):
+    game.settings(PAGES)
+    game.asset("book.txt", "x y")
+    built = game.doit(*arguments).built
+    assert game.shipped() == {
+        "book-0.tex": b"+x",
+        "book-1.tex": b"+y",
+        "all.list": b"book-0.tex=+x\nbook-1.tex=+y",
+    }
+    assert len(built) == len(set(built))
+
+
+def test_pages_come_and_go_and_wake_only_what_they_change(game):
+    game.settings(PAGES)
+    game.asset("book.txt", "x y")
+    game.doit()
+    game.asset("book.txt", "x y z")
+    assert game.doit().built == ["convert book-2.tex", "join all.list", "split book-*.page"]
+    game.asset("book.txt", "x")
+    assert game.doit().built == ["join all.list", "split book-*.page"]
+    assert game.shipped() == {"book-0.tex": b"+x", "all.list": b"book-0.tex=+x"}
+    assert "3 up to date" in game.doit().output
+    game.doit("clean")
+    assert not game.built.exists()
+
+
+def test_a_plain_name_that_a_pattern_never_writes_is_an_error(game):
+    game.settings('[[split]]\nfiles = ["book.txt"]\n[[convert]]\nfiles = ["built:book-1.page"]')
+    game.asset("book.txt", "x y")
+    game.doit()
+    game.asset("book.txt", "x")
+    assert "assets.toml:4: error: 'built:book-1.page' matches no file" in game.doit(fails=True).output
+
+
+def test_a_page_that_clashes_with_a_mirrored_file_fails_its_rule(game):
+    game.settings('[[split]]\nfiles = ["book.txt"]')
+    game.asset("book.txt", "x y")
+    game.doit()
+    game.asset("book-1.page", "mine")
+    assert "two rules write this output" in game.doit(fails=True).output
+    game.asset("book.txt", "x")
+    game.doit()
+    assert game.shipped() == {"book-0.page": b"x", "book-1.page": b"mine"}
+
+
+def test_two_tables_that_take_each_others_outputs_are_refused(game):
+    game.asset("a.dat", "a")
+    game.settings('[[join]]\nfiles = ["built:**"]\n[[join]]\nname = "b.list"\nfiles = ["built:**"]')
+    assert "cycle" in game.doit(fails=True).output
+    assert not game.built.exists()
+
+
+def test_one_task_builds_what_it_needs_and_no_more(game):
+    game.settings(PAGES)
+    game.asset("book.txt", "x")
+    game.asset("a.dat", "a")
+    assert game.doit("assets:mirror:.").built == ["mirror a.dat"]
+    assert game.doit("assets/built/book-0.tex").built == ["convert book-0.tex", "split book-*.page"]
