@@ -52,7 +52,7 @@ def trimmed(frame: Frame, threshold: int = 0) -> Frame:
     return frame._replace(image=image.crop(box), offset=(frame.offset[0] + box[0], frame.offset[1] + box[1]))
 
 
-def scaled(frame: Frame, scale: float, nearest: bool = False) -> Frame:
+def scaled(frame: Frame, scale: float, nearest: bool = False, srgb: bool = True) -> Frame:
     """Untrimmed, at another size. Scaling the whole picture keeps an animation's frames in register."""
     size = max(1, int(frame.size[0] * scale + 0.5)), max(1, int(frame.size[1] * scale + 0.5))
     if scale > 1 and size[0] * size[1] > MOST_SCALED_PIXELS:
@@ -77,7 +77,7 @@ def scaled(frame: Frame, scale: float, nearest: bool = False) -> Frame:
         return Borders(left, top, min(right, size[0] - left), min(bottom, size[1] - top))
 
     return frame._replace(
-        image=resize(whole, size, resample=Image.Resampling.NEAREST if nearest else None),
+        image=resize(whole, size, srgb=srgb, resample=Image.Resampling.NEAREST if nearest else None),
         size=size,
         offset=(0, 0),
         pivot=frame.pivot and (frame.pivot[0] * x, frame.pivot[1] * y),

@@ -1,0 +1,91 @@
+"""The keys of an `[[atlas]]` table, and the names of its files."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from pipeline import Table
+from pipeline.formats.textures import Container, Encoding, Format
+
+Margin = Annotated[int, Meta(ge=0, le=256)]
+Step = Annotated[int, Meta(ge=1, le=256)]
+Rate = Annotated[float, Meta(ge=0.01, le=1000)]
+Fraction = Annotated[float, Meta(ge=-1000, le=1000)]
+Border = Annotated[int, Meta(ge=0)]
+
+
+class Playback(Struct, forbid_unknown_fields=True):
+    fps: Rate | None = None
+    mode: Literal["loop", "once", "ping-pong"] | None = None
+
+
+class Atlas(Table, kw_only=True):
+    name: str
+    base: str = ""
+    split_slices: bool = False
+
+    trim: bool = True
+    trim_threshold: Annotated[int, Meta(ge=0, le=254)] = 0
+    untrimmed: list[str] = []  # noqa: RUF012
+    pivot: tuple[Fraction, Fraction] | None = None
+    pivots: dict[str, tuple[Fraction, Fraction]] = {}  # noqa: RUF012
+    nine_slices: dict[str, tuple[Border, Border, Border, Border]] = {}  # noqa: RUF012
+    fps: Rate = 12
+    animations: dict[str, Playback] = {}  # noqa: RUF012
+
+    max_size: Annotated[int, Meta(ge=1, le=16384)] = 2048
+    max_pages: Annotated[int, Meta(ge=1)] | None = None
+    padding: Margin = 2
+    border: Margin = 0
+    extrude: Margin = 0
+    align: Step = 1
+    multiple_of: Step = 1
+    power_of_two: bool = False
+    square: bool = False
+    dedupe: bool = True
+    rotate: bool = False
+
+    bleed: bool | Annotated[int, Meta(ge=0, le=64)] = True
+    premultiply: bool = False
+    scales: Annotated[list[Annotated[float, Meta(ge=0.01, le=16)]], Meta(min_length=1)] = [1]  # noqa: RUF012
+    filter: Literal["linear", "nearest"] = "linear"
+    format: Format = "png"
+    container: Container = "ktx2"
+    quality: int | None = None
+    mipmaps: bool = False
+    srgb: bool = True
+
+    json: bool = True
+    export: list[Literal["c", "libgdx", "phaser"]] = []  # noqa: RUF012
+
+    def __post_init__(self) -> None:
+        self.encoding()
+        if (
+            {"", ".", ".."} & {*self.name.split("/")}
+            or {*self.name} & {*'*?#%:"<>|\\'}
+            or not self.name.isprintable()
+        ):
+            raise ValueError('`name` must be a plain name for files, such as "sprites" or "ui/icons"')
+        if len({f"{scale:g}" for scale in self.scales}) < len(self.scales):
+            raise ValueError("`scales` has the same scale twice")
+        if self.power_of_two and (self.align * self.multiple_of).bit_count() > 1:
+            raise ValueError("with `power_of_two`, `align` and `multiple_of` must be powers of two as well")
+        if not self.json and not self.export:
+            raise ValueError("with `json = false`, nothing says where the frames lie; add an `export`")
+
+    def encoding(self) -> Encoding:
+        return Encoding(
+            self.format, self.container, self.quality, self.mipmaps, self.srgb, premultiply=self.premultiply
+        )
+
+    def page_endings(self) -> list[str]:
+        """Of the files that each page has."""
+        return [self.encoding().extension] + [".json"] * self.json
+
+    def export_endings(self) -> list[str]:
+        """Of the files that each scale has one of."""
+        return [".atlas"] * ("libgdx" in self.export) + [".phaser.json"] * ("phaser" in self.export)
+
+    def file_name(self, scale: float, ending: str, page: int | str = 0) -> str:
+        """sprites.png, sprites-1.png, sprites@2x.png, sprites@2x-1.png"""
+        return self.name + (f"@{scale:g}x" if scale != 1 else "") + (f"-{page}" if page else "") + ending
