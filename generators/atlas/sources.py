@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from pipeline import Rule
@@ -41,7 +42,8 @@ class Sources:
         self.nine_slices = _ByName("nine_slices", table.nine_slices)
         self.playbacks = _ByName("animations", table.animations)
 
-        base, files = table.base.strip("/") + "/" if table.base else "", {}
+        base = table.base.strip("/") + "/" if table.base else ""
+        files: dict[str, Path] = {}
         for path in rule.inputs:
             key = rule.key(path)
             if not key.startswith(base):

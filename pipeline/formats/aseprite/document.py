@@ -1,6 +1,7 @@
 """What an Aseprite file holds."""
 
 import zlib
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -62,7 +63,7 @@ class Cel:
 class Tileset:
     width: int
     height: int
-    tiles: Grid | None  # one above the other; None if they are in another file
+    tiles: Grid  # one above the other
     zero_is_empty: bool
 
 
@@ -112,7 +113,7 @@ class Document:
         """The slices that show in a frame, with their names."""
         found = []
         for name, keys in self.slices:
-            key = max((key for key in keys if key.frame <= frame), key=lambda key: key.frame, default=None)
-            if key and key.bounds[2] and key.bounds[3]:
-                found.append((name, key))
+            begun = bisect_right(keys, frame, key=lambda key: key.frame)
+            if begun and all(keys[begun - 1].bounds[2:]):
+                found.append((name, keys[begun - 1]))
         return found

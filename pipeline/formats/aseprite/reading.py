@@ -12,7 +12,7 @@ from .blending import MODES
 from .document import Cel, Document, Frame, Grid, Layer, Slice, Tag, Tileset, damaged
 
 MOST_PIXELS = 8192 * 8192  # in the canvas, a cel or a tileset
-MOST_WORK = 1 << 30  # pixels in all frames and cels together
+MOST_WORK = 1 << 30  # pixels in all frames, cels and slices together
 MOST_DEPTH = 100  # groups within groups
 
 
@@ -58,6 +58,13 @@ def read_aseprite(path: Path) -> Document:
         if magic != 0xF1FA:
             raise damaged(path, f"frame {len(document.frames) + 1} is not where it should be")
         reader.frame(file.part(size - 16), chunks or old_chunks, duration or speed)
+    for _, keys in document.slices:  # each is looked up in every frame, and may be cut out of it
+        area = max((min(key.bounds[2], width) * min(key.bounds[3], height) for key in keys), default=0)
+        reader.limit(max(area, 1024), 1, times=count)
+    if document.composes_groups:  # each has a canvas of its own
+        reader.limit(
+            width, height, times=count * sum(layer.group and layer.visible for layer in document.layers)
+        )
     document.old = {0x0004, 0x2019} <= reader.kinds
     return document
 
@@ -77,7 +84,7 @@ class _Reader:
         if width * height > MOST_PIXELS:
             problem = f"it holds a picture of {width}x{height}, and the limit is {MOST_PIXELS:,} pixels"
         elif self.work > MOST_WORK:
-            problem = f"its frames and cels have more than {MOST_WORK:,} pixels in all"
+            problem = f"its frames, cels and slices have more than {MOST_WORK:,} pixels in all"
         else:
             return
         raise AssetError(
@@ -178,8 +185,13 @@ class _Reader:
         else:
             raise self.damaged(f"a cel's type ({kind}) does not suit its layer")
         self.limit(cel.grid.width, cel.grid.height)
-        if layer.tileset is not None:
-            self.limit(document.width, document.height)  # which its tiles may cover
+        if layer.tileset in document.tilesets:
+            tiles = document.tilesets[layer.tileset].tiles
+            self.limit(tiles.width, tiles.height)
+            self.limit(document.width, document.height)  # which the tiles may cover
+        elif layer.tileset is not None:
+            remedy = "Convert the tilemap to a normal layer, or keep its tiles in this file."
+            raise AssetError("a tilemap's tiles are not in this file", document.path, remedy=remedy)
         document.frames[-1].cels[index] = cel
 
     def tags(self, chunk: _Bytes) -> None:
@@ -195,11 +207,11 @@ class _Reader:
             (frame,), bounds = chunk.fields("I"), chunk.fields("iiII")
             centre = chunk.fields("iiII") if flags & 1 else None
             keys.append(Slice(frame, bounds, centre, chunk.fields("ii") if flags & 2 else None))
-        self.document.slices.append((name, keys))
+        self.document.slices.append((name, sorted(keys, key=lambda key: key.frame)))
 
     def tileset(self, chunk: _Bytes) -> None:
         number, flags, count, width, height = chunk.fields("3IHH16x")
-        name, tiles = chunk.text(), None
+        name = chunk.text()
         if not (width and height):
             raise self.damaged(f"the tiles of {name!r} have no size")
         if flags & 1:
@@ -207,4 +219,4 @@ class _Reader:
         if flags & 2:
             self.limit(width, height * count)
             tiles = Grid(width, height * count, self.document.depth, chunk.take(*chunk.fields("I")))
-        self.document.tilesets[number] = Tileset(width, height, tiles, zero_is_empty=bool(flags & 4))
+            self.document.tilesets[number] = Tileset(width, height, tiles, zero_is_empty=bool(flags & 4))

@@ -3,10 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from pipeline.errors import AssetError
-
 from .blending import GREY_MODES, MODES, OLD_MODES, Array, blend, times
-from .document import Cel, Document, Frame, Grid, Layer, damaged
+from .document import Cel, Document, Frame, Grid, Layer
 
 BAND = 1 << 16  # pixels blended at a time, which bounds the memory for the arithmetic
 
@@ -69,12 +67,8 @@ def _colours(document: Document, frame: Frame, layer: Layer, grid: Grid) -> Arra
 
 def _tilemap(document: Document, frame: Frame, layer: Layer, cel: Cel) -> Array:
     """The part of a tilemap that is on the canvas."""
-    if layer.tileset not in document.tilesets:
-        raise damaged(document.path, "a tilemap's tileset is not there")
+    assert layer.tileset is not None
     tileset, grid = document.tilesets[layer.tileset], cel.grid
-    if not tileset.tiles:
-        remedy = "Convert the tilemap to a normal layer, or keep its tiles in this file."
-        raise AssetError("a tilemap's tileset is in another file", document.path, remedy=remedy)
     width, height = tileset.width, tileset.height
     tiles = _colours(document, frame, layer, tileset.tiles).reshape(-1, height, width, 4)
     cells = np.frombuffer(grid.unpack(document.path), f"<u{grid.unit}").reshape(grid.height, grid.width)

@@ -1,0 +1,260 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests import aseprite as ase
+from tests.game import Game
+from tests.generators.atlas.pictures import Loaded, add, assortment, noise, png, visible
+
+
+def tables(**atlases):
+    return "".join(f'[[atlas]]\nname = "{name}"\n{keys}\n' for name, keys in atlases.items())
+
+
+def test_every_sprite_of_the_corpus_comes_back_from_pages_that_are_94_percent_full(game, corpus):
+    game.copy(corpus / "sprites", "art")
+    game.settings(tables(sprites='files = ["art/**/*.png"]'))
+    game.doit()
+    assert [*game.shipped()][1:] == ["sprites-1.json", "sprites-1.png", "sprites.json", "sprites.png"]
+    atlas, paths = Loaded(game.built, "sprites"), game.source.rglob("*.png")
+    atlas.assert_holds({path.relative_to(game.source).as_posix()[:-4]: Image.open(path) for path in paths})
+    boxes = {(frame["page"], *frame["frame"].values()) for frame in atlas.frames.values()}
+    assert sum(w * h for *_, w, h in boxes) / sum(w * h for w, h in atlas.sizes) >= 0.94
+
+
+LAYOUTS = {
+    "plain": "",
+    "turned": "rotate = true\nextrude = 2\nborder = 1",
+    "twos": "power_of_two = true",
+    "squares": "square = true\nmultiple_of = 5",
+    "cells": "align = 8",
+    "whole": "trim = false\ndedupe = false\npadding = 0",
+    "blocks": 'format = "bc3"\ncontainer = "dds"\nmipmaps = true',
+}
+SOFT = Image.new("RGBA", (1, 1), (200, 100, 50, 128))
+
+
+@pytest.fixture(scope="module")
+def atlas(tmp_path_factory):
+    """Loads one of many atlases that were built together."""
+    game = Game(tmp_path_factory.mktemp("atlases"))
+    add(game, assortment())
+    ring = Image.new("RGBA", (9, 9), (255, 255, 255, 0))
+    ring.paste(SOFT, (4, 4))
+    patch = noise(5, 6, 6, (1, 1, 1, 1))
+    for guide in ((3, 0), (4, 0), (0, 2), (2, 7), (7, 4)):
+        patch.putpixel(guide, (0, 0, 0, 255))
+    add(game, {"dot/ring": ring, "ui/panel": noise(2, 8, 6, (2, 2, 2, 2)), "ui/patch.9": patch})
+    add(
+        game,
+        {
+            f"run/{name}": noise(name, 4, 4)
+            for name in ("a_10", "a_2", "a_1", "b/0", "b/1", "c (1)", "c (2)", "d7")
+        },
+    )
+    chunks = [
+        ase.layer(),
+        ase.tags(("walk/left", 0, 2, 2, 0)),
+        ase.slice_("feet", (1, 4, 2, 2), pivot=(1, 2)),
+    ]
+    cels = [ase.cel(0, noise(n, 2, 2), x=n) for n in range(3)]
+    game.asset(
+        "run/hero.ASEPRITE",
+        ase.aseprite((8, 8), chunks + cels[:1], cels[1:2], cels[2:], durations=[50, 60, 70]),
+    )
+    game.asset(
+        "art/box.svg",
+        '<svg xmlns="http://www.w3.org/2000/svg" width="2" height="2"><rect width=".5" height="2"/></svg>',
+    )
+    dot = 'files = ["dot/*"]\n'
+    game.settings(
+        tables(
+            **{name: f'files = ["s/*"]\nmax_size = 70\n{keys}' for name, keys in LAYOUTS.items()},
+            bled=dot + "trim = false",
+            raw=dot + "trim = false\nbleed = false",
+            multiplied=dot + "trim = false\npremultiply = true",
+            faint=dot + "trim_threshold = 128",
+            smooth=dot + "scales = [2]",
+            vector='files = ["art/*"]\nscales = [4]',
+            ui="""files = ["ui/*", "dot/*"]
+                scales = [1, 2]
+                filter = "nearest"
+                pivot = [0.5, 0.5]
+                pivots = { "ui" = [0, 0], "ui/pan*" = [0.25, 1] }
+                nine_slices = { "ui/panel" = [1, 2, 3, 4] }""",
+            run="""files = ["run/**"]
+                base = "run"
+                fps = 20
+                untrimmed = ["hero/1"]
+                animations = { b = { fps = 4, mode = "once" } }""",
+        )
+    )
+    assert "warning" not in game.doit().output
+    return lambda name: Loaded(game.built, name)
+
+
+@pytest.mark.parametrize("name", [name for name in LAYOUTS if name != "blocks"])
+def test_sprites_come_back_from_any_layout(atlas, name):
+    atlas(name).assert_holds(assortment())
+    assert len(atlas(name).sizes) > 1
+
+
+def test_pages_have_the_shape_that_is_asked_for(atlas):
+    assert all(w.bit_count() == h.bit_count() == 1 for w, h in atlas("twos").sizes)
+    assert all(w == h and w % 5 == 0 for w, h in atlas("squares").sizes)
+    assert all(
+        each["frame"]["x"] % 8 == each["frame"]["y"] % 8 == 0 for each in atlas("cells").frames.values()
+    )
+    plain = atlas("plain")
+    assert all(plain.page(n).getbbox() == (0, 0, *size) for n, size in enumerate(plain.sizes))
+
+
+def test_pages_in_a_block_format_hold_whole_blocks(atlas):
+    blocks = atlas("blocks")
+    assert blocks.files[1].name == "blocks-1.dds"
+    assert all(w % 4 == h % 4 == 0 for w, h in blocks.sizes)
+    for name, image in assortment().items():
+        assert blocks.restored(name).getchannel("A") == image.getchannel("A")
+
+
+def test_duplicates_share_pixels_but_keep_their_own_offsets(atlas):
+    for name, shared in (("plain", True), ("whole", False)):
+        twin, other = (atlas(name).frames[frame] for frame in ("s/twin", "s/tall_1"))
+        assert (twin["frame"] == other["frame"]) == shared
+    assert not any(frame["trimmed"] for frame in atlas("whole").frames.values())
+
+
+def test_padding_is_clear_and_extrusion_repeats_the_edges(atlas):
+    plain, turned = atlas("plain"), atlas("turned")
+    assert any(frame["rotated"] for frame in turned.frames.values())
+    for name in plain.frames:
+        assert np.array_equal(
+            visible(plain.cut(name, 2)), np.pad(visible(plain.cut(name)), [(2,), (2,), (0,)])
+        )
+        extruded = np.pad(visible(turned.cut(name)), [(2,), (2,), (0,)], "edge")
+        assert np.array_equal(visible(turned.cut(name, 2)), extruded)
+    assert min(frame["frame"][axis] for frame in turned.frames.values() for axis in "xy") == 3
+
+
+def test_transparent_pixels_take_the_nearest_colour_unless_told_otherwise(atlas):
+    def row(name):
+        return [atlas(name).page().getpixel((x, x)) for x in range(1, 5)]
+
+    assert row("bled") == [(0, 0, 0, 0), (200, 100, 50, 0), (200, 100, 50, 0), (200, 100, 50, 128)]
+    assert row("raw") == [(255, 255, 255, 0)] * 3 + [(200, 100, 50, 128)]
+    assert row("multiplied") == [(0, 0, 0, 0)] * 3 + [(100, 50, 25, 128)]
+    assert atlas("faint").page().getbbox() is None
+
+
+def test_scaling_leaves_no_fringe_and_redraws_vectors(atlas):
+    pixels = np.array(atlas("smooth@2x").restored("dot/ring"))
+    assert pixels.shape == (18, 18, 4) and np.count_nonzero(pixels[..., 3]) == 16
+    assert np.abs(pixels[pixels[..., 3] > 0][:, :3] - np.array([200, 100, 50])).max() <= 1
+    assert atlas("vector@4x").cut("art/box") == Image.new("RGBA", (2, 8), "black")
+    assert atlas("ui@2x").cut("dot/ring") == SOFT.resize((2, 2))
+
+
+def test_pivots_and_nine_slices_survive_trimming_and_scaling(atlas):
+    for name, scale in (("ui", 1), ("ui@2x", 2)):
+        ring, panel, patch = (atlas(name).frames[frame] for frame in ("dot/ring", "ui/panel", "ui/patch"))
+        assert ring["trimmed"] and not panel["trimmed"]
+        assert [[*frame["anchor"].values()] for frame in (ring, panel, patch)] == [
+            [0.5, 0.5],
+            [0.25, 1],
+            [0, 0],
+        ]
+        assert panel["borders"] == {"left": 1, "top": 2, "right": 3, "bottom": 4}
+        assert panel["scale9Borders"] == {"x": scale, "y": 2 * scale, "w": 8 * scale, "h": 4 * scale}
+        assert patch["borders"] == {"left": 2, "top": 1, "right": 2, "bottom": 4}
+    assert atlas("ui").restored("ui/patch") == noise(5, 6, 6)
+
+
+def test_numbered_frames_and_tags_become_animations(atlas):
+    run = atlas("run")
+    assert run.animations == {
+        "a": ["a_1", "a_2", "a_10"],
+        "b": ["b/0", "b/1"],
+        "c": ["c (1)", "c (2)"],
+        "hero/walk/left": ["hero/0", "hero/1", "hero/2", "hero/1"],
+    }
+    assert run.timing["a"] == {"loop": True, "durations": [50, 50, 50]}
+    assert run.timing["b"] == {"loop": False, "durations": [250, 250]}
+    assert run.timing["hero/walk/left"] == {"loop": True, "durations": [50, 60, 70, 60]}
+    assert [run.frames[f"hero/{n}"]["trimmed"] for n in range(3)] == [True, False, True]
+    assert run.frames["hero/2"]["pivot"] == {"x": 0.25, "y": 0.75}
+    assert run.frames["hero/2"]["slices"] == [{"name": "feet", "x": 1, "y": 4, "w": 2, "h": 2}]
+    assert run.restored("hero/2") == noise(2, 2, 2, (2, 0, 4, 6))
+
+
+def test_an_edit_rewrites_only_its_page_and_pages_that_are_no_longer_needed_go(game):
+    add(game, {f"s/{name}": noise(name, 32, 32) for name in "abc"} | {"dot": noise(0, 1, 1)})
+    game.settings(tables(**{"ui/s": 'files = ["s/*"]\nmax_size = 32', "ui/s-dot": 'files = ["dot.png"]'}))
+    game.doit()
+    before = {path: path.stat().st_mtime_ns for path in game.built.rglob("*.*")}
+    add(game, {"s/b": noise("edited", 32, 32)})
+    game.doit()
+    atlas = Loaded(game.built, "ui/s")
+    changed = [path for path, time in before.items() if path.stat().st_mtime_ns != time]
+    assert changed == [atlas.files[atlas.frames["s/b"]["page"]]]
+    (game.source / "s/a.png").unlink()
+    game.doit()
+    assert {*game.shipped()} == {
+        f"ui/s{page}.{kind}" for page in ("", "-1", "-dot") for kind in ("png", "json")
+    }
+
+
+def test_each_mistake_fails_its_own_atlas_and_names_the_file(game):
+    add(game, {"big": noise(1, 65, 3), "same/a": noise(1, 2, 2), "glass": SOFT, "bare.9": noise(1, 4, 4)})
+    add(
+        game, {"c/a-b": SOFT, "c/a_b": SOFT, "gdx/a ": SOFT, "two/a": noise(1, 2, 2), "two/b": noise(2, 2, 2)}
+    )
+    game.asset("same/a.gif", png(SOFT))
+    game.asset("cut.ase", ase.aseprite((1, 1), [ase.layer()])[:-1])
+    game.asset("two/notes.txt", "not a picture")
+    game.settings(
+        tables(
+            big='files = ["big.png"]\nmax_size = 64',
+            same='files = ["same/*"]',
+            cut='files = ["cut.ase"]',
+            glass='files = ["glass.png"]\nformat = "jpeg"',
+            bare='files = ["bare.9.png"]',
+            based='files = ["glass.png"]\nbase = "ui"',
+            nine='files = ["glass.png"]\nnine_slices = { glass = [1, 0, 1, 0] }',
+            c='files = ["c/*"]\nexport = ["c"]',
+            gdx='files = ["gdx/*"]\nexport = ["libgdx"]',
+            full='files = ["two/*.png"]\nmax_size = 2\nmax_pages = 1',
+            good='files = ["two/*"]\npivots = { "too" = [0, 0] }',
+        )
+    )
+    output = game.doit(fails=True).output
+    for message in (
+        "big.png: error: 'big' is 65x3, and a page has room for 64x64",
+        "a.png: error: this file and a.gif both give the frame 'same/a'",
+        "cut.ase: error: this Aseprite file is damaged: it is cut short",
+        "glass.png: error: 'glass' has transparent pixels",
+        "bare.9.png: error: this nine-patch has no guide",
+        "glass.png: error: this file is not below the atlas's base",
+        "glass.png: error: the borders [1, 0, 1, 0] do not fit",
+        "both have the C name C_C_A_B",
+        "a .png: error: a libGDX atlas cannot hold the name",
+        "the atlas 'full' needs 2 pages",
+        "notes.txt: warning: the atlas 'good' leaves this out",
+        "'too' in `pivots` matches nothing",
+    ):
+        assert message in output
+    assert [*game.shipped()] == ["good.json", "good.png"]
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "message"),
+    [
+        ("../up", "", "plain name"),
+        ("a", "padding = -1", "padding"),
+        ("a", "mipmaps = true", "png cannot hold mipmaps"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused_at_their_table(game, name, keys, message):
+    add(game, {"dot": SOFT})
+    game.settings(tables(**{name: f'files = ["dot.png"]\n{keys}'}))
+    output = game.doit(fails=True).output
+    assert "assets.toml:" in output and message in output
