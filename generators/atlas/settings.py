@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from pipeline import Table
 from pipeline.formats.textures import Container, Encoding, Format
@@ -26,12 +26,12 @@ class Atlas(Table, kw_only=True):
 
     trim: bool = True
     trim_threshold: Annotated[int, Meta(ge=0, le=254)] = 0
-    untrimmed: list[str] = []  # noqa: RUF012
+    untrimmed: list[str] = []
     pivot: tuple[Fraction, Fraction] | None = None
-    pivots: dict[str, tuple[Fraction, Fraction]] = {}  # noqa: RUF012
-    nine_slices: dict[str, tuple[Border, Border, Border, Border]] = {}  # noqa: RUF012
+    pivots: dict[str, tuple[Fraction, Fraction]] = {}
+    nine_slices: dict[str, tuple[Border, Border, Border, Border]] = {}
     fps: Rate = 12
-    animations: dict[str, Playback] = {}  # noqa: RUF012
+    animations: dict[str, Playback] = {}
 
     max_size: Annotated[int, Meta(ge=1, le=16384)] = 2048
     max_pages: Annotated[int, Meta(ge=1)] | None = None
@@ -47,7 +47,9 @@ class Atlas(Table, kw_only=True):
 
     bleed: bool | Annotated[int, Meta(ge=0, le=64)] = True
     premultiply: bool = False
-    scales: Annotated[list[Annotated[float, Meta(ge=0.01, le=16)]], Meta(min_length=1)] = [1]  # noqa: RUF012
+    scales: Annotated[list[Annotated[float, Meta(ge=0.01, le=16)]], Meta(min_length=1)] = field(
+        default_factory=lambda: [1]
+    )
     filter: Literal["linear", "nearest"] = "linear"
     format: Format = "png"
     container: Container = "ktx2"
@@ -56,7 +58,7 @@ class Atlas(Table, kw_only=True):
     srgb: bool = True
 
     json: bool = True
-    export: list[Literal["c", "libgdx", "phaser"]] = []  # noqa: RUF012
+    export: list[Literal["c", "libgdx", "phaser"]] = []
 
     def __post_init__(self) -> None:
         self.encoding()

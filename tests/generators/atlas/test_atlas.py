@@ -151,7 +151,7 @@ def test_scaling_leaves_no_fringe_and_redraws_vectors(atlas):
     assert pixels.shape == (18, 18, 4) and np.count_nonzero(pixels[..., 3]) == 16
     assert np.abs(pixels[pixels[..., 3] > 0][:, :3] - np.array([200, 100, 50])).max() <= 1
     assert atlas("vector@4x").cut("art/box") == Image.new("RGBA", (2, 8), "black")
-    assert atlas("ui@2x").cut("dot/ring") == SOFT.resize((2, 2))
+    assert atlas("ui@2x").cut("dot/ring") == SOFT.resize((2, 2), Image.Resampling.NEAREST)
 
 
 def test_pivots_and_nine_slices_survive_trimming_and_scaling(atlas):

@@ -69,7 +69,7 @@ def test_pixijs_draws_rotated_frames_from_several_pages(game, draw):
         document.body.append(app.canvas);
         const sheet = await PIXI.Assets.load("assets/built/web.json");
         names.forEach((name, n) => app.stage.addChild(
-            new PIXI.Sprite({texture: PIXI.Texture.from(name), x: 80 * n, anchor: 0})));
+            new PIXI.Sprite({texture: PIXI.Texture.from(name), x: 80 * n, anchor: {x: 0, y: 0}})));
         app.render();
         const {anchor} = PIXI.Sprite.from("s/wide1");
         const panel = new PIXI.NineSliceSprite({texture: PIXI.Texture.from("s/wide2")});
