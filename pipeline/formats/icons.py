@@ -1,0 +1,102 @@
+"""Square icons: scaling that keeps them sharp, and the files that hold them. It needs Pillow alone."""
+
+import io
+import math
+from collections.abc import Iterable, Sequence
+
+from PIL import Image
+
+Squares = dict[int, Image.Image]
+
+# PNG entries, among them the double-density twins of 16, 32, 128, 256 and 512.
+_ICNS_PNG = {b"ic07": 128, b"ic08": 256, b"ic09": 512, b"ic10": 1024}
+_ICNS_PNG |= {b"ic11": 32, b"ic12": 64, b"ic13": 256, b"ic14": 512}
+# The two smallest sizes, as colour and mask entries: the form that every macOS shows.
+_ICNS_PLANAR = {(b"is32", b"s8mk"): 16, (b"il32", b"l8mk"): 32}
+
+
+def centre(image: Image.Image, side: int) -> Image.Image:
+    square = Image.new("RGBA", (side, side))
+    square.paste(image, ((side - image.width) // 2, (side - image.height) // 2))
+    return square
+
+
+def scale_smoothly(picture: Image.Image, sides: Iterable[int]) -> Squares:
+    return {side: centre(_scale(picture, side, Image.Resampling.LANCZOS), side) for side in sides}
+
+
+def looks_like_pixel_art(picture: Image.Image) -> bool:
+    """Few colours, no soft outline, and a coarse grid."""
+    plain = picture.getcolors(64) is not None and picture.getchannel("A").getcolors(4) is not None
+    return plain and max(_as_drawn(picture).size) <= 128
+
+
+def scale_pixel_art(picture: Image.Image, sides: Iterable[int]) -> Squares:
+    art = _as_drawn(picture)
+    return {side: centre(_scale_cells(art, side), side) for side in sides}
+
+
+def _scale_cells(art: Image.Image, side: int) -> Image.Image:
+    drawn = max(art.size)
+    whole = side // drawn * drawn
+    if whole >= side * 3 / 4:  # a narrow margin is a fair price for cells of one size
+        return _scale(art, whole, Image.Resampling.NEAREST)
+    # On a grid that both sizes divide, only the pixels that straddle two cells are blended.
+    fine = min(math.lcm(drawn, side), drawn * math.ceil(4 * side / drawn))
+    return _scale(_scale(art, fine, Image.Resampling.NEAREST), side, Image.Resampling.BOX)
+
+
+def _scale(picture: Image.Image, longer_side: int, resample: Image.Resampling) -> Image.Image:
+    width, height = (max(1, round(side * longer_side / max(picture.size))) for side in picture.size)
+    # Pillow weights colour by alpha. It does not filter in linear light, which would fade thin dark lines.
+    return picture.resize((width, height), resample)
+
+
+def _as_drawn(picture: Image.Image) -> Image.Image:
+    """Pixel art that was exported enlarged, with one pixel to a cell again."""
+    common, pixels = math.gcd(*picture.size), picture.tobytes()
+    for cell in range(common, 1, -1):
+        if common % cell == 0:
+            art = picture.resize((picture.width // cell, picture.height // cell), Image.Resampling.NEAREST)
+            if art.resize(picture.size, Image.Resampling.NEAREST).tobytes() == pixels:
+                return art
+    return picture
+
+
+def to_png(images: Sequence[Image.Image]) -> bytes:
+    """An opaque icon has no alpha channel, which the App Store would refuse."""
+    (image,) = images
+    opaque = image.getchannel("A").getextrema()[0] == 255
+    return _save(image.convert("RGB") if opaque else image, "PNG")
+
+
+def to_ico(images: Sequence[Image.Image]) -> bytes:
+    """The images come smallest first."""
+    return _save(images[-1], "ICO", sizes=[image.size for image in images], append_images=images[:-1])
+
+
+def to_icns(images: Sequence[Image.Image]) -> bytes:
+    """Pillow's writer leaves out 16 and 32 pixels, so macOS would scale to those itself."""
+    squares = {image.width: image for image in images}
+    entries = []
+    for (colour, mask), side in _ICNS_PLANAR.items():
+        *planes, alpha = (band.tobytes() for band in squares[side].split())
+        # Run-length coding at its plainest: 127 announces 128 literal bytes.
+        runs = (b"\x7f" + plane[at : at + 128] for plane in planes for at in range(0, len(plane), 128))
+        entries += [_icns_block(colour, b"".join(runs)), _icns_block(mask, alpha)]
+    pngs = {side: _save(squares[side], "PNG") for side in set(_ICNS_PNG.values())}
+    entries += [_icns_block(kind, pngs[side]) for kind, side in _ICNS_PNG.items()]
+    return _icns_block(b"icns", b"".join(entries))
+
+
+def _icns_block(kind: bytes, content: bytes) -> bytes:
+    return kind + (8 + len(content)).to_bytes(4) + content
+
+
+def _save(image: Image.Image, kind: str, **how: object) -> bytes:
+    file = io.BytesIO()
+    image.save(file, kind, **how)
+    return file.getvalue()
+
+
+ENCODERS = {".png": to_png, ".ico": to_ico, ".icns": to_icns}
