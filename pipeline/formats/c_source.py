@@ -5,7 +5,7 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pipeline.errors import AssetError
@@ -56,6 +56,15 @@ def string_literal(value: str | bytes, separator: str = "\n", piece: int = PIECE
         for start in range(0, len(data), piece)
     ]
     return '"' + f'"{separator}"'.join(pieces) + '"'
+
+
+def string_literals(texts: Sequence[str]) -> list[str]:
+    """`string_literal` of each text, at a tenth of the cost where all are short."""
+    joined = "\0".join(texts)
+    if joined.count("\0") != len(texts) - 1 or max(map(len, texts)) > PIECE // (1 if joined.isascii() else 4):
+        return list(map(string_literal, texts))
+    escapes: Any = ['"\0"', *_ESCAPES[1:]]
+    return f'"{codecs.charmap_decode(joined.encode(), "strict", escapes)[0]}"'.split("\0")
 
 
 def byte_list(data: bytes, per_line: int = 32) -> str:
@@ -113,9 +122,25 @@ def identifier(*parts: str, upper: bool = False) -> str:
     return name + "_" if name in RESERVED else name
 
 
+def constants(prefix: str, texts: Sequence[str]) -> list[str]:
+    """`identifier(prefix, text, upper=True)` of each text, at a tenth of the cost where all are words."""
+    if all(texts) and re.fullmatch(r"\w*", "".join(texts), re.ASCII):
+        start = identifier(prefix, "x", upper=True)[:-1]
+        names = [start + text.upper() for text in texts]
+        if start.strip("_") and RESERVED.isdisjoint(names):
+            return names
+    return [identifier(prefix, text, upper=True) for text in texts]
+
+
 def is_identifier(text: str) -> bool:
     """Whether a name that the user chose can stand in C as it is."""
     return identifier(text) == text
+
+
+def check_name(name: str) -> None:
+    """For a table's `__post_init__`, where its `name` begins C names."""
+    if not is_identifier(name):
+        raise ValueError(f"the name '{name}' cannot stand in C; '{identifier(name)}' can")
 
 
 class Names:
@@ -147,7 +172,12 @@ def _opening(origin: str) -> str:
 
 
 def _includes(includes: Iterable[str]) -> str:
-    return "\n".join(f"#include {name}" if name[0] == "<" else f'#include "{name}"' for name in includes)
+    lines = []
+    for name in includes:
+        if re.search(r'["\\\0-\x1f]|\?\?', name):
+            raise AssetError(f"C cannot include a file named {name!r}", remedy="Rename the file.")
+        lines.append(f"#include {name}" if name[0] == "<" and name[-1] == ">" else f'#include "{name}"')
+    return "\n".join(lines)
 
 
 def _paragraphs(*texts: str) -> str:
