@@ -1,0 +1,157 @@
+"""What a cell's text means: the type that the user gave its column, or else the one that its cells share."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any
+
+from .settings import INTEGERS, SCALARS, Data, folded
+from .sheets import Sheet
+
+TRUTHS = {"true": True, "false": False}
+DECLARED_TRUTHS = {**TRUTHS, "yes": True, "no": False, "y": True, "n": False, "1": True, "0": False}
+INTEGER = re.compile(r"[-+]?[0-9]+")
+HEXADECIMAL = re.compile(r"[-+]?0[xX][0-9a-fA-F]+")
+REAL = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+# Numbers that can be read in two ways, or that were formatted for the eye: 1,5  1 234  (5)  5-
+FORMATTED = re.compile(r"[-+−(]?\d++(?:[.,'\s]\d{3})*(?:[.,]\d+)?[-)]?")
+FORMULA_ERROR = re.compile(r"\0#(?:N/A|(?:DIV/0|REF|VALUE|NUM|NULL|SPILL|ERROR)!|NAME\?)\0")
+# In a column whose cells are joined by NULs, the cells that nobody would mean as text.
+PLAIN_NUMBER = re.compile(r"\0 *+-?(?:0|[1-9][0-9]*+)(?:[.,][0-9]++)? *+(?=\0)")
+GROUPED = re.compile(r"\0 *+-?[1-9][0-9]{0,2}\.[0-9]{3} *+(?=\0)")
+PLAIN_TRUTH = re.compile(r"\0 *+(?:true|True|TRUE|false|False|FALSE) *+(?=\0)")
+
+
+def number(text: str, decimal: str = ".") -> int | float | None:
+    if not (text := text.strip().replace("−", "-")):
+        return None
+    if decimal == ",":
+        text = text.translate({ord(","): ".", ord("."): ","})
+    if INTEGER.fullmatch(text):
+        return int(text)
+    if HEXADECIMAL.fullmatch(text):
+        return int(text, 16)
+    if REAL.fullmatch(text) and math.isfinite(value := float(text)):
+        return value
+    raise ValueError("is not a number")
+
+
+def truth(text: str, words: dict[str, bool]) -> bool | None:
+    if text.strip() and folded(text) not in words:
+        raise ValueError("is not true or false")
+    return words.get(folded(text))
+
+
+def as_type(value: Any, kind: str, decimal: str = ".") -> Any:
+    """A value from any format as one of `SCALARS`. A ValueError completes the sentence "The value ..."."""
+    if kind == "string":
+        return str(value).lower() if type(value) is bool else str(value)
+    if kind == "bool":
+        return truth(str(value), DECLARED_TRUTHS)
+    if type(value) not in (int, float) and (value := number(str(value), decimal)) is None:
+        return None
+    if kind in INTEGERS:
+        allowed = INTEGERS[kind]
+        if value % 1:
+            raise ValueError("is not a whole number")
+        if int(value) not in allowed:
+            raise ValueError(f"does not fit in {kind}, which holds {allowed[0]} to {allowed[-1]}")
+        return int(value)
+    smallest, largest = (1e-45, 3.4028235e38) if kind == "float" else (0, 1.7976931348623157e308)
+    if 0 < abs(value) < smallest or largest < abs(value) < math.inf:
+        raise ValueError(f"does not fit in a {kind}")
+    return float(value)
+
+
+def typed_columns(sheet: Sheet, settings: Data) -> dict[str, Sequence[Any]]:
+    """Each column's values. An empty cell is "" among text and None among anything else."""
+    columns = {name: _typed(sheet, name, settings) for name in sheet.columns}
+    _refuse_totals(sheet, columns)
+    return columns
+
+
+def _typed(sheet: Sheet, name: str, settings: Data) -> Sequence[Any]:
+    cells = sheet.columns[name]
+    kind = settings.type_of(name)
+    if kind == "string":
+        return cells
+    joined = "\0" + "\0".join(cells) + "\0"
+    if "#" in joined and (found := FORMULA_ERROR.search(joined)):
+        index = joined.count("\0", 0, found.start())
+        raise _bad_cell(sheet, name, index, "is a formula's error", "Correct the formula.")
+    if sheet.doubtful_points and (points := GROUPED.findall(joined)) and len(points) == joined.count("."):
+        index = next(index for index, cell in enumerate(cells) if "." in cell)
+        remedy = 'Remove the thousands separator, or set decimal = "." if this is a fraction.'
+        raise _bad_cell(sheet, name, index, "can be read in two ways", remedy)
+    if kind in SCALARS:
+        convert = partial(as_type, kind=kind, decimal=sheet.decimal)
+        return _declared(sheet, name, convert, "Or change the column's entry in `types`.")
+    if folded(name) == "name" or name in sheet.text_names or not any(map(str.strip, cells)):
+        return cells
+    with suppress(ValueError):
+        return _numbers(cells, joined, sheet.decimal)
+    with suppress(ValueError):
+        return list(map(cache(partial(truth, words=TRUTHS)), cells))
+    if folded(name) == folded(settings.id or "id"):
+        return list(map(str.strip, cells))
+    _refuse_strays(sheet, name, joined)
+    return cells
+
+
+def _declared(sheet: Sheet, name: str, convert: Callable[[str], Any], otherwise: str) -> list[Any]:
+    """Every cell converted, or an error at the first that will not be."""
+    values: list[Any] = []
+    try:
+        values.extend(map(cache(convert), sheet.columns[name]))
+    except ValueError as error:
+        cell = sheet.columns[name][len(values)].strip()
+        remedy = "Correct the cell."
+        if FORMATTED.fullmatch(cell) and "not a number" in str(error):
+            remedy = 'Write plain digits, with no thousands separator. For decimal commas set decimal = ",".'
+        raise _bad_cell(sheet, name, len(values), str(error), f"{remedy}\n{otherwise}") from None
+    return values
+
+
+def _numbers(cells: Sequence[str], joined: str, decimal: str) -> list[Any]:
+    # With these characters alone, int and float accept just what `number` does, and are ten times as fast.
+    if not joined.encode().translate(None, b"\0 +-0123456789" + b"." * (decimal == ".")):
+        convert = float if "." in joined else int
+        with suppress(ValueError):
+            values = [convert(cell) if cell else None for cell in cells]
+            if convert is int or max(map(abs, filter(None, values)), default=0) < 2**53:
+                return values
+    return list(map(cache(partial(number, decimal=decimal)), cells))
+
+
+def _refuse_strays(sheet: Sheet, name: str, joined: str) -> None:
+    """One slip in a column of numbers must not quietly turn all of it into text."""
+    cells = sheet.columns[name]
+    as_text = f'If the column is text, say so: types = {{ "{name}" = "string" }}'
+    texts = filter(None, map(str.strip, cells))
+    majority = (len(cells) - cells.count("")) // 2 + 1
+    if all(FORMATTED.fullmatch(text) or REAL.fullmatch(text) for text in texts) or (
+        len(PLAIN_NUMBER.findall(joined)) >= majority
+    ):
+        _declared(sheet, name, partial(as_type, kind="double", decimal=sheet.decimal), as_text)
+    if len(PLAIN_TRUTH.findall(joined)) >= majority:
+        _declared(sheet, name, partial(truth, words=TRUTHS), as_text)
+
+
+def _refuse_totals(sheet: Sheet, columns: dict[str, Sequence[Any]]) -> None:
+    if len(sheet.rows) < 3 or folded(next(iter(sheet.columns.values()))[-1]).rstrip("s:") not in (
+        "total",
+        "sum",
+    ):
+        return
+    for *others, last in columns.values():
+        if type(last) in (int, float) and last and math.isclose(sum(filter(None, others)), last):
+            raise sheet.error(
+                sheet.rows[-1], " holds the totals of the rows above", "Move it out of the table."
+            )
+
+
+def _bad_cell(sheet: Sheet, name: str, index: int, problem: str, remedy: str) -> Exception:
+    cell = sheet.columns[name][index]
+    return sheet.error(sheet.rows[index], f", column '{name}': {cell[:60]!r} {problem}", remedy)

@@ -1,0 +1,118 @@
+"""JSON, YAML and TOML files as JSON's kinds of value, with the user's `types` applied."""
+
+import json
+import math
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pipeline import AssetError
+from pipeline.formats.text import read_text
+
+from .cells import as_type
+from .settings import SCALARS, WHOLE_FILE, Data
+
+MAX_DEPTH = 64
+UNWRITABLE = {"c": re.compile("[\0\ud800-\udfff]"), "json": re.compile("[\ud800-\udfff]")}
+
+
+def _parse_json(text: str, path: Path, settings: Data) -> Any:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(members := dict(pairs)) < len(pairs):
+            key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            raise AssetError(f"an object has the key '{key}' twice", path, remedy="Remove one of them.")
+        return members
+
+    try:
+        return json.loads(text, object_pairs_hook=unique)
+    except json.JSONDecodeError as error:
+        remedy = syntax_remedy(text, error.lineno)
+        if text.startswith(("//", "/*"), error.pos):
+            remedy = "JSON has no comments. Remove it, or use YAML or TOML."
+        elif re.search(r",\s*[]}]\Z", text[max(0, error.pos - 200) : error.pos + 1]):
+            remedy = "JSON allows no comma after the last item. Remove it."
+        message = f"invalid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
+        raise AssetError(message, path, error.lineno, remedy) from None
+
+
+def _parse_toml(text: str, path: Path, settings: Data) -> Any:
+    # The parser takes time and memory quadratic in the parts of a dotted key.
+    if re.search(r"""(?m)^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){500}""", text):
+        raise RecursionError
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = int(place[1]) if place else text.count("\n") + 1
+        raise AssetError(f"invalid TOML: {error}", path, line, syntax_remedy(text, line)) from None
+
+
+def syntax_remedy(text: str, line: int) -> str:
+    """Names the one mistake that cannot be seen in an editor."""
+    if "\xa0" in "".join(text.split("\n")[max(0, line - 2) : line]):
+        return "Replace the no-break space here with an ordinary one."
+    return "Correct the syntax."
+
+
+def _parse_yaml(text: str, path: Path, settings: Data) -> Any:
+    from .yaml_reader import YamlReader
+
+    return YamlReader(path, settings).read(text)
+
+
+PARSERS: dict[str, Callable[[str, Path, Data], Any]] = {
+    ".json": _parse_json,
+    ".yaml": _parse_yaml,
+    ".yml": _parse_yaml,
+    ".toml": _parse_toml,
+}
+
+
+def read_document(path: Path, settings: Data) -> tuple[Any, list[str]]:
+    """The document, and the name of every field in it."""
+    text = read_text(path)
+    if text.startswith("```"):
+        raise AssetError("the data is inside a Markdown code fence", path, 1, "Remove the ``` lines.")
+    try:
+        document = PARSERS[path.suffix.lower()](text, path, settings)
+    except ValueError:  # from int(), which refuses thousands of digits
+        raise AssetError("a number has too many digits", path, remedy="Put it in quotes.") from None
+    if document is None:
+        raise AssetError("the file holds no data", path, remedy="Add some, or remove the file.")
+
+    kinds: dict[Any, str] = {}  # of the fields seen so far
+    trail: list[str | int] = []
+    unwritable = UNWRITABLE[settings.to].search
+
+    def conform(value: Any, kind: str) -> Any:
+        if isinstance(value, dict | list):
+            if len(trail) >= MAX_DEPTH:
+                raise RecursionError
+            trail.append(0)
+            copy: Any = {} if isinstance(value, dict) else [None] * len(value)
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                trail[-1] = key
+                if isinstance(key, str) and key not in kinds:
+                    kinds[conform(key, "")] = settings.type_of(key)
+                copy[key] = conform(item, kinds.get(key, kind))
+            trail.pop()
+            return copy
+        if hasattr(value, "isoformat"):
+            value = value.isoformat()
+        if kind in SCALARS and value is not None:
+            value = as_type(value, kind)
+        if type(value) is str and (found := unwritable(value)):
+            raise ValueError(f"holds U+{ord(found[0]):04X}, which {settings.to.upper()} text cannot")
+        if type(value) is float and settings.to == "json" and not math.isfinite(value):
+            raise ValueError(f"is {value}, which JSON cannot hold")
+        return value
+
+    try:
+        return conform(document, settings.type_of(WHOLE_FILE)), list(kinds)
+    except ValueError as error:
+        where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in trail).lstrip(".")
+        where = where.encode(errors="backslashreplace").decode()
+        raise AssetError(f"{where or 'the value'} {error}", path, remedy="Correct the value.") from None

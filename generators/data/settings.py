@@ -1,0 +1,49 @@
+"""The keys of a `[[data]]` table."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from pipeline import Table
+from pipeline.errors import suggest
+from pipeline.formats.c_source import check_name
+
+INTEGERS = {
+    **{f"int{bits}": range(-(2 ** (bits - 1)), 2 ** (bits - 1)) for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}": range(2**bits) for bits in (8, 16, 32, 64)},
+    "int": range(-(2**31), 2**31),
+}
+SCALARS = (*INTEGERS, "float", "double", "bool", "string")
+SHAPES = ("map", "object", "any")
+WHOLE_FILE = "."  # stands in `types` for the document itself
+
+
+def folded(name: str) -> str:
+    """A column's or a field's name as `types` and `id` match it."""
+    return name.strip().casefold()
+
+
+class Data(Table):
+    to: Literal["c", "json"] = "c"
+    name: str = ""
+    types: dict[str, str] = {}  # noqa: RUF012 - msgspec copies it
+    id: str | None = None
+    sheet: str = ""
+    header_row: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    separator: Annotated[str, msgspec.Meta(pattern=r'^[^"\r\n]?\Z')] = ""
+    decimal: Literal[".", ","] | None = None
+
+    def __post_init__(self) -> None:
+        if self.name:
+            check_name(self.name)
+        for field, kind in self.types.items():
+            if kind.removesuffix("?") not in SCALARS + SHAPES:
+                raise ValueError(f"unknown type '{kind}' for '{field}'. {suggest(kind, SCALARS + SHAPES)}")
+        self.types = {folded(field): kind for field, kind in self.types.items()}
+
+    def type_of(self, field: str) -> str:
+        """The type that the user gave a field, or "" to infer it."""
+        return self.types.get(folded(field), "").removesuffix("?")
+
+    def is_optional(self, field: str) -> bool:
+        return self.types.get(folded(field), "").endswith("?")

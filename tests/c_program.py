@@ -1,0 +1,15 @@
+"""Compiling and running C against a game's generated folder."""
+
+from tests.game import need
+
+STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
+C = ["gcc -std=c99", "clang-19 -std=c99", "tcc"]
+CPP = ["g++ -std=c++11 -xc++", "clang-19 -std=c++20 -xc++"]
+
+
+def output_of(game, program, compiler="gcc -std=c99", sources=()):
+    """What a program prints, built with every warning as an error."""
+    need(compiler.split()[0])
+    main = game.write("main.c", program)
+    game.run(*compiler.split(), *STRICT, "-I", game.generated, main, *sources, "-o", "main")
+    return game.run(game.root / "main").output
