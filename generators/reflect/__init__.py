@@ -1,0 +1,54 @@
+"""`[[reflect]]`: tables of the fields of the C and C++ types that are marked `// @reflect`."""
+
+import os
+from pathlib import Path
+
+from pipeline import Project, Rule, Table
+from pipeline.formats.c_source import check_name
+
+SOURCE_FILES = (".c", ".cc", ".cpp", ".cxx", ".m", ".mm")
+
+
+class Reflect(Table, kw_only=True):
+    name: str
+    include_from: str | None = None
+
+    takes = ()
+
+    def __post_init__(self) -> None:
+        check_name(self.name)
+
+
+def rules(project: Project) -> list[Rule]:
+    planned = []
+    for table in project.tables("reflect", Reflect):
+        paths = project.glob(table.files, below=project.root)
+        start = project.generated if table.include_from is None else project.root / table.include_from
+        try:
+            includes = [Path(os.path.relpath(path, start)).as_posix() for path in paths]
+        except ValueError:
+            message = "the generated folder is on another drive than the headers"
+            raise project.error(
+                table, message, "Set `include_from` to a folder on the include path."
+            ) from None
+        output = project.generated / f"{table.name}.h"
+        planned.append(Rule(reads=paths, outputs=[output], params={"includes": includes}, table=table))
+    return planned
+
+
+def generate(rule: Rule) -> None:
+    from .c_tables import header
+    from .declarations import Declarations
+    from .types import reflected_types
+
+    declarations = Declarations()
+    includes = []
+    for path, include in zip(rule.reads, rule.params["includes"], strict=True):
+        if declarations.read(path) and path.suffix.lower() not in SOURCE_FILES:
+            includes.append(include)
+    name = rule.settings(Reflect).name
+    types = reflected_types(declarations)
+    if rule.reads and not types:
+        message = f"no type in the files of [[reflect]] '{name}' is marked"
+        rule.warn(message, "assets.toml", remedy="Put `// @reflect` above a struct or an enum.")
+    rule.outputs[0].write_bytes(header(name, types, includes).encode())
