@@ -1,0 +1,42 @@
+"""The keys of an [[embed]] table."""
+# ruff: noqa: RUF012 (msgspec copies an empty default for each table)
+
+from typing import Literal
+
+import msgspec
+
+from pipeline import Table
+from pipeline.formats import c_source
+
+
+class Treatment(msgspec.Struct):
+    """What a table does with each of its files."""
+
+    method: str
+    raw: bool
+    channels: int
+    flip: bool
+    premultiply: bool
+    include_dirs: list[str]
+
+
+class Embed(Table, kw_only=True):
+    name: str
+    method: Literal["auto", "strings", "embed", "incbin", "array"] = "auto"
+    raw: bool = False
+    channels: Literal[1, 2, 3, 4] = 4
+    flip: bool = False
+    premultiply: bool = False
+    include_dirs: list[str] = []
+
+    def __post_init__(self) -> None:
+        if not c_source.is_identifier(self.name):
+            raise ValueError(f"name '{self.name}' is not a C name: try '{c_source.identifier(self.name)}'")
+        if self.intermediate:
+            raise ValueError("[[embed]] writes nothing into the built folder: remove `intermediate`")
+        if self.raw and (self.channels != 4 or self.flip or self.premultiply):
+            raise ValueError("`raw` leaves images undecoded: remove `channels`, `flip` and `premultiply`")
+
+    def treatment(self, project_method: str) -> Treatment:
+        method = next(choice for choice in (self.method, project_method, "strings") if choice != "auto")
+        return Treatment(method, self.raw, self.channels, self.flip, self.premultiply, self.include_dirs)

@@ -1,0 +1,374 @@
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from tests.game import SCRIPTS, Game, need
+from tests.generators.test_embed import embedded
+
+# The stages name their varyings in different orders, and one reads only some: OpenGL matches them by name.
+OPENGL = """\
+#version 330 core
+#include "common.glsl"
+#shader vertex
+in vec2 position;
+layout(location = 0) in vec2 offset;
+in mat2 turn;
+uniform float scale;
+layout(std140) uniform Camera { vec4 pan; };
+out mat3 basis;
+out float red;
+out Extra { float blue; } vs_out;
+out float green;
+void main() {
+    red = 1.0; green = 0.2; vs_out.blue = 0.6; basis = mat3(float(gl_VertexID));
+    gl_Position = vec4((position + 0.0 * turn[0] + offset) * scale, 0.0, 1.0) + pan;
+}
+#shader fragment
+in float green;
+in Extra { float blue; } fs_in;
+in float red;
+in vec2 never_written;
+uniform sampler2D layers[2];
+uniform sampler2D mask;
+uniform vec4 tint;
+out vec4 colour;
+void main() {
+    vec4 black = texture(layers[1], vec2(0.0)) * texture(mask, vec2(0.0));
+    colour = halved(tint) * vec4(red, green, fs_in.blue, 1.0) + vec4(black.rgb, 0.0);
+}
+"""
+COMMON = "#pragma once\nvec4 halved(vec4 value) { return value * 0.5; }\n"
+
+# Here the names differ and the locations match, and two sets both use binding 0.
+VULKAN_VERTEX = """\
+#version 450
+layout(location = 0) in vec2 position;
+layout(location = 3) out vec3 outColour;
+layout(set = 0, binding = 0) uniform Camera { vec4 pan; };
+layout(push_constant) uniform Push { float scale; };
+void main() {
+    outColour = vec3(1.0, 0.2, 0.6);
+    gl_Position = vec4(position * scale, 0 * gl_VertexIndex, 1) + pan;
+}
+"""
+VULKAN_FRAGMENT = """\
+#version 450
+layout(location = 3) in vec3 inColour;
+layout(location = 0) out vec4 colour;
+layout(set = 1, binding = 0) uniform Material { vec4 glow; };
+layout(set = 1, binding = 1) uniform texture2D picture;
+layout(set = 1, binding = 2) uniform sampler smoothly;
+void main() { colour = vec4(inColour + texture(sampler2D(picture, smoothly), vec2(0)).rgb, 1) + glow; }
+"""
+COMPUTE = """\
+#version 450
+layout(local_size_x = 8) in;
+layout(std430, binding = 0) buffer Particles { vec4 particles[]; };
+void main() { particles[gl_GlobalInvocationID.x] *= 2.0; }
+"""
+ES_VERTEX = """\
+#version 300 es
+layout(location = 0) in vec2 position;
+uniform float scale;
+out float a; out float red;
+void main() { a = 0.0; red = 1.0; gl_Position = vec4(position * scale, 0.0, 1.0); }
+"""
+ES_FRAGMENT = """\
+#version 300 es
+precision mediump float;
+in float red; uniform vec4 tint; out vec4 colour;
+void main() { colour = vec4(red, 0.2, 0.6, 1.0) * tint * 0.5; }
+"""
+PLAIN = "#version 330\nout vec4 colour;\nvoid main() { colour = vec4(VALUE); }\n"
+PROGRAMS = [("gl", "gl"), ("vk", "vk"), ("screen", "blur")]
+STAGES = ["gl.vert", "gl.frag", "vk.vert", "vk.frag", "screen.vert", "blur.frag", "move.comp"]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def tools():
+    need("glslangValidator", "spirv-cross", "spirv-val")
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    game = Game(tmp_path_factory.mktemp("shaders"))
+    sources = {
+        "gl.glsl": OPENGL,
+        "common.glsl": COMMON,
+        "not_included_yet.glsl": COMMON,
+        "vk.vert": VULKAN_VERTEX,
+        "vk.frag.glsl": VULKAN_FRAGMENT,
+        "screen.vs": ES_VERTEX,
+        "blur.fs": ES_FRAGMENT,
+        "move.comp": COMPUTE,
+    }
+    for key, text in sources.items():
+        game.asset(key, text)
+    game.settings("""
+        [[shaders]]
+        files = ["*"]
+        targets = ["spirv", "glsl", "essl", "hlsl", "msl"]
+        reflection = true
+    """)
+    assert "warning" not in game.doit().output
+    return game.built
+
+
+def run(*command):
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def numbers(path, section, key="location"):
+    reflection = json.loads(run("spirv-cross", path, "--reflect"))
+    return {entry["name"]: entry[key] for entry in reflection[section]}
+
+
+def test_each_stage_gives_one_file_for_each_target_and_includes_give_none(built):
+    suffixes = ["spv", "glsl", "essl", "hlsl", "msl", "json"]
+    assert {path.name for path in built.iterdir()} == {
+        f"{stage}.{end}" for stage in STAGES for end in suffixes
+    }
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_validators_accept_the_results(built, stage, tmp_path):
+    run("spirv-val", "--target-env", "vulkan1.0", built / f"{stage}.spv")
+    run("glslangValidator", built / f"{stage}.glsl")
+    run("glslangValidator", "-V", "-e", "main", built / f"{stage}.hlsl", "-o", tmp_path / "out.spv")
+    kind = {"vert": "vertex", "frag": "fragment", "comp": "kernel"}[stage[-4:]]
+    assert re.search(rf"^{kind} \w+ main0\(", (built / f"{stage}.msl").read_text(), re.MULTILINE)
+
+
+DRAW = """([vertex, fragment]) => {
+    const gl = new OffscreenCanvas(1, 1).getContext("webgl2"), program = gl.createProgram();
+    for (const [kind, text] of [[gl.VERTEX_SHADER, vertex], [gl.FRAGMENT_SHADER, fragment]]) {
+        const shader = gl.createShader(kind);
+        gl.shaderSource(shader, text); gl.compileShader(shader); gl.attachShader(program, shader);
+    }
+    gl.linkProgram(program);
+    if (!gl.getProgramParameter(program, gl.LINK_STATUS)) return gl.getProgramInfoLog(program);
+    gl.useProgram(program);
+    for (const name of ["scale", "u_Push.scale"]) gl.uniform1f(gl.getUniformLocation(program, name), 9);
+    gl.uniform4f(gl.getUniformLocation(program, "tint"), 2, 2, 2, 2);
+    gl.bindBufferBase(gl.UNIFORM_BUFFER, 0, gl.createBuffer());
+    gl.bufferData(gl.UNIFORM_BUFFER, 16, gl.STATIC_DRAW);
+    gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
+    gl.bufferData(gl.ARRAY_BUFFER, new Float32Array([-1, -1, 1, -1, 0, 1]), gl.STATIC_DRAW);
+    const position = gl.getAttribLocation(program, "position"), pixel = new Uint8Array(4);
+    gl.enableVertexAttribArray(position); gl.vertexAttribPointer(position, 2, gl.FLOAT, false, 0, 0);
+    gl.drawArrays(gl.TRIANGLES, 0, 3);
+    gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, pixel);
+    return [...pixel];
+}"""
+
+
+def test_webgl_draws_the_right_colour_with_uniforms_set_by_name(built, page):
+    for vertex, fragment in PROGRAMS:
+        texts = [(built / name).read_text() for name in (f"{vertex}.vert.essl", f"{fragment}.frag.essl")]
+        assert page.evaluate(DRAW, texts) == [255, 51, 153, 255], fragment
+
+
+def test_opengl_keeps_loose_uniforms_and_gets_no_numbers_that_the_user_did_not_give(built):
+    lines = (built / "gl.vert.glsl").read_text().splitlines()
+    assert lines[0] == "#version 330"
+    assert {"uniform float scale;", "in vec2 position;", "layout(location = 0) in vec2 offset;"} <= set(lines)
+    assert "binding" not in (built / "gl.frag.glsl").read_text()
+
+
+def test_varyings_without_locations_meet_by_name(built):
+    written = numbers(built / "gl.vert.spv", "outputs")
+    assert written == {"Extra": 0, "basis": 1, "green": 4, "red": 5}
+    assert numbers(built / "gl.frag.spv", "inputs") == {"Extra": 0, "green": 4, "red": 5}
+    assert numbers(built / "gl.vert.spv", "inputs") == {"offset": 0, "position": 1, "turn": 2}
+
+
+def test_a_fragment_shader_on_its_own_follows_the_vertex_shader_that_feeds_it(built):
+    assert numbers(built / "screen.vert.spv", "outputs") == {"a": 0, "red": 1}
+    assert numbers(built / "blur.frag.spv", "inputs") == {"red": 1}
+    assert numbers(built / "screen.vert.spv", "ubos", "binding") == {"LooseUniforms": 0}
+    assert numbers(built / "blur.frag.spv", "ubos", "binding") == {"LooseUniforms": 1}
+
+
+@pytest.mark.parametrize(("vertex", "fragment"), PROGRAMS)
+def test_a_pixel_shader_declares_exactly_what_its_vertex_shader_writes(built, vertex, fragment):
+    def signature(name, struct):
+        members = re.search(rf"struct SPIRV_Cross_{struct}(.*?)\}}", (built / name).read_text(), re.DOTALL)
+        return re.findall(r"(\w+) \w+ : (TEXCOORD\d+)", members[1])
+
+    assert signature(f"{fragment}.frag.hlsl", "Input") == signature(f"{vertex}.vert.hlsl", "Output") != []
+
+
+def test_no_two_resources_share_a_slot_and_reflection_tells_each_one(built):
+    def slots(name):
+        reflection = json.loads((built / f"{name}.json").read_text())
+        lists = (entries for entries in reflection.values() if isinstance(entries, list))
+        return {entry["name"]: entry["slot"] for entries in lists for entry in entries if "slot" in entry}
+
+    assert slots("gl.frag") == {"LooseUniforms": 0, "layers": 0, "mask": 2}
+    assert slots("vk.vert") == {"Camera": 0, "u_Push": 1}
+    assert slots("vk.frag") == {"Material": 2, "picture": 1, "smoothly": 2}
+    expected = {
+        "gl.frag.hlsl": ["layers[2] : register(t0)", "mask : register(t2)", "LooseUniforms : register(b0)"],
+        "vk.vert.hlsl": ["Camera : register(b0)", "Push : register(b1)"],
+        "vk.frag.hlsl": ["Material : register(b2)", "picture : register(t1)", "smoothly : register(s2)"],
+        "vk.vert.msl": ["u_Camera [[buffer(0)]]", "u_Push [[buffer(1)]]"],
+        "vk.frag.glsl": ["binding = 2, std140) uniform Material"],
+    }
+    for name, parts in expected.items():
+        for part in parts:
+            assert part in (built / name).read_text()
+    assert numbers(built / "vk.frag.spv", "ubos", "set") == {"Material": 1}
+
+
+def test_variants_add_their_own_defines_and_an_option_chooses_the_target(game):
+    game.asset("a.frag", PLAIN)
+    game.settings("""
+        [options.graphics]
+        allowed = ["gl", "d3d11"]
+        default = "gl"
+
+        [[shaders]]
+        files = ["a.frag"]
+        when = { graphics = ["gl"] }
+        targets = ["glsl"]
+        defines = { VALUE = 0.25 }
+        variants = { bright = { VALUE = "ONE + 1.0", ONE = true }, listed = ["VALUE=3"] }
+
+        [[shaders]]
+        files = ["a.frag"]
+        when = { graphics = ["d3d11"] }
+        targets = ["hlsl"]
+        defines = ["VALUE"]
+    """)
+    game.doit()
+    values = {name: re.search(rb"vec4\((.*)\)", text)[1] for name, text in game.shipped().items()}
+    assert values == {"a.frag.glsl": b"0.25", "a.bright.frag.glsl": b"2.0", "a.listed.frag.glsl": b"3.0"}
+    game.doit("graphics=d3d11")
+    assert list(game.shipped()) == ["a.frag.hlsl"]
+
+
+def test_an_edited_include_reaches_the_executable_and_wakes_no_other_shader(game):
+    game.asset("shaders/a.frag", PLAIN.replace("out", "#include <value.h>\nout"))
+    game.asset("shaders/b.frag", PLAIN.replace("VALUE", "1"))
+    game.asset("library/value.h", "#define VALUE 0.25")
+    game.settings("""
+        [[shaders]]
+        files = ["shaders/*"]
+        include_dirs = ["library"]
+        targets = ["spirv", "glsl"]
+        intermediate = true
+
+        [[embed]]
+        name = "editor"
+        files = ["built:shaders/*"]
+    """)
+    game.doit()
+    game.asset("library/value.h", "#define VALUE 0.75")
+    assert game.doit().built == ["embed editor.c", "shaders shaders/a.frag.spv"]
+    assets = embedded(game)
+    assert sorted(assets) == [f"shaders/{name}.frag.{end}" for name in "ab" for end in ("glsl", "spv")]
+    assert b"vec4(0.75)" in assets["shaders/a.frag.glsl"]
+    run("spirv-val", game.write("a.spv", assets["shaders/a.frag.spv"]))
+    assert game.shipped() == {}
+
+
+def test_geometry_stages_pass_varyings_on_by_name(game):
+    game.asset(
+        "a.glsl",
+        """
+        #version 330
+        #shader vertex
+        out vec2 b; out mat2 a;
+        void main() { b = vec2(0); a = mat2(1); }
+        #shader geometry
+        layout(points) in; layout(points, max_vertices = 1) out;
+        in vec2 b[]; out vec2 z; out float y[2];
+        void main() { z = b[0]; EmitVertex(); }
+        #shader fragment
+        in vec2 z; out vec4 colour;
+        void main() { colour = z.xyxy; }
+    """,
+    )
+    game.settings('[[shaders]]\nfiles = ["a.glsl"]\ntargets = ["spirv", "glsl", "essl"]')
+    game.doit()
+    assert numbers(game.built / "a.geom.spv", "inputs") == {"b": 2}
+    assert numbers(game.built / "a.frag.spv", "inputs") == {"z": 2}
+
+
+def test_each_mistake_is_reported_in_the_users_own_file(game):
+    vertex = "#version 330\nout float {}; out float v;\nvoid main() {{ v = 1.0; }}"
+    reads_v = "#version 330\n\nin float v; out float c;\nvoid main() { c = v; }"
+    files = {
+        "main.frag": '/* a\n b */\n#version 330\n#include "lib/common.glsl"\n\nvoid main() { first; }',
+        "deep.frag": '#version 330\n#include "lib/common.glsl"\n#include "lib/bad.glsl"\nvoid main() {}',
+        "lib/common.glsl": COMMON,
+        "lib/bad.glsl": "// c\n\nfloat f() { return second; }",
+        "stages.glsl": "#version 330\n#shader vertex\nvoid main(){}\n#shader fragment\nvoid main(){third;}",
+        "missing.frag": '#version 330\n#include "gone.glsl"',
+        "no_main.vert": "#version 330\nfloat a;",
+        "no_stage.glsl": "#version 330\nvoid main() {}",
+        "empty.glsl": "",
+        "twice.vs": "void main() {}",
+        "twice.vert": "void main() {}",
+        "unfed.vert": "#version 330\nvoid main() {}",
+        "unfed.frag": reads_v,
+        "one.vert": vertex.format("a"),
+        "other.vert": vertex.format("z"),
+        "torn.frag": reads_v,
+        "shared.frag": "#version 420\nlayout(binding = 0) uniform A { vec2 a; };\n"
+        "layout(binding = 0) uniform sampler2D b;\nvoid main() {}",
+        "too_new.frag": "#version 450\nlayout(location = 0) out int c;\nvoid main() { c = bitCount(c); }",
+        "initial.frag": "#version 330\nuniform float a = 1.0;\nvoid main() {}",
+    }
+    for key, text in files.items():
+        game.asset(key, text)
+    game.settings('[[shaders]]\nfiles = ["*"]\ntargets = ["spirv", "essl"]')
+    output = game.doit(fails=True).output
+    for message in [
+        "main.frag:6: error: 'first' : undeclared identifier",
+        "lib/bad.glsl:3: error: 'second' : undeclared identifier",
+        "stages.glsl:5: error: 'third' : undeclared identifier",
+        "missing.frag:2: error: cannot find the included file 'gone.glsl'",
+        "no_main.vert: error: Linking vertex stage: Missing entry point",
+        "no_stage.glsl: error: cannot tell which stage",
+        "empty.glsl: error: the shader is empty",
+        "twice.vs: error: twice.vert and twice.vs both give the .vert stage",
+        "unfed.frag:3: error: the input 'v' is not an output of the .vert stage",
+        "torn.frag:3: error: 'v' could come from one.vert and other.vert",
+        "shared.frag:3: error: 'A' and 'b' both have binding 0",
+        "too_new.frag: error: cannot be essl: in version 300",
+        "initial.frag: error: cannot be essl: in version 300",
+    ]:
+        assert f"assets/source/{message}" in output
+    assert sorted(game.shipped()) == [
+        f"{name}.vert.{end}" for name in ("one", "other") for end in ("essl", "spv")
+    ]
+
+
+def test_a_missing_tool_says_how_to_install_it_and_the_projects_own_copy_serves(game):
+    game.asset("a.frag", "#version 330\nuniform float a = 1.0;\nvoid main() {}")
+    game.settings('[[shaders]]\nfiles = ["a.frag"]')
+    game.env["PATH"] = str(SCRIPTS)
+    assert "apt install glslang-tools" in game.doit(fails=True).output
+    (game.root / "tools").mkdir()
+    (game.root / "tools" / "glslang").symlink_to(shutil.which("glslangValidator"))
+    assert "a.frag:2: warning: 'a' : Ignoring initializer" in game.doit().output
+    assert list(game.shipped()) == ["a.frag.spv"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ('variants = { "../a" = {} }', "goes into file names"),
+        ('defines = { A = "1\\n#error" }', "must be one line"),
+    ],
+)
+def test_a_mistaken_table_is_an_error_at_its_line(game, keys, message):
+    game.asset("a.frag", PLAIN)
+    game.settings(f'[[shaders]]\nfiles = ["a.frag"]\n{keys}')
+    assert re.search(rf"assets.toml:\d+: error: .*{message}", game.doit(fails=True).output)
