@@ -1,0 +1,83 @@
+"""`[[pack]]`: files, sprites and maps in a pack that a game reads by key."""
+
+import contextlib
+import functools
+import os
+from pathlib import Path
+
+from pipeline import AssetError, Project, Rule
+
+from .documents import beside
+from .references import SUFFIXES, direct_references
+from .settings import PackTable
+
+
+def rules(project: Project) -> list[Rule]:
+    @functools.cache
+    def maps_of(globs: tuple[str, ...]) -> set[Path]:
+        return set(project.glob(list(globs)))
+
+    def references(table: PackTable, path: Path) -> list[Path]:
+        # A map among `files` is stored as it is, so what it refers to still ships.
+        is_map = path.suffix.lower() in SUFFIXES and path in maps_of(tuple(table.scenes))
+        return list(_referred_to(project, [path])) if is_map else []
+
+    packs: dict[str, list[PackTable]] = {}
+    for table in project.tables("pack", PackTable, references):
+        packs.setdefault(table.name, []).append(table)
+    return [_rule(project, tables) for tables in packs.values()]
+
+
+def _rule(project: Project, tables: list[PackTable]) -> Rule:
+    first = tables[0]
+    for table in tables:
+        if not (table.files or table.sprites or table.scenes):
+            raise project.error(table, "this table packs nothing", "Give it `files`, `sprites` or `scenes`.")
+        for key in PackTable.__struct_fields__:
+            if key not in (*PackTable.takes, "when") and getattr(table, key) != getattr(first, key):
+                problem = f"the tables of the pack '{first.name}' differ in `{key}`"
+                raise project.error(table, problem, "Give them all the same value.", key)
+
+    chosen = {
+        role: sorted(
+            {path for table in tables for path in project.glob(getattr(table, role))}, key=project.key
+        )
+        for role in PackTable.takes
+    }
+    parts = _referred_to(project, chosen["scenes"])
+    # An image that the glob matches is no scene, and no mistake either if a map shows it.
+    chosen["scenes"] = [
+        path for path in chosen["scenes"] if path not in parts or path.suffix.lower() in SUFFIXES
+    ]
+    inputs = list(dict.fromkeys([*chosen["files"], *chosen["sprites"], *chosen["scenes"], *parts]))
+    index = {path: number for number, path in enumerate(inputs)}
+
+    halves = ["store"] if first.single else ["meta.store"] if first.hashed else ["meta.store", "blobs.store"]
+    return Rule(
+        inputs=inputs,
+        outputs=[project.built / f"{first.name}.{half}" for half in halves],
+        output_patterns=[project.built / f"{first.name}.*.blobs.store"] if first.hashed else [],
+        params={role: [index[path] for path in paths] for role, paths in chosen.items()},
+        table=first,
+    )
+
+
+def _referred_to(project: Project, maps: list[Path]) -> dict[Path, None]:
+    """The tilesets, templates, levels and images of these maps. What is wrong is left for the rule to say."""
+    found: dict[Path, None] = {}
+    waiting = list(maps)
+    for path in waiting:
+        if path.suffix.lower() not in SUFFIXES:
+            continue
+        with contextlib.suppress(AssetError):
+            for reference in project.remember(direct_references, path):
+                if (other := beside(path, reference)) not in found and os.path.isfile(other):
+                    found[other] = None
+                    waiting.append(other)
+    return found
+
+
+def generate(rule: Rule) -> None:
+    from .building import build_pack
+
+    build_pack(rule, rule.settings(PackTable))

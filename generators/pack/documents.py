@@ -1,0 +1,85 @@
+"""What the readers of both editors' files share: JSON, checked types, and paths to other files."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from pipeline import AssetError
+from pipeline.formats.placeholders import refuse_placeholder
+from pipeline.formats.text import read_text
+
+T = TypeVar("T")
+
+# The bounds lie far beyond any real map, and refuse NaN.
+Number = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
+Whole = Annotated[int, msgspec.Meta(ge=-(2**24), le=2**24)]
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**24)]
+Size = Annotated[int, msgspec.Meta(ge=1, le=2**16)]
+Integer = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
+Unsigned = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
+Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Colour = Annotated[str, msgspec.Meta(pattern=r"^(#?([0-9a-fA-F]{2})?[0-9a-fA-F]{6})?\Z")]
+
+SAVE_AGAIN = "Open the file in its editor and save it again."
+
+
+def read_document(path: Path) -> str:
+    refuse_placeholder(path)
+    return read_text(path)
+
+
+def parse_json(text: str, path: Path) -> dict[str, Any]:
+    try:
+        document = msgspec.json.decode(text)
+    except msgspec.DecodeError as problem:
+        try:
+            json.loads(text)  # slower, but it knows the line
+        except ValueError as error:
+            line = getattr(error, "lineno", None)
+            message = getattr(error, "msg", error)
+            raise AssetError(f"this is not valid JSON: {message}", path, line, SAVE_AGAIN) from None
+        raise AssetError(str(problem), path, remedy=SAVE_AGAIN) from None
+    return document if isinstance(document, dict) else {}
+
+
+@contextmanager
+def checking(path: Path) -> Iterator[None]:
+    """Report a value of the wrong type, or endless nesting, as a fault of this file."""
+    try:
+        yield
+    except msgspec.ValidationError as error:
+        raise AssetError(f"the file holds an invalid value: {error}", path, remedy=SAVE_AGAIN) from None
+    except RecursionError:
+        raise AssetError("the file is nested too deeply", path, remedy=SAVE_AGAIN) from None
+
+
+def typed(document: object, kind: type[T], path: Path) -> T:
+    """The document as `kind`. Numbers may be text, as they are in XML."""
+    with checking(path):
+        return msgspec.convert(document, kind, strict=False)
+
+
+def beside(path: Path, reference: str) -> Path:
+    """The file that the one at `path` calls `reference`."""
+    return Path(os.path.normpath(path.parent / reference.replace("\\", "/")))
+
+
+def existing(path: Path, reference: str) -> Path:
+    found = beside(path, reference)
+    if not os.path.isfile(found):
+        remedy = "Restore that file, or locate it again in the editor."
+        raise AssetError(f"it refers to '{reference}', which does not exist", path, remedy=remedy)
+    return found
+
+
+def rgba(colour: str | None, default: int = 0) -> int:
+    """An editor's `#RRGGBB` or `#AARRGGBB` as 0xRRGGBBAA."""
+    if not colour:
+        return default
+    digits = colour.removeprefix("#").rjust(8, "f")
+    return int(digits[2:] + digits[:2], 16)

@@ -1,0 +1,143 @@
+"""A pack in the making: its records, and the pictures that are not yet on pages."""
+
+import base64
+import binascii
+from collections import defaultdict
+from pathlib import Path
+
+import xxhash
+from PIL import Image, ImageChops
+
+from pipeline import AssetError, Rule
+from pipeline.errors import suggest
+from pipeline.formats.images import read_image
+from pipeline.formats.sprites import Frame, trimmed
+from pipeline.pack import BlobKind, Box, Def, Layer, Pack, Point, Property, PropertyKind, Scene
+
+from .documents import SAVE_AGAIN, beside, existing, rgba
+
+WHITE = 0xFFFFFFFF
+MOST_TILES = 1 << 16  # in one tileset: 16x16 tiles on 4096x4096
+
+
+class Draft:
+    def __init__(self, rule: Rule, pack: Pack, trim: bool) -> None:
+        self.rule = rule
+        self.pack = pack
+        self.trim = trim
+        self.frames: dict[str, Frame] = {}  # by cell
+        self.sheet_of: dict[str, str] = {}  # for a cell that is cut from a larger image, that image
+        self.defs: dict[str, Def] = {}
+        self.sprites: dict[str, Def] = {}
+        self.sprite_files: dict[str, Def] = {}  # by the key of the file
+        self.sprite_cells: dict[str, Def] = {}  # by the cell of its first frame
+        self.mentioned: dict[str, list[str]] = defaultdict(list)  # by scene, what its properties name
+        self._scratch = rule.scratch()
+        self._images: dict[str, Image.Image] = {}
+        self._scene_files: dict[str, Path] = {}
+        self._warned: set[tuple[Path, str]] = set()
+
+    def drop(self, what: str, path: Path, remedy: str = "") -> None:
+        """Warn, once for each file, of something that the pack does not hold."""
+        if (path, what) not in self._warned:
+            self._warned.add((path, what))
+            self.rule.warn(f"the pack leaves out {what}", path, remedy=remedy)
+
+    def define(self, definition: Def) -> Def:
+        self.defs[definition.name] = definition
+        self.pack.defs.append(definition)
+        return definition
+
+    def add_scene(self, scene: Scene, path: Path) -> None:
+        if other := self._scene_files.get(scene.name):
+            problem = f"this file and {other.name} both give the scene '{scene.name}'"
+            raise AssetError(problem, path, remedy="Rename one of them, or leave one out of `scenes`.")
+        self._scene_files[scene.name] = path
+        self.pack.scenes.append(scene)
+
+    def put_layer(self, layer: Layer, data: bytes) -> None:
+        """Give a layer its blob, which waits on disk so that memory holds one layer at a time."""
+        layer.blob = f"layer/{layer.scene}/{layer.order}"
+        file = self._scratch / str(len(self.pack.sources))
+        file.write_bytes(data)
+        self.pack.blob_put(layer.blob, BlobKind.BYTES, file)
+
+    def image(self, path: Path, reference: str, transparent: str = "") -> str:
+        """Load an image that the file at `path` refers to, and name it for `cell` and `size`."""
+        if reference.startswith("data:"):
+            name = f"embedded/{xxhash.xxh3_64_hexdigest(reference.encode())}"
+        else:
+            name = self.rule.key(existing(path, reference))
+        if transparent:
+            name += f"#{rgba(transparent) >> 8:06x}"
+        if name not in self._images:
+            image = self._embedded(path, reference) if reference.startswith("data:") else None
+            image = image or _read_picture(beside(path, reference))
+            self._images[name] = _keyed(image, rgba(transparent)) if transparent else image
+        return name
+
+    def _embedded(self, path: Path, reference: str) -> Image.Image:
+        file = self._scratch / "embedded"
+        try:
+            file.write_bytes(base64.b64decode(reference.partition(",")[2]))
+            return read_image(file)
+        except (binascii.Error, ValueError, AssetError):
+            raise AssetError("an image inside this file is damaged", path, remedy=SAVE_AGAIN) from None
+
+    def size(self, image: str) -> tuple[int, int]:
+        return self._images[image].size
+
+    def cell(self, path: Path, image: str, part: Box | None = None) -> str:
+        """The cell for an image or a part of it. `path` is the file to blame."""
+        pixels = self._images[image]
+        if part is None or part == (0, 0, *pixels.size):
+            if sprite := self.sprite_files.get(image):
+                return sprite.cell
+            if image not in self.frames:
+                frame = Frame(image, path, pixels, pixels.size)
+                self.frames[image] = trimmed(frame) if self.trim else frame
+            return image
+        (x, y, w, h), most = part, max(*pixels.size, 1024)
+        # LDtk counts a tile that its image covers only in part, so a part may stick out.
+        if not (0 <= x < pixels.width and 0 <= y < pixels.height and 0 < min(w, h) <= max(w, h) <= most):
+            problem = f"it uses {w}x{h} at {x},{y} of {image}, which is only {pixels.width}x{pixels.height}"
+            raise AssetError(problem, path, remedy=SAVE_AGAIN)
+        key = f"{image}#{x},{y},{w},{h}"
+        if key not in self.frames:
+            self.frames[key] = Frame(key, path, pixels.crop((x, y, x + w, y + h)), (w, h))
+            self.sheet_of[key] = image
+        return key
+
+    def picture(self, definition: Def) -> tuple[Point, Point]:
+        """The size and the origin of what a definition shows."""
+        frame = self.frames[definition.cell]
+        return Point(*frame.size), Point(*frame.pivot or (0, 0))
+
+    def chosen_sprite(self, properties: list[Property], path: Path) -> Def | None:
+        """The sprite that an object's `sprite` property names, by its file or by its name."""
+        text = next((each.text for each in properties if each.name == "sprite"), "")
+        sprite = self.sprite_files.get(text) or self.sprites.get(text)
+        if text and not sprite and self.sprites:
+            remedy = suggest(text, self.sprites).partition("Allowed")[0] + "Is its file in `sprites`?"
+            self.drop(f"the instances of '{text}', which is none of its sprites", path, remedy)
+        return sprite
+
+
+def file_property(draft: Draft, path: Path, name: str, reference: str) -> Property:
+    return Property(name, PropertyKind.FILE, text=reference and draft.rule.key(beside(path, reference)))
+
+
+def _read_picture(path: Path) -> Image.Image:
+    if path.suffix.lower() not in (".aseprite", ".ase"):
+        return read_image(path)
+    from pipeline.formats.aseprite import read_aseprite, render_frame
+
+    return render_frame(read_aseprite(path), 0)
+
+
+def _keyed(image: Image.Image, colour: int) -> Image.Image:
+    """With every pixel of one colour made transparent."""
+    differs = Image.new("L", image.size)
+    for band, level in zip(image.split(), colour.to_bytes(4)[:3], strict=False):
+        differs = ImageChops.lighter(differs, band.point([255 * (value != level) for value in range(256)]))
+    return Image.composite(image, Image.new("RGBA", image.size), differs)

@@ -1,0 +1,30 @@
+"""The `[[pack]]` table."""
+# ruff: noqa: RUF012 (msgspec copies an empty default for each table)
+
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta
+
+from pipeline import Table
+
+
+class PackTable(Table, kw_only=True):
+    name: str
+    sprites: list[str] = []
+    scenes: list[str] = []
+    single: bool = False
+    hashed: bool = False
+    compression: Literal["lz4", "none"] = "lz4"
+    fps: Annotated[float, Meta(gt=0, le=1000)] = 12
+    max_size: Annotated[int, Meta(ge=16, le=16384)] = 2048
+    extrude: Annotated[int, Meta(ge=0, le=64)] = 1
+    padding: Annotated[int, Meta(ge=0, le=64)] = 0
+    trim: bool = True
+
+    takes: ClassVar[tuple[str, ...]] = ("files", "sprites", "scenes")
+
+    def __post_init__(self) -> None:
+        if "\\" in self.name or "*" in self.name or {"", ".", ".."} & set(self.name.split("/")):
+            raise ValueError(f"'{self.name}' cannot name a pack; use a name such as 'game' or 'packs/game'")
+        if self.single and self.hashed:
+            raise ValueError("`hashed` names the blobs' own file, and with `single` there is none")

@@ -1,0 +1,88 @@
+"""A Tiled object with its template applied, and its shape."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from pipeline import AssetError
+from pipeline.pack import Layer, Object, Point, Property, PropertyKind, Shape
+
+from .documents import SAVE_AGAIN, existing, rgba, typed
+from .draft import Draft
+from .geometry import project_outline, projected
+from .references import load
+from .tiled_files import TiledObject, TiledTemplate, TiledTileset, unknown_keys
+from .tiled_properties import overridden, read_properties
+
+SHAPE_KEYS = frozenset({"ellipse", "capsule", "point", "polygon", "polyline", "text"})
+
+
+class Instance(NamedTuple):
+    object: TiledObject
+    properties: list[Property]
+    tileset: tuple[Path, TiledTileset] | None = None  # the template's own, if the gid comes from there
+
+
+def load_tiled(draft: Draft, path: Path, kind: str) -> dict[str, Any]:
+    document = load(path)
+    if document.get("type", kind) != kind or not document:
+        raise AssetError(f"a map needs this to be a Tiled {kind}, and it is not", path, remedy=SAVE_AGAIN)
+    warn_of_unknown(draft, path, document)
+    return document
+
+
+def warn_of_unknown(draft: Draft, path: Path, document: dict[str, Any]) -> None:
+    for key in sorted(set(unknown_keys(document))):
+        draft.drop(f"'{key}', which it does not know", path)
+
+
+class Templates:
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self.loaded: dict[tuple[Path, str], tuple[Path, TiledTemplate, list[Property]]] = {}
+
+    def apply(self, path: Path, own: dict[str, Any]) -> Instance:
+        plain = typed(own, TiledObject, path)
+        properties = read_properties(self.draft, path, plain.properties)
+        if not plain.template:
+            return Instance(plain, properties)
+        file, template, inherited = self._template(path, plain.template)
+        replaced = SHAPE_KEYS if SHAPE_KEYS & own.keys() else frozenset()
+        base = {key: value for key, value in template.object.items() if key not in replaced}
+        tileset = (file, template.tileset) if template.tileset and not plain.gid else None
+        return Instance(typed(base | own, TiledObject, path), overridden(inherited, properties), tileset)
+
+    def _template(self, path: Path, reference: str) -> tuple[Path, TiledTemplate, list[Property]]:
+        if (path, reference) not in self.loaded:
+            file = existing(path, reference)
+            template = typed(load_tiled(self.draft, file, "template"), TiledTemplate, file)
+            properties = read_properties(
+                self.draft, file, typed(template.object, TiledObject, file).properties
+            )
+            self.loaded[path, reference] = file, template, properties
+        return self.loaded[path, reference]
+
+
+def shape_of(instance: Instance, grid: Layer) -> Object:
+    """The object as a shape on this grid, the grid's offset included."""
+    source, properties = instance.object, list(instance.properties)
+    x, y = projected(grid, source.x, source.y)
+    shape = Object(
+        id=source.id, name=source.name, class_name=source.type or source.class_name, visible=source.visible,
+        x=grid.offset.x + x, y=grid.offset.y + y, w=source.width, h=source.height, rotation=source.rotation,
+        properties=properties,
+    )  # fmt: skip
+    for kind in (Shape.ELLIPSE, Shape.CAPSULE, Shape.POINT, Shape.POLYGON, Shape.POLYLINE, Shape.TEXT):
+        if getattr(source, kind) not in (None, False):
+            shape.shape = kind
+    shape.points = [Point(point.x, point.y) for point in source.polygon or source.polyline or ()]
+    if source.text:
+        style = msgspec.structs.asdict(source.text)
+        shape.text = style.pop("text")
+        properties.append(Property.of("@text.color", rgba(style.pop("color")), PropertyKind.COLOUR))
+        properties += [Property.of(f"@text.{name}", value) for name, value in style.items()]
+    if source.opacity != 1:
+        properties.append(Property.of("@opacity", source.opacity))
+    project_outline(grid, shape)
+    return shape
