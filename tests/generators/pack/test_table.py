@@ -1,0 +1,167 @@
+"""The `[[pack]]` table: files, forms, rebuilding, and bad input."""
+
+import base64
+import json
+import re
+import shutil
+import zlib
+
+from pipeline.pack import open_pack
+from tests.game import Game
+from tests.generators.pack.drawing import noise, png, texels
+
+TILESET = '<tileset name="t" tilewidth="8" tileheight="8"{}><image source="{}"/></tileset>'
+PACK = '[[pack]]\nname = "game"\nscenes = ["*.tmx"]\n'
+
+
+def tmx(body):
+    return f'<map orientation="orthogonal" width="1" height="1" tilewidth="8" tileheight="8">{body}</map>'
+
+
+def layer(data, how='encoding="csv"', size=1):
+    return f'<layer name="L" width="{size}" height="{size}"><data {how}>{data}</data></layer>'
+
+
+LEVEL = tmx('<tileset firstgid="1" source="t.tsx"/>' + layer(1))
+
+
+def test_files_are_blobs_under_their_keys_in_each_form(game):
+    files = {"a.png": b"not decoded", "music/b.OGG": b"la" * 500, "é 50%.txt": b""}
+    for key, content in files.items():
+        game.asset(key, content)
+    game.asset("loose.bin", b"1")
+    game.settings("""
+        [[pack]]
+        name = "game"
+        files = ["*.png", "music/*"]
+        [[pack]]
+        name = "game"
+        files = ["*.txt", "built:loose.bin"]
+        [[pack]]
+        name = "packs/one"
+        files = ["music/*"]
+        single = true
+        compression = "none"
+        [[pack]]
+        name = "web"
+        files = ["music/*"]
+        hashed = true
+    """)
+    game.doit()
+    with open_pack(game.built / "game") as pack:
+        assert {key: pack.blob(key) for key in pack.blobs} == files | {"loose.bin": b"1"}
+        assert [blob.kind for blob in pack.blobs.values()] == ["png", "bytes", "ogg", "bytes"]
+        assert pack.blobs["music/b.OGG"].compression == "lz4"
+    assert files["music/b.OGG"] in game.shipped()["packs/one.store"]
+    [first] = game.built.glob("web.*.blobs.store")
+    assert len(game.shipped()) == 6
+
+    game.asset("music/b.OGG", b"new")
+    game.doit()
+    [second] = game.built.glob("web.*.blobs.store")
+    assert second != first
+    with open_pack(game.built / "web") as pack:
+        assert pack.blob("music/b.OGG") == b"new"
+
+
+def test_a_map_in_files_is_stored_as_it_is_and_its_tileset_still_ships(game):
+    game.asset("level.tmx", LEVEL)
+    game.asset("t.tsx", TILESET.format("", "t.png"))
+    game.settings(PACK.replace("scenes", "files"))
+    game.doit()
+    assert list(game.shipped()) == ["game.blobs.store", "game.meta.store", "t.tsx"]
+
+
+def test_the_pack_follows_what_its_maps_refer_to_and_equals_a_clean_build(game, tmp_path):
+    game.asset("level.tmx", LEVEL)
+    game.asset("t.tsx", TILESET.format("", "t.png"))
+    game.asset("t.png", png(noise((8, 8))))
+    game.write("art/outside.png", png(noise((8, 8), 1)))
+    game.settings(PACK)
+    assert game.doit().built == ["pack game.meta.store"]
+    assert game.doit().built == []
+
+    game.asset("t.tsx", TILESET.format("", "../../art/outside.png"))
+    assert game.doit().built == ["mirror t.png", "pack game.meta.store"]
+    game.write("art/outside.png", png(noise((8, 8), 2)))
+    assert game.doit().built == ["pack game.meta.store"]
+    with open_pack(game.built / "game") as pack:
+        assert texels(pack, pack.defs["t.tsx#0"].cell).tobytes() == noise((8, 8), 2).tobytes()
+
+    shutil.copytree(game.root, tmp_path / "other", ignore=shutil.ignore_patterns("built", ".doit*"))
+    other = Game(tmp_path / "other")
+    other.doit()
+    assert other.shipped() == game.shipped()
+
+
+def test_a_damaged_map_fails_its_own_pack_and_says_why(game):
+    bomb = base64.b64encode(zlib.compress(bytes(20_000_000))).decode()
+    far = "".join(f'<chunk x="{at}" y="{at}" width="1" height="1">0</chunk>' for at in (0, 90000))
+    cases = {
+        "empty.tmx": ("", "the file is empty"),
+        "pointer.tmx": ("version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
+        "cut.tmx": ("\n\n" + LEVEL[:-9], "3: error: this is not valid XML"),
+        "cut.tmj": ('{\n"layers": [', "2: error: this is not valid JSON"),
+        "picture.tmx": (png(noise((4, 4))), "not Unicode text"),
+        "other.tmx": ("<svg/>", "not a Tiled or LDtk map"),
+        "entity.tmx": ('<!DOCTYPE map [<!ENTITY a "b">]><map/>', "XML entities"),
+        "deep.tmx": (tmx("<group>" * 50_000 + "</group>" * 50_000), "nested too deeply"),
+        "deep.ldtk": ("[" * 100_000, "nested too deeply"),
+        "huge.tmx": (tmx(layer(0, size=100_000)), "the layer 'L' cannot be read: it spans 100000x100000"),
+        "sparse.tmx": (tmx(layer(far)), "it spans 90001x90001"),
+        "bomb.tmx": (
+            tmx(layer(bomb, 'encoding="base64" compression="zlib"')),
+            "needs 1 tiles, and it has more",
+        ),
+        "short.tmx": (tmx(layer("1,2", size=2)), "needs 4 tiles, and it has 2"),
+        "words.tmx": (tmx(layer("grass")), "not whole numbers"),
+        "nan.tmx": (tmx('<objectgroup><object x="nan"/></objectgroup>'), "invalid value"),
+        "value.tmx": (
+            tmx('<properties><property name="hp" type="int" value="x"/></properties>'),
+            "'hp' is 'x'",
+        ),
+        "lost.tmx": (tmx('<tileset source="gone.tsx"/>'), "refers to 'gone.tsx', which does not exist"),
+        "itself.tmx": (tmx('<tileset source="itself.tmx"/>'), "needs this to be a Tiled tileset"),
+        "resized.tmx": (tmx(TILESET.format(' columns="3"', "t.png")), "saved with 3 columns"),
+        "fine.tmx": (tmx(TILESET.format("", "t.png").replace('"8"', '"1"')), "the limit is 65,536"),
+        "old.ldtk": (json.dumps({"defs": {}, "levels": []}), "missing required field"),
+        "twice.tmx": (tmx(""), "both give the scene 'twice'"),
+    }
+    game.asset("t.png", png(noise((300, 300))))
+    game.asset(
+        "twice.json",
+        json.dumps(
+            {
+                "type": "map",
+                "orientation": "isometric",
+                "width": 1,
+                "height": 1,
+                "tilewidth": 1,
+                "tileheight": 1,
+            }
+        ),
+    )
+    game.asset("good.txt", "ships")
+    for name, (content, _) in cases.items():
+        game.asset(name, content)
+    game.settings(
+        "".join(
+            f'[[pack]]\nname = "{name}"\nscenes = ["{name.replace("twice.tmx", "twice.*")}"]\n'
+            for name in cases
+        )
+    )
+    said = game.doit("-n", "1", fails=True).output
+    for name, (_, problem) in cases.items():
+        assert re.search(f"assets/source/{name}:.*{re.escape(problem)}", said), (name, said)
+    assert list(game.shipped()) == ["good.txt"]
+
+
+def test_a_table_that_makes_no_sense_is_refused_at_its_line(game):
+    game.asset("level.tmx", tmx(""))
+    for settings, problem in {
+        '[[pack]]\nname = "game"': "assets.toml:1: error: this table packs nothing",
+        PACK + "single = true\nhashed = true": "with `single` there is none",
+        PACK + PACK + "fps = 3": "assets.toml:7: error: the tables of the pack 'game' differ in `fps`",
+    }.items():
+        game.settings(settings)
+        assert problem in game.doit(fails=True).output
