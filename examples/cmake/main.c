@@ -1,0 +1,9 @@
+#include <stdio.h>
+
+#include "hello.h"
+
+int main(void)
+{
+    fputs((const char *)hello_greeting_txt, stdout);
+    return 0;
+}

@@ -1,0 +1,85 @@
+"""A game with generated C, for the tests of the build systems."""
+
+import re
+
+from tests.game import Game
+
+# Each file in numbers/ gives a header and a source. The sources repeat a static name, as generated code may.
+GENERATOR = """
+    from pipeline import Rule
+
+    def rules(project):
+        graphics = project.options["graphics"]
+        return [
+            Rule(
+                inputs=[path],
+                outputs=[project.generated / f"{path.stem}{suffix}" for suffix in (".h", ".c")],
+                params={"about": f"{project.platform} {graphics}"},
+            )
+            for path in project.glob("numbers/*.txt")
+        ]
+
+    def generate(rule):
+        name = rule.inputs[0].stem
+        in_header, in_source = map(int, rule.inputs[0].read_text().split())
+        macros = f'#define {name.upper()} {in_header}\\n#define ABOUT "{rule.params["about"]}"\\n'
+        rule.outputs[0].write_text(f"{macros}int {name}(void);\\n")
+        rule.outputs[1].write_text(f"static int n = {in_source};\\nint {name}(void) {{ return n; }}\\n")
+"""
+
+
+def numbers_game(folder):
+    game = Game(folder / "my game")
+    game.settings('[options.graphics]\nallowed = ["gl", "d3d11"]\ndefault = "gl"\n')
+    game.write("generators/numbers_generator.py", GENERATOR)
+    game.asset("numbers/one.txt", "1 2")
+    game.asset("loose.txt", "loose")
+    write_main(game, "one")
+    return game
+
+
+def write_main(game, *names, file="main.c"):
+    includes = "".join(f'#include "{name}.h"\n' for name in names)
+    prints = "".join(f'printf(" %d %d", {name.upper()}, {name}());' for name in names)
+    game.write(
+        file, f"#include <stdio.h>\n{includes}int main(void) {{ printf(ABOUT); {prints} return 0; }}\n"
+    )
+
+
+def check_edits(game, build, program, objects):
+    """After each kind of edit, one `build()` gives the right program, and a second one compiles nothing."""
+
+    def stamps():
+        return {path: path.stat().st_mtime_ns for path in [*objects.rglob("*.o"), program] if path.exists()}
+
+    def after_one_build():
+        before = stamps()
+        build()
+        compiled = {re.sub(r"\..*", "", path.name) for path, _ in stamps().items() - before.items()}
+        return game.run(program).output.removeprefix("linux d3d11 "), compiled - {program.name}
+
+    def assert_idle():
+        before = stamps()
+        build()
+        assert stamps() == before
+
+    assert after_one_build() == ("1 2", {"main", "one"})
+    assert_idle()
+    game.asset("numbers/one.txt", "1 3")
+    assert after_one_build() == ("1 3", {"one"})
+    game.asset("numbers/one.txt", "4 3")
+    assert after_one_build() == ("4 3", {"main"})
+
+    game.asset("numbers/two.txt", "5 6")
+    write_main(game, "one", "two")
+    assert after_one_build() == ("4 3 5 6", {"main", "two"})
+    assert_idle()
+    game.asset("numbers/two.txt", "7 6")
+    assert after_one_build() == ("4 3 7 6", {"main"})
+
+    game.asset("numbers/two.txt", "broken")
+    assert "numbers_generator.py" in build(fails=True).output
+    (game.source / "numbers/two.txt").unlink()
+    write_main(game, "one")
+    assert after_one_build() == ("4 3", {"main"})
+    assert_idle()

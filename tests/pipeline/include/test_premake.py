@@ -1,0 +1,62 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.game import REPOSITORY, files_in, need
+from tests.pipeline.include.c_game import check_edits, numbers_game
+
+EXAMPLE = REPOSITORY / "examples/premake"
+
+
+@pytest.fixture
+def game(tmp_path):
+    """With the real `premake5` where that is on PATH, and else with a stand-in under plain Lua."""
+    need("make", "cc")
+    game = numbers_game(tmp_path)
+    if not shutil.which("premake5"):
+        need("lua5.4")
+        stand_in = Path(__file__).with_name("premake_stand_in.lua")
+        command = game.write(tmp_path / "bin/premake5", f'#!/bin/sh\nexec lua5.4 "{stand_in}" "$@"\n')
+        command.chmod(0o755)
+        game.env["PATH"] += f"{os.pathsep}{command.parent}"
+    return game
+
+
+def write_script(game, call):
+    game.write("premake5.lua", (EXAMPLE / "premake5.lua").read_text().replace("doit_assets {}", call))
+
+
+def test_one_build_after_an_edit_is_enough(game):
+    write_script(game, "doit_assets {}")
+    game.run("premake5", "gmake", "--graphics=d3d11")
+    folder = game.root / "build"
+    check_edits(game, lambda **how: game.run("make", "-j4", cwd=folder, **how), folder / "bin/hello", folder)
+    assert files_in(folder / "hello_assets/linux/built") == {"loose.txt": b"loose"}
+
+
+def test_the_assets_action_takes_options_over_those_of_the_script(game):
+    write_script(game, 'doit_assets { options = { graphics = "gl" }, built = "data", generated = "code" }')
+    game.run("premake5", "assets", "--graphics=d3d11", "--os=windows")
+    assert '"windows d3d11"' in (game.root / "code/one.h").read_text()
+    assert files_in(game.root / "data") == {"loose.txt": b"loose"}
+    assert "d3d11" in game.run("premake5", "assets", "--graphics=metal", fails=True).output
+
+
+def test_without_a_call_the_assets_action_uses_the_usual_folders(game):
+    write_script(game, "")
+    game.run("premake5", "assets", "--graphics=d3d11")
+    assert '"linux d3d11"' in (game.generated / "one.h").read_text()
+
+
+def test_a_mistyped_key_is_explained(game):
+    write_script(game, 'doit_assets { build = "data" }')
+    assert "no key 'build'" in game.run("premake5", "gmake", fails=True).output
+
+
+def test_the_example_compiles_and_runs(game, tmp_path):
+    example = shutil.copytree(EXAMPLE, tmp_path / "example")
+    game.run("premake5", "gmake", cwd=example)
+    game.run("make", "-C", "build", cwd=example)
+    assert game.run(example / "build/bin/hello").output == "Hello from inside the executable.\n"
