@@ -1,0 +1,54 @@
+import pytest
+
+from tests.game import files_in
+from tests.pipeline.pack import samples
+from tests.pipeline.pack.samples import of_blobs
+
+
+def test_list_shows_blobs_and_scenes(game):
+    pack = samples.small()
+    pack.blob_put("evil\x1b[2J", "bytes", b"")
+    pack.write(game.root / "out" / "game")
+    rows = [line.split() for line in game.command("pack", "list", "out/game").output.splitlines()]
+    assert rows[1:3] == [["0", "0", "bytes", r"'evil\x1b[2J'"], ["5", "5", "bytes", "note"]]
+    assert game.command("pack", "list", "--scenes", "out/game").output.split()[3:] == [
+        "1",
+        rows[3][1],
+        "hall",
+    ]
+
+
+def test_extract_gives_every_blob_back_from_a_server(game, serve):
+    pack = samples.everything()
+    pack.write(game.root / "www" / "game", single=True)
+    game.command("pack", "extract", f"{serve(game.root / 'www')}/game.store", "out")
+    assert files_in(game.root / "out") == {key: data for key, (_, data) in pack.sources.items()}
+
+
+def test_extract_replaces_a_users_file_only_when_forced(game):
+    of_blobs({"a": b"packed", "b": b"other"}).write(game.root / "game")
+    game.write("out/a", "mine")
+    assert "--force" in game.command("pack", "extract", "game", "out", "a", fails=True).output
+    assert files_in(game.root / "out") == {"a": b"mine"}
+    game.command("pack", "extract", "--force", "game", "out", "a")
+    game.command("pack", "extract", "game", "out")
+    assert files_in(game.root / "out") == {"a": b"packed", "b": b"other"}
+
+
+@pytest.mark.parametrize("key", ["../x", "a/../../x", "ROOT/x", "..\\x", "link/x", "FINE"])
+def test_extract_never_writes_outside_its_folder_or_one_key_over_another(game, key):
+    of_blobs({"fine": b"1", key.replace("ROOT", str(game.root)): b"2"}).write(game.root / "game")
+    (game.root / "out").mkdir()
+    (game.root / "out" / "link").symlink_to(game.source)
+    before = files_in(game.root)
+    assert "error" in game.command("pack", "extract", "--force", "game", "out", fails=True).output
+    assert files_in(game.root) == before
+
+
+def test_verify_names_a_damaged_blob_and_extract_leaves_no_part_of_it(game):
+    _, blobs = samples.everything().write(game.root / "game")
+    assert "15 blobs, 3 scenes" in game.command("pack", "verify", "game").output
+    blobs.write_bytes(blobs.read_bytes().replace(b"dragon", b"dragoN"))
+    assert "dragon' is damaged" in game.command("pack", "verify", "game", fails=True).output
+    game.command("pack", "extract", "game", "out", fails=True)
+    assert not any(b"dragoN" in data for data in files_in(game.root / "out").values())
