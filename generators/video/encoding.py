@@ -1,0 +1,95 @@
+"""The `[[video]]` table, and the ffmpeg arguments that it stands for."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from pipeline import Table
+
+from .clip import Clip, Track
+
+SUFFIXES = {"webm": ".webm", "mp4": ".mp4", "mpeg1": ".mpg"}
+MPEG1_RATES = {23.976: "24000/1001", 24: "24", 25: "25", 29.97: "30000/1001", 30: "30"}
+MPEG1_RATES |= {50: "50", 59.94: "60000/1001", 60: "60"}
+MPEG1_MOST_PIXELS = 4080  # a side: the last whole macroblock below its limit of 4095
+THREADS = 8  # Encoders write other bytes for another count, so it must not follow the machine.
+MATRICES = {"bt709": "bt709", "smpte170m": "bt601", "bt470bg": "bt601", "bt2020nc": "bt2020"}
+TONE_MAP = (
+    "zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709,tonemap=mobius:desat=0,"
+    "zscale=t=bt709:m=bt709:r=tv,format=yuv420p"
+)
+
+
+class Video(Table):
+    format: Literal["webm", "mp4", "mpeg1"] = "webm"
+    max_size: Annotated[int, Meta(ge=16)] | None = None
+    fps: Annotated[float, Meta(ge=1, le=240)] | None = None
+    quality: Annotated[int, Meta(ge=0, le=100)] = 60
+    audio: bool = True
+
+    def __post_init__(self) -> None:
+        if self.format == "mpeg1" and self.fps and self.fps not in MPEG1_RATES:
+            raise ValueError(f"mpeg1 has no fps of {self.fps:g}, only {tuple(MPEG1_RATES)}")
+
+
+def encoding_arguments(clip: Clip, table: Video) -> list[str]:
+    words = f"-map 0:{clip.picture.index} {_picture(clip.picture, table)} {_codec(table)} -threads {THREADS}"
+    if clip.sound and table.audio:
+        words += f" -map 0:{clip.sound.index} {_sound(clip.sound, table)}"
+    # No dates, versions or random ids, and not the place where a phone filmed it.
+    return f"{words} -map_metadata -1 -map_chapters -1 -fflags +bitexact -flags +bitexact".split()
+
+
+def _codec(table: Video) -> str:
+    loss = 1 - table.quality / 100
+    if table.format == "webm":
+        return f"-f webm -c:v libvpx-vp9 -b:v 0 -crf {round(14 + 48 * loss)} -cpu-used 4 -row-mt 1"
+    if table.format == "mp4":
+        return f"-f mp4 -movflags +faststart -c:v libx264 -crf {round(12 + 28 * loss)}"
+    # The most that MPEG-1 can state. HD pictures overflow the default buffer.
+    return f"-f mpeg -c:v mpeg1video -qmin 1 -q:v {round(20**loss * 1.2)} -maxrate 100M -bufsize 16000k"
+
+
+def _sound(track: Track, table: Video) -> str:
+    codec, kilobits = {"webm": ("libopus", 48), "mp4": ("aac", 64), "mpeg1": ("mp2", 96)}[table.format]
+    channels = 1 if track.channels == 1 else 2
+    # pl_mpeg ignores time stamps, so a late start or a gap becomes silence.
+    return f"-af aresample=48000:async=1:first_pts=0 -ac {channels} -c:a {codec} -b:a {kilobits * channels}k"
+
+
+def _picture(track: Track, table: Video) -> str:
+    filters = []
+    if track.field_order in ("tt", "bb", "tb", "bt"):
+        filters.append("yadif")
+    if table.format == "mpeg1":
+        filters.append(f"fps={MPEG1_RATES[table.fps or _nearest_mpeg1_rate(track.fps)]}:start_time=0")
+    elif table.fps:
+        filters.append(f"fps={MPEG1_RATES.get(table.fps, table.fps)}")
+    alpha = track.alpha and table.format == "webm"
+    if track.alpha and not alpha:
+        filters.append("format=gbrap,premultiply=inplace=1")  # shown on black
+
+    # Players take an untagged picture for BT.709 if it is HD. pl_mpeg takes all for BT.601.
+    matrix = MATRICES.get(track.color_space, "bt709" if track.rgb or track.height >= 720 else "bt601")
+    if track.color_transfer in ("smpte2084", "arib-std-b67"):
+        filters.append(TONE_MAP)
+        matrix = "bt709"
+    target = "bt601" if table.format == "mpeg1" or matrix == "bt601" else "bt709"
+    colour = f"in_color_matrix={matrix}:out_color_matrix={target}:out_range=tv"
+    filters += [f"scale={_size(table)}:{colour}", "setsar=1", f"format={'yuva420p' if alpha else 'yuv420p'}"]
+    tags = f"-colorspace {'smpte170m' if target == 'bt601' else target} -color_range tv"
+    if TONE_MAP in filters:
+        tags += " -color_primaries bt709 -color_trc bt709"
+    return f"-vf {','.join(filters)} {tags}"
+
+
+def _size(table: Video) -> str:
+    """Even sides and square pixels, worked out by ffmpeg once it has turned the picture upright."""
+    most = MPEG1_MOST_PIXELS if table.format == "mpeg1" else 16384
+    shrink = f"min(1,{min(table.max_size or most, most)}/max(iw*sar,ih))"
+    return ":".join(f"'max(2,2*trunc({side}*{shrink}/2+0.001))'" for side in ("iw*sar", "ih"))
+
+
+def _nearest_mpeg1_rate(fps: float) -> float:
+    """One at which every frame is shown equally long, if there is one: 24 for 12, 30 for 15."""
+    return min(MPEG1_RATES, key=lambda rate: round(abs(rate / fps / max(1, round(rate / fps)) - 1), 4))
