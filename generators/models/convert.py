@@ -1,0 +1,67 @@
+"""One model from source to GLB."""
+
+import shutil
+import warnings
+from pathlib import Path
+
+from pipeline import AssetError, Rule
+from pipeline.formats.placeholders import refuse_placeholder
+
+from . import glb, gltf
+from .model import Model
+from .settings import Models
+
+INSTALL = (
+    "Install gltfpack: `apt install gltfpack`, `npm install -g gltfpack`, or from meshoptimizer's releases."
+)
+
+
+def convert(rule: Rule, table: Models) -> None:
+    source, output = rule.inputs[0], rule.outputs[0]
+    model = _read(rule, source, Path.cwd())
+    unchanged = source.suffix.lower() == ".glb" and not any(glb.linked(glb.read_document(source)[0]))
+    if model.document.get("images"):
+        from . import textures
+
+        unchanged &= not textures.prepare(rule, model, table.max_texture_size)
+    whole = rule.scratch() / "model.glb" if table.optimize else output
+    if unchanged:
+        shutil.copyfile(source, whole)
+    else:
+        model.write(whole)
+    if table.optimize:
+        _optimize(rule, model, whole, table.quantize)
+
+
+def _read(rule: Rule, path: Path, root: Path) -> Model:
+    suffix = path.suffix.lower()
+    if suffix in (".gltf", ".glb"):
+        return gltf.read(path, root)
+    if suffix not in (".obj", ".stl", ".ply"):
+        remedy = "Models end in .gltf, .glb, .obj, .stl or .ply. Convert it, or leave it out of `files`."
+        raise AssetError("this is not a kind of model that can be read", path, remedy=remedy)
+    from . import obj, ply, stl  # these load numpy, which glTF does without
+
+    refuse_placeholder(path)
+    with warnings.catch_warnings(action="ignore"):  # numpy's, on numbers that the readers then refuse
+        return (
+            obj.read(rule, root)
+            if suffix == ".obj"
+            else ply.read(path, root)
+            if suffix == ".ply"
+            else stl.read(path)
+        )
+
+
+def _optimize(rule: Rule, model: Model, whole: Path, quantize: bool) -> None:
+    output = rule.outputs[0]
+    keep = ["-kn", "-km", "-ke", "-ac"]  # names, materials, extras and still tracks: game code looks them up
+    command = ["gltfpack", "-i", str(whole), "-o", str(output), *keep, *([] if quantize else ["-noq"])]
+    done = rule.run(command, check=False, install=INSTALL)
+    if done.returncode:
+        said = (done.stdout + done.stderr).decode(errors="replace").replace(str(whole), model.path.name)
+        raise AssetError("gltfpack cannot optimise this model", model.path, remedy=said.strip())
+    kept = glb.read_document(output)[0].get("extensionsUsed", [])
+    if lost := [name for name in model.document.get("extensionsUsed", []) if name not in kept]:
+        message = f"gltfpack left out {', '.join(lost)}"
+        rule.warn(message, model.path, remedy="If the game needs that, build this model without `optimize`.")

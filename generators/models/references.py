@@ -1,0 +1,51 @@
+"""The files that a model refers to: buffers, textures and material libraries."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+
+from pipeline import AssetError, Project
+
+from . import glb, ply_header, wavefront
+
+
+def locate(name: str, referrer: Path, root: Path, line: int | None = None) -> Path:
+    """The file that `referrer` means by `name`."""
+    if PureWindowsPath(name).anchor or re.match(r"\w+://", name):
+        remedy = "Copy the file into the project, and export with relative paths."
+        raise AssetError(f"this refers to {name}, which is not a relative path", referrer, line, remedy)
+    path = Path(os.path.normpath(referrer.parent / name.replace("\\", "/")))
+    if not path.is_relative_to(root):
+        remedy = "Copy the file into the project, and export the model again."
+        raise AssetError(f"this refers to {name}, which is outside the project", referrer, line, remedy)
+    if not os.path.isfile(path):
+        remedy = "Add the file, or correct the name; letter case counts."
+        raise AssetError(f"this refers to {name}, which is missing", referrer, line, remedy)
+    return path
+
+
+def referenced_files(project: Project, path: Path) -> list[Path]:
+    """Those that can be found. The rule reports the others, and a model that cannot be read."""
+    found = []
+    with suppress(AssetError):
+        for name in project.remember(names_in, path) if path.suffix.lower() in READERS else []:
+            with suppress(AssetError):
+                found.append(locate(name, path, project.root))
+    if path.suffix.lower() == ".obj":
+        libraries = [library for library in found if library.suffix.lower() == ".mtl"]
+        found += [texture for library in libraries for texture in referenced_files(project, library)]
+    return [part for part in dict.fromkeys(found) if part != path]
+
+
+def names_in(path: Path) -> list[str]:
+    return READERS[path.suffix.lower()](path)
+
+
+READERS = {
+    ".gltf": glb.file_names,
+    ".glb": glb.file_names,
+    ".obj": wavefront.library_names,
+    ".mtl": wavefront.texture_names,
+    ".ply": ply_header.texture_names,
+}

@@ -1,0 +1,398 @@
+"""One project holds every case. The Khronos validator and trimesh read what it builds."""
+
+import base64
+import io
+import json
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import trimesh
+from PIL import Image
+
+from tests.game import Game, need, need_npm
+from tests.generators.media import messages
+
+CORNERS = struct.pack("<9f", 0, 0, 0, 1, 0, 0, 0, 1, 0)
+TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\nf 1/1 2/2 3/3\n"
+ROOM = """\
+# two objects, a concave face, and indices that count back
+mtllib my materials.mtl
+o floor
+v 2 0 0
+v 2 1 0
+v 1 1 0
+v 1 2 0
+v 0 2 0
+v 0 0 0
+usemtl glass
+f -6 -5 -4 \\
+  -3 -2 -1
+o sign
+v 0 0 5
+v 1 0 5
+v 0 1 5
+vt 0 0.25
+vn 0 0 2
+usemtl leaf
+f -3/1/1 -2/1/1 -1/1/1 # front
+usemtl glass
+f -1//1 -2//1 -3//1
+"""
+MATERIALS = """\
+newmtl glass
+Kd 0.1 0.2 0.3
+d 0.5
+Ns 250
+newmtl leaf
+Kd 0 0 0
+map_Kd -s 2 4 1 -clamp on maps\\old leaf.tga
+map_d maps\\mask.png
+map_Bump -bm 1.0 maps/normal.bmp
+map_Pr maps/mask.png
+map_Ks maps/mask.png
+"""
+ROOF = "v 0 0 0 1 0.5 0\nv 0 0 1 1 1 1\nv 1 1 0 1 1 1\nv -1 1 0 1 1 1\ns {}\nf 1 2 3\nf 2 1 4\n"
+PLY = """ply
+format {} 1.0
+element vertex 5
+property float x
+property float y
+property float z
+property uchar red
+property uchar green
+property uchar blue
+element face {}
+property list uchar int vertex_indices
+end_header
+"""
+HOUSE = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0), (0.5, 2, 0)]
+
+
+def ply(encoding, faces):
+    rows = [("3f3B", *corner, 255, 128, 0) for corner in HOUSE] + [(f"B{len(f)}i", len(f), *f) for f in faces]
+    head = PLY.format(encoding, len(faces)).encode()
+    if encoding == "ascii":
+        return head + "".join(" ".join(map(str, row[1:])) + "\r\n" for row in rows).encode()
+    return head + b"".join(
+        struct.pack((">" if "big" in encoding else "<") + row[0], *row[1:]) for row in rows
+    )
+
+
+def picture(pixels, format="png", **how):
+    file = io.BytesIO()
+    Image.fromarray(np.array(pixels, np.uint8)).save(file, format, **how)
+    return file.getvalue()
+
+
+def data_uri(data):
+    return "data:application/octet-stream;base64," + base64.b64encode(data).decode()
+
+
+def gltf(buffer=None, images=(), **more):
+    """A triangle whose texture coordinates lie in a second buffer."""
+    document = {
+        "asset": {"version": "2.0"},
+        "buffers": [
+            {"uri": buffer or data_uri(CORNERS), "byteLength": 36},
+            {"uri": data_uri(bytes(4) + CORNERS[:24]), "byteLength": 28},
+        ],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}, {"buffer": 1, "byteOffset": 4, "byteLength": 24}],
+        "accessors": [
+            {
+                "bufferView": 0,
+                "componentType": 5126,
+                "count": 3,
+                "type": "VEC3",
+                "min": [0, 0, 0],
+                "max": [1, 1, 0],
+            },
+            {"bufferView": 1, "componentType": 5126, "count": 3, "type": "VEC2"},
+        ],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "TEXCOORD_0": 1}}]}],
+        "nodes": [{"mesh": 0, "name": "größe", "extras": {"id": 2**63 - 1}}],
+        "scenes": [{"nodes": [0]}],
+    }
+    if images:
+        document["images"] = [{"uri": uri} for uri in images]
+        document["textures"] = [{"source": index} for index in range(len(images))]
+    return json.dumps(document | more).encode()
+
+
+def validate(paths):
+    command = ["node", Path(__file__).with_name("validate.cjs"), need_npm("gltf-validator"), *paths]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+class Glb:
+    def __init__(self, path):
+        self.data = path.read_bytes()
+        self.end = 20 + int.from_bytes(self.data[12:16], "little")
+        self.json = json.loads(self.data[20 : self.end])
+
+    def bytes(self, span):
+        return self.data[self.end + 8 + span.get("byteOffset", 0) :][: span["byteLength"]]
+
+    def view(self, item):
+        return self.bytes(self.json["bufferViews"][item["bufferView"]])
+
+    def image(self, index):
+        return np.array(Image.open(io.BytesIO(self.view(self.json["images"][index])))).astype(int)
+
+    def texture(self, info):
+        return self.image(self.json["textures"][info["index"]]["source"])
+
+    def attribute(self, name, mesh=0):
+        accessor = self.json["accessors"][self.json["meshes"][mesh]["primitives"][0]["attributes"][name]]
+        return np.frombuffer(self.view(accessor), "<f4").reshape(accessor["count"], -1)
+
+
+def mesh(path):
+    return trimesh.load(path, process=False, skip_materials=True).to_geometry()
+
+
+EXTENDED = {
+    "extensionsUsed": ["KHR_materials_clearcoat", "STUDIO_sounds"],
+    "materials": [{"extensions": {"KHR_materials_clearcoat": {"clearcoatFactor": 0.5}}}],
+    "extensions": {"STUDIO_sounds": {"clips": [{"uri": "../shared/hum.wav"}]}},
+}
+
+
+@pytest.fixture(scope="module")
+def game(tmp_path_factory):
+    game = Game(tmp_path_factory.mktemp("models"))
+    game.settings('[[models]]\nfiles = "m/*"\n[[models]]\nfiles = "small/*.gltf"\nmax_texture_size = 1')
+    box = trimesh.creation.box()
+    slots = {
+        "pbrMetallicRoughness": {"baseColorTexture": {"index": 0}, "metallicRoughnessTexture": {"index": 1}},
+        "normalTexture": {"index": 2},
+    }
+    stripes = picture([[(0, 0, 0), (255, 255, 255)]])
+    files = {
+        "m/parts.gltf": gltf(
+            "shape%20one.bin", ["../shared/wood.png", data_uri(stripes), "../shared/wood.png"], **EXTENDED
+        ),
+        "m/shape one.bin": CORNERS,
+        "shared/wood.png": picture([[(9, 9, 9)]], "jpeg"),
+        "shared/hum.wav": b"RIFF",
+        "m/room.obj": ROOM,
+        "m/room windows.OBJ": ROOM.replace("\n", "\r\n").encode("utf-16"),
+        "m/my materials.mtl": MATERIALS,
+        "m/maps/old leaf.tga": picture([[(0, 200, 0)] * 2], "tga"),
+        "m/maps/mask.png": picture([[0, 255]]),
+        "m/maps/normal.bmp": picture([[(128, 128, 255)]], "bmp"),
+        "m/smooth.obj": ROOF.format(1),
+        "m/flat.obj": ROOF.format("off"),
+        "m/binary.stl": b"solid" + box.export(file_type="stl")[5:],
+        "m/text.stl": box.export(file_type="stl_ascii"),
+        "m/even.ply": ply("binary_little_endian", [(0, 1, 2), (0, 2, 3), (3, 2, 4)]),
+        "m/mixed.ply": ply("binary_big_endian", [(0, 1, 2, 3), (3, 2, 4)]),
+        "m/ascii.ply": ply("ascii", [(3, 2, 4), (0, 1, 2, 3)]),
+        "m/cloud.ply": ply("ascii", []),
+        "small/maps.gltf": gltf(
+            images=[data_uri(stripes), data_uri(stripes), "normal.png"], materials=[slots]
+        ),
+        "small/normal.png": picture([[(218, 128, 218), (37, 128, 218)]]),
+        "loose.png": stripes,
+    }
+    for key, content in files.items():
+        game.asset(key, content)
+    game.result = game.doit()
+    return game
+
+
+def test_each_model_is_one_valid_glb_and_its_parts_are_not_shipped(game):
+    models = [key for key in game.shipped() if key != "loose.png"]
+    assert len(models) == 12 == len(game.shipped()) - 1 and all(key.endswith(".glb") for key in models)
+    for key, report in zip(models, validate(game.built / key for key in models), strict=True):
+        assert report["errors"] == [], key
+        assert {resource["storage"] for resource in report["info"]["resources"]} <= {"glb", "buffer-view"}
+
+
+def test_gltf_keeps_its_extensions_extras_and_image_bytes(game):
+    glb = Glb(game.built / "m/parts.glb")
+    assert glb.json["materials"] == EXTENDED["materials"]
+    assert glb.json["nodes"] == json.loads(gltf())["nodes"]
+    assert glb.view(glb.json["extensions"]["STUDIO_sounds"]["clips"][0]) == b"RIFF"
+    assert [glb.view(accessor) for accessor in glb.json["accessors"]] == [CORNERS, CORNERS[:24]]
+    assert [image["mimeType"] for image in glb.json["images"]] == ["image/jpeg", "image/png", "image/jpeg"]
+    assert glb.data.count((game.source / "shared/wood.png").read_bytes()) == 1
+
+
+def test_obj_keeps_its_objects_concave_faces_and_relative_indices(game):
+    glb = Glb(game.built / "m/room.glb")
+    assert [node["name"] for node in glb.json["nodes"]] == ["floor", "sign"]
+    room = mesh(game.built / "m/room.glb")
+    floor = room.triangles_center[:, 2] == 0
+    assert room.area_faces[floor].sum() == 3 and (room.triangles_cross[floor, 2] > 0).all()
+    assert room.triangles_center[~floor, 2].tolist() == [5, 5]
+    assert (game.built / "m/room windows.glb").read_bytes() == glb.data
+
+
+def test_mtl_becomes_metal_and_roughness(game):
+    glb = Glb(game.built / "m/room.glb")
+    glass, leaf = glb.json["materials"]
+    surface = {"baseColorFactor": [0.1, 0.2, 0.3, 0.5], "metallicFactor": 0, "roughnessFactor": 0.5}
+    assert glass == {"name": "glass", "pbrMetallicRoughness": surface, "alphaMode": "BLEND"}
+    surface = leaf["pbrMetallicRoughness"]
+    assert surface["baseColorFactor"] == [1, 1, 1, 1]
+    assert glb.texture(surface["baseColorTexture"]).tolist() == [[[0, 200, 0, 0], [0, 200, 0, 255]]]
+    assert surface["baseColorTexture"]["extensions"]["KHR_texture_transform"] == {
+        "offset": [0, -3],
+        "scale": [2, 4],
+    }
+    assert glb.texture(surface["metallicRoughnessTexture"])[0, :, 1].tolist() == [0, 255]
+    assert glb.texture(leaf["normalTexture"]).tolist() == [[[128, 128, 255]]]
+    uvs = glb.json["meshes"][1]["primitives"][1]["attributes"]["TEXCOORD_0"]
+    assert glb.view(glb.json["accessors"][uvs]) == struct.pack("<2f", 0, 0.75) * 3
+    assert "mask.png" in messages(game.result, "room.obj", "warning")
+
+
+def test_missing_normals_follow_the_smoothing_groups_and_vertex_colours_become_linear(game):
+    smooth, flat = Glb(game.built / "m/smooth.glb"), Glb(game.built / "m/flat.glb")
+    assert smooth.attribute("NORMAL")[:2].tolist() == [[0, 1, 0]] * 2
+    assert flat.attribute("NORMAL")[:, 0] == pytest.approx([-(0.5**0.5)] * 3 + [0.5**0.5] * 3)
+    assert smooth.attribute("COLOR_0")[0] == pytest.approx([1, 0.214, 0], abs=0.001)
+
+
+def test_stl_and_ply_keep_their_shape(game):
+    for name in ("binary", "text"):
+        box = mesh(game.built / f"m/{name}.glb")
+        assert (box.volume, len(box.vertices)) == (pytest.approx(1), 24)
+    for name in ("even", "mixed", "ascii"):
+        assert mesh(game.built / f"m/{name}.glb").triangles_cross.tolist() == [[0, 0, 1]] * 3
+        assert Glb(game.built / f"m/{name}.glb").attribute("COLOR_0")[4] == pytest.approx(
+            [1, 0.216, 0], abs=0.001
+        )
+    assert Glb(game.built / "m/cloud.glb").json["meshes"][0]["primitives"][0]["mode"] == 0
+
+
+def test_textures_shrink_as_colour_data_or_normals(game):
+    glb = Glb(game.built / "small/maps.glb")
+    for index, expected in enumerate([(188, 188, 188), (128, 128, 128), (128, 128, 255)]):
+        assert glb.image(index).shape == (1, 1, 3) and abs(glb.image(index) - expected).max() <= 1
+    assert glb.data.count(b"\x89PNG") == 3
+
+
+def test_a_shrunk_texture_is_not_turned_by_its_exif_tag(tmp_path):
+    game = Game(tmp_path)
+    game.settings('[[models]]\nfiles = "*.gltf"\nmax_texture_size = 16')
+    sideways = Image.Exif()
+    sideways[274] = 6
+    game.asset("a.gltf", gltf(images=[data_uri(picture([[0] * 16 + [255] * 16] * 8, "jpeg", exif=sideways))]))
+    game.doit()
+    image = Glb(game.built / "a.glb").image(0)
+    assert image.shape == (4, 16, 3) and image[0, 0, 0] < 5 < 250 < image[0, 15, 0]
+
+
+def test_another_build_gives_the_same_bytes_and_an_edited_part_rebuilds_its_models_alone(game, tmp_path):
+    other = Game(tmp_path)
+    shutil.copytree(game.source, other.source, dirs_exist_ok=True)
+    shutil.copy(game.root / "assets.toml", other.root)
+    other.doit("-n", "1")
+    assert other.shipped() == game.shipped()
+
+    other.asset("m/shape one.bin", CORNERS[12:] + CORNERS[:12])
+    other.asset("small/normal.png", picture([[(128, 255, 128)]]))
+    assert other.doit().built == ["models m/parts.glb", "models small/maps.glb"]
+    other.asset("m/my materials.mtl", MATERIALS.replace("maps/normal.bmp", "../loose.png"))
+    assert other.doit().built == [
+        "mirror m/maps/normal.bmp",
+        "models m/room windows.glb",
+        "models m/room.glb",
+    ]
+    assert "loose.png" not in other.shipped()
+
+
+def test_bad_models_are_errors_that_name_them_and_the_rest_is_built(game, tmp_path):
+    other = Game(tmp_path / "game")
+    other.settings('[[models]]\nfiles = "*"')
+    (tmp_path / "outside.bin").write_bytes(CORNERS)
+    glb = (game.built / "m/parts.glb").read_bytes()
+    stl = (game.source / "m/text.stl").read_bytes()
+    bad = {
+        "missing.gltf": (gltf("gone.bin"), "gone.bin, which is missing"),
+        "outside.gltf": (gltf("..%2F../../outside.bin"), "outside.bin, which is outside the project"),
+        "absolute.gltf": (gltf(str(tmp_path / "outside.bin")), "outside.bin, which is not a relative path"),
+        "short.gltf": (gltf("short.bin"), "short.bin has 4 bytes of 36"),
+        "texture.gltf": (gltf(images=["cut.png"]), "its texture cut.png"),
+        "overrun.gltf": (gltf().replace(b'"count": 3', b'"count": 4'), "accessor 0 ends beyond"),
+        "types.gltf": (gltf(buffers=[7]), "$.buffers[0]"),
+        "deep.gltf": (b'{"extras":' + b"[" * 100_000, "cannot read"),
+        "really glb.gltf": (glb, "holds a GLB"),
+        "really gltf.glb": (gltf(), "does not start as GLB"),
+        "cut.glb": (glb[:-8], "cut short"),
+        "empty.obj": (b"", "empty"),
+        "pointer.stl": (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
+        "no library.obj": ("mtllib gone.mtl\n" + TRIANGLE, ":1: error: this refers to gone.mtl"),
+        "index.obj": (TRIANGLE + "f 1 2 4\n", ":8: error: cannot read this model: a face refers"),
+        "comma.obj": (TRIANGLE + "v 0,5 0 0\n", ":8: error: expected 3 numbers"),
+        "nan.obj": (TRIANGLE + "v nan 0 0\n", "not numbers"),
+        "cut binary.stl": ((game.source / "m/binary.stl").read_bytes()[:300], "cut short"),
+        "cut text.stl": (stl[: stl.index(b"endfacet") + 9], "cut short"),
+        "cut rows.ply": (ply("binary_little_endian", [(0, 1, 2)])[:-2], "cut short"),
+        "huge.ply": (ply("ascii", []).replace(b"vertex 5", b"vertex 999999999999"), "cut short"),
+        "scene.fbx": (b"Kaydara", "not a kind of model"),
+    }
+    for key, (content, _) in bad.items():
+        other.asset(key, content)
+    other.asset("short.bin", bytes(4))
+    other.asset("cut.png", picture(np.arange(256).reshape(16, 16))[:50])
+    other.asset("painted.obj", "mtllib paint.mtl\n" + TRIANGLE)
+    other.asset("paint.mtl", "newmtl paint\nmap_Kd C:\\art\\paint.png\n")
+    other.asset("fine.obj", TRIANGLE)
+    result = other.doit(fails=True)
+    for key, (_, problem) in bad.items():
+        assert problem in messages(result, key), key
+    assert ":2: error: this refers to C:\\art\\paint.png" in messages(result, "paint.mtl")
+    assert list(other.shipped()) == ["fine.glb"]
+
+
+def test_meshopt_compressed_buffers_survive(tmp_path):
+    need("gltfpack")
+    game = Game(tmp_path)
+    game.settings('[[models]]\nfiles = "*.gltf"')
+    game.run("gltfpack", "-c", "-i", game.write("a.obj", TRIANGLE), "-o", game.source / "a.gltf")
+    game.doit()
+    glb, data = Glb(game.built / "a.glb"), (game.source / "a.bin").read_bytes()
+    views = json.loads((game.source / "a.gltf").read_bytes())["bufferViews"]
+    for before, after in zip(views, glb.json["bufferViews"], strict=True):
+        before, after = (view["extensions"]["EXT_meshopt_compression"] for view in (before, after))
+        assert glb.bytes(after) == data[before["byteOffset"] :][: before["byteLength"]]
+    assert validate([game.built / "a.glb"])[0]["errors"] == []
+
+
+def test_corpus_models_stay_valid_and_whole_with_each_setting(tmp_path, corpus):
+    need("gltfpack")
+    game = Game(tmp_path)
+    settings = {"plain": "", "small": "max_texture_size = 64", "packed": "optimize = true"}
+    settings["tiny"] = "optimize = true\nquantize = true"
+    game.settings("".join(f'[[models]]\nfiles = ["{k}/**", "!**/*.txt"]\n{v}\n' for k, v in settings.items()))
+    for name in settings:
+        game.copy(corpus / "models", name)
+    game.doit()
+    sources = sorted(p for p in (game.source / "plain").rglob("*") if p.suffix in (".gltf", ".glb", ".obj"))
+    keys = [path.relative_to(game.source / "plain").with_suffix(".glb") for path in sources]
+    assert len(game.shipped()) == len(settings) * (len(keys) + 1) and len(keys) == 7
+
+    originals = [path for path in sources if path.suffix != ".obj"]
+    paths = originals + [game.built / name / key for name in settings for key in keys]
+    reports = dict(zip(paths, validate(paths), strict=True))
+    for source, key in zip(sources, keys, strict=True):
+        plain = reports[game.built / "plain" / key]["info"]
+        before = reports.get(source, {"errors": [], "info": plain})
+        for name in settings:
+            after = reports[game.built / name / key]
+            assert set(after["errors"]) <= set(before["errors"]), (name, key)
+            for fact in ("animationCount", "materialCount", "hasSkins", "hasTextures"):
+                assert after["info"][fact] == before["info"][fact], (name, key, fact)
+        assert plain["totalTriangleCount"] == len(trimesh.load_scene(source, process=False).triangles)
+        images = [found["image"] for found in reports[game.built / "small" / key]["info"]["resources"][1:]]
+        assert all(max(image["width"], image["height"]) <= 64 for image in images)
+    fox = {name: Glb(game.built / name / "fox/Fox.glb") for name in settings}
+    assert fox["plain"].data == (corpus / "models/fox/Fox.glb").read_bytes()
+    assert len(fox["tiny"].data) < len(fox["packed"].data) < len(fox["plain"].data)
+    assert "extensionsRequired" not in fox["packed"].json
