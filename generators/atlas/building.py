@@ -51,7 +51,10 @@ def build(rule: Rule, table: Atlas) -> None:
 
     def write_page(job: tuple[Packed, int]) -> None:
         packed, page = job
-        output(packed.image_key(page)).write_bytes(table.encoding().encode(packed.sheet.compose(page)))
+        image = packed.sheet.compose(page)
+        if table.format in OPAQUE_FORMATS:
+            image.putalpha(255)  # or the padding turns black, and darkens the edges beside it
+        output(packed.image_key(page)).write_bytes(table.encoding().encode(image))
 
     # Encoders use all cores for one page, so a few pages at a time are enough to keep them busy.
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as threads:
@@ -76,12 +79,14 @@ def _layout(rule: Rule, table: Atlas) -> Layout:
             f"the atlas {table.name!r} is not rotated: {obstacle[0]}", "assets.toml", remedy=obstacle[1]
         )
     block = 1 if table.format in (*PICTURES, "rgba8") else 4  # WebGL and Direct3D want whole blocks
+    reach = max(Layout.bleed, block) if table.bleed is True else table.bleed
     return Layout(
         max_size=table.max_size,
         padding=table.padding,
         border=table.border,
         extrude=table.extrude,
         dedupe=table.dedupe,
+        whole_animations=table.whole_animations,
         rotate=table.rotate and not obstacle,
         clockwise="libgdx" not in table.export,
         power_of_two=table.power_of_two,
@@ -89,7 +94,7 @@ def _layout(rule: Rule, table: Atlas) -> Layout:
         multiple=math.lcm(table.multiple_of, block),
         align=table.align,
         # The encoder premultiplies, after it has made the mips, and that would erase what is bled.
-        bleed=0 if table.premultiply else Layout.bleed if table.bleed is True else table.bleed,
+        bleed=0 if table.premultiply else reach,
     )
 
 

@@ -44,6 +44,7 @@ class Atlas(Table, kw_only=True):
     power_of_two: bool = False
     square: bool = False
     dedupe: bool = True
+    whole_animations: bool = False
     rotate: bool = False
 
     bleed: bool | Annotated[int, Meta(ge=0, le=64)] = True
@@ -77,9 +78,8 @@ class Atlas(Table, kw_only=True):
             raise ValueError("with `json = false`, nothing says where the frames lie; add an `export`")
 
     def encoding(self) -> Encoding:
-        return Encoding(
-            self.format, self.container, self.quality, self.mipmaps, self.srgb, premultiply=self.premultiply
-        )
+        how = (self.format, self.container, self.quality, self.mipmaps, self.srgb)
+        return Encoding(*how, premultiply=self.premultiply, bleed=False)  # pages are bled already
 
     def page_endings(self) -> list[str]:
         """Of the files that each page has."""

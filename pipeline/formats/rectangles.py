@@ -53,12 +53,13 @@ def pack_rectangles(
     square: bool = False,
     multiple: int = 1,
     groups: Iterable[Sequence[int]] = (),
+    whole_groups: bool = False,
 ) -> Packing:
     """Place (width, height) rectangles `padding` apart, and `border` from a page's edges.
 
     Pages' sides are multiples of `multiple`. `upright` and `groups` hold indices into `sizes`: those that
-    are never rotated, and those that share a page where that costs no area. Raises ValueError for a
-    rectangle that is empty or too large for a page of `largest_side`.
+    are never rotated, and those that share a page where that costs no area (with `whole_groups`, wherever
+    they fit). Raises ValueError for a rectangle that is empty or too large for a page of `largest_side`.
     """
     side = largest_side(max_size, power_of_two, multiple)
     for width, height in sizes:
@@ -72,7 +73,7 @@ def pack_rectangles(
     batches = _merged(len(sizes), groups)
     if _split(pages, batches):
         together = packer.pack(batches, turn)
-        if _area(together) <= _area(pages):
+        if whole_groups or _area(together) <= _area(pages):
             pages = together
         packer.gather(pages, batches)
     places = {
@@ -223,7 +224,7 @@ class _Packer:
                 if not (spot := self.put(spaces, *sizes[index], turn and index not in self.upright)):
                     break
                 placed[index] = spot
-            if len(placed) == len(batch) or not spots:  # a batch larger than a page has to be split
+            if len(placed) == len(batch) or not spots:  # a batch that no page holds has to be split
                 spots |= placed
                 batch = batch[len(placed) :]
             else:

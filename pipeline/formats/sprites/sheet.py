@@ -22,6 +22,7 @@ class Layout:
     border: int = 0  # along a page's edges
     extrude: int = 0  # how often a frame's edge pixels are repeated around it
     dedupe: bool = True
+    whole_animations: bool = False  # keep each on one page even where that costs area
     rotate: bool = False
     clockwise: bool = True  # which way a rotated frame is turned on its page
     power_of_two: bool = False
@@ -76,6 +77,7 @@ class Sheet:
             square=layout.square,
             multiple=math.lcm(layout.multiple, layout.align),
             groups=[[index_of[name] for name in animation.frames] for animation in animations],
+            whole_groups=layout.whole_animations,
         )
         places = [Place(page, x + margin, y + margin, rotated) for page, x, y, rotated in packing.places]
         self.sizes = packing.pages

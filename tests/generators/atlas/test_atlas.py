@@ -66,6 +66,7 @@ def atlas(tmp_path_factory):
         "art/box.svg",
         '<svg xmlns="http://www.w3.org/2000/svg" width="2" height="2"><rect width=".5" height="2"/></svg>',
     )
+    add(game, {"flat/white": Image.new("RGBA", (9, 9), "white")})
     dot = 'files = ["dot/*"]\n'
     game.settings(
         tables(
@@ -75,6 +76,9 @@ def atlas(tmp_path_factory):
             multiplied=dot + "trim = false\npremultiply = true",
             faint=dot + "trim_threshold = 128",
             smooth=dot + "scales = [2]",
+            photo='files = ["flat/*"]\nformat = "jpeg"\nquality = 30\nborder = 2',
+            loose='files = ["s/*"]\nmax_size = 88',
+            joined='files = ["s/*"]\nmax_size = 88\nwhole_animations = true',
             vector='files = ["art/*"]\nscales = [4]',
             ui="""files = ["ui/*", "dot/*"]
                 scales = [1, 2]
@@ -115,6 +119,19 @@ def test_pages_in_a_block_format_hold_whole_blocks(atlas):
     assert all(w % 4 == h % 4 == 0 for w, h in blocks.sizes)
     for name, image in assortment().items():
         assert blocks.restored(name).getchannel("A") == image.getchannel("A")
+
+
+def test_a_format_without_alpha_does_not_darken_a_sprites_edges(atlas):
+    assert np.min(atlas("photo").cut("flat/white", 1)) >= 250
+
+
+def test_animations_stay_on_one_page_at_a_cost_only_if_that_is_asked_for(atlas):
+    def pages(name):
+        loaded = atlas(name)
+        return [len({loaded.frames[frame]["page"] for frame in run}) for run in loaded.animations.values()]
+
+    assert pages("loose") != pages("joined") == [1, 1]
+    assert "s/wide" in atlas("joined").sheets[atlas("joined").frames["s/wide1"]["page"]]["animations"]
 
 
 def test_duplicates_share_pixels_but_keep_their_own_offsets(atlas):
