@@ -120,6 +120,8 @@ def over_http(folder: Path) -> None:
     source = project(folder / "maps", settings)
     for kind in ("tiled", "ldtk"):
         shutil.copytree(CORPUS / kind, source / kind, copy_function=shutil.copyfile)
+    for twin in list(source.rglob("*.tmj")):  # a map that is also there as .tmx would take the same name
+        twin.rename(twin.with_stem(f"{twin.stem}-json"))
     report("build the corpus's maps", timed([DOIT], folder / "maps", repeat=1))
     server = Nginx(folder)
     try:
