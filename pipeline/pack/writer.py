@@ -66,7 +66,11 @@ class BlobFile:
 
     def add_large(self, file: IO[bytes]) -> int:
         """Writes as it reads, and backs up if that turns out to be a duplicate, or not to shrink."""
-        digest, place = self.stream(file, self.compression)
+        file.seek(0)
+        # Music and film do not compress at all, and reading them twice is cheaper than writing them twice.
+        shrinks = (len(blocks.compress(b)) < len(b) for b in iter(lambda: file.read(BLOCK_SIZE), b""))
+        promising = self.compression == Compression.LZ4 and any(shrinks)
+        digest, place = self.stream(file, Compression.LZ4 if promising else Compression.NONE)
         if digest not in self.places:
             if place.compression == Compression.LZ4 and place.stored_size >= place.size:
                 digest, place = self.stream(file, Compression.NONE)

@@ -1,4 +1,4 @@
-"""The packs that the tests read. `everything` is also frozen in frozen/, so it may only grow by new packs."""
+"""The packs that the tests read. `everything` describes the files in frozen/, so it must not change."""
 
 import hashlib
 import struct

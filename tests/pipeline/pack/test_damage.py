@@ -1,11 +1,14 @@
 """A damaged pack is refused or harmless, in every reader."""
 
 import contextlib
+import itertools
 import os
 import random
 import subprocess
 
+import lz4.block
 import pytest
+import xxhash
 
 from pipeline.pack import PackError
 from tests.game import need
@@ -104,6 +107,26 @@ def test_wrong_metadata_under_a_right_checksum_raises_nothing_but_pack_errors(st
             except PackError:
                 refused += 1
     assert refused > 100
+
+
+def test_a_wrong_lz4_block_under_a_right_checksum_is_refused_or_decodes_as_in_liblz4(reader, tmp_path):
+    content = samples.noise(20, 1) * 3 + bytes(300) + samples.noise(40, 2) + b"abc" * 20
+    meta, blobs = of_blobs({"a": content}).write(tmp_path / "game")
+    header, stored, records = blobs.read_bytes()[:16], blobs.read_bytes()[16:], meta.read_bytes()
+    refused = 0
+    for offset, byte in itertools.product(range(len(stored)), (1, 0x1F, 0xF0, 0xFF)):
+        wrong = stored[:offset] + bytes([byte]) + stored[offset + 1 :]
+        old, new = (xxhash.xxh32_digest(data)[::-1] for data in (stored, wrong))
+        meta.write_bytes(samples.resealed(records.replace(old, new)))
+        blobs.write_bytes(header + wrong)
+        reader.open(tmp_path / "game")
+        try:
+            reader.prefetch("a")
+        except PackError:
+            refused += 1
+        else:
+            assert reader.blob("a") == lz4.block.decompress(wrong[4:], len(content))
+    assert 40 < refused < len(stored) * 2
 
 
 def test_the_c_reader_survives_fuzzing_under_sanitizers(tmp_path):

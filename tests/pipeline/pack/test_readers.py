@@ -18,6 +18,8 @@ FORMS = {
     "single": {"single": True},
     "plain": {"compression": "none"},
 }
+# `everything`, as format version 1 wrote it. Every release must open these files: never write them again.
+FROZEN = ["version-1-hashed", "version-1-single"]
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +27,7 @@ def written(tmp_path_factory):
     folder = tmp_path_factory.mktemp("written")
     for name, options in FORMS.items():
         EVERYTHING.write(folder / name, **options)
-    return {name: folder / name for name in FORMS} | {"frozen": HERE / "frozen" / "version-1"}
+    return {name: folder / name for name in FORMS} | {name: HERE / "frozen" / name for name in FROZEN}
 
 
 @pytest.fixture
@@ -39,7 +41,7 @@ def read_back(reader, pack, folder, **options):
     reader.open(folder / "game")
 
 
-@pytest.mark.parametrize("form", [*FORMS])
+@pytest.mark.parametrize("form", [*FORMS, *FROZEN])
 def test_every_record_and_blob_reads_as_it_was_written(reader, written, form):
     reader.open(written[form])
     for table, field in {

@@ -109,6 +109,12 @@ def test_equal_blobs_are_stored_once_and_only_what_shrinks_is_compressed(tmp_pat
         assert pack.blobs["b"].hash == xxhash.xxh3_128_intdigest(data) % 2**64
 
 
+def test_a_large_blob_that_shrinks_only_in_part_is_stored_as_it_is(tmp_path):
+    data = noise(3 * MEGABYTE, 1) + bytes(20)
+    _, blobs = of_blobs({"a": data}).write(tmp_path / "game")
+    assert blobs.read_bytes()[16:] == data
+
+
 def test_a_hashed_name_changes_with_the_blobs_alone(tmp_path):
     pack = samples.small()
     first = pack.write(tmp_path / "game.v2", hashed=True)
