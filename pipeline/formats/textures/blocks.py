@@ -14,7 +14,7 @@ from pipeline.formats.textures.strips import map_strips
 
 DEFAULT_QUALITY = 60
 STRIP_PIXELS = 1 << 16
-BC7_PROFILES = {0: "ultrafast", 20: "veryfast", 50: "fast", 70: "basic", 90: "slow"}  # by lowest quality
+BC7_PROFILES = {0: "ultrafast", 20: "veryfast", 70: "fast", 80: "basic", 95: "slow"}  # by lowest quality
 
 Encoder = Callable[[Image.Image], bytes]
 
@@ -45,7 +45,7 @@ def compress(levels: list[Image.Image], encoding: Encoding) -> Texture:
     elif encoding.format == "etc2":
         from pipeline.formats.textures.etc2 import encode_etc2
 
-        encode = _in_strips(functools.partial(encode_etc2, has_alpha=has_alpha, quality=quality))
+        encode = _in_strips(functools.partial(encode_etc2, has_alpha=has_alpha))
     elif encoding.format == "bc1" and has_alpha and encoding.alpha_is_opacity:
         from pipeline.formats.textures.cutouts import cut_out
 

@@ -1,0 +1,81 @@
+"""`[[textures]]`: each image in a picture format or a GPU format, scaled and with mipmaps."""
+
+import dataclasses
+import math
+from typing import Annotated
+
+from msgspec import Meta
+
+from pipeline import AssetError, Project, Rule, Table
+from pipeline.formats.images import MAX_SIDE, read_image
+from pipeline.formats.textures import Container, Encoding, Format
+
+Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
+
+
+class Textures(Table):
+    format: Format = "png"
+    container: Container = "ktx2"
+    quality: int | None = None
+    mipmaps: bool = False
+    srgb: bool = True
+    normal_map: bool = False
+    premultiply: bool = False
+    alpha_is_data: bool = False
+    alpha_cutoff: float | None = None
+    bleed: bool | None = None
+    max_size: Side | None = None
+    power_of_two: bool = False
+    multiple_of: Side | None = None
+    svg_size: Side | None = None
+
+    def __post_init__(self) -> None:
+        self.encoding()
+        if self.power_of_two and self.multiple_of:
+            raise ValueError("choose one of power_of_two and multiple_of")
+        if self.max_size and self.max_size < (self.multiple_of or 1):
+            raise ValueError("max_size is less than multiple_of")
+
+    def encoding(self) -> Encoding:
+        return Encoding(**{field.name: getattr(self, field.name) for field in dataclasses.fields(Encoding)})
+
+    def rounded(self, side: int) -> int:
+        """The nearest length that the table allows."""
+        limit = self.max_size or 2 * side + MAX_SIDE
+        if self.power_of_two:
+            return 1 << min(round(math.log2(side)), limit.bit_length() - 1)
+        step = self.multiple_of or 1
+        return step * max(1, min((side + step // 2) // step, limit // step))
+
+
+def rules(project: Project) -> list[Rule]:
+    planned = []
+    for table in project.tables("textures", Textures):
+        extension = table.encoding().extension
+        for path in project.glob(table.files):
+            planned.append(Rule(inputs=[path], outputs=[project.built_path(path, extension)], table=table))
+    return planned
+
+
+def generate(rule: Rule) -> None:
+    from pipeline.formats.pixels import fit, is_opaque
+
+    table, source = rule.settings(Textures), rule.inputs[0]
+    encoding = table.encoding()
+    image = read_image(source, table.svg_size)
+    width, height = map(table.rounded, fit(image.size, table.max_size or max(image.size)))
+
+    if table.format.startswith("bc") and (width % 4 or height % 4) and table.multiple_of is None:
+        problem = (
+            f"Direct3D 11, WebGL and WebGPU refuse {table.format} at {width}x{height}, not a multiple of 4"
+        )
+        remedy = "Set multiple_of = 4 to scale it, or multiple_of = 1 to keep this size."
+        rule.warn(problem, source, remedy=remedy)
+    loses_alpha = table.format == "jpeg" or (table.format == "bc1" and not encoding.alpha_is_opacity)
+    if loses_alpha and not is_opaque(image):
+        rule.warn(f"{table.format} drops this image's alpha", source, remedy="Choose webp, png, bc3 or bc7.")
+
+    try:
+        rule.outputs[0].write_bytes(encoding.encode(image, (width, height)))
+    except AssetError as error:
+        raise AssetError(error.message, source, remedy=error.remedy) from None
