@@ -72,6 +72,7 @@ class Workshop:
     def tool(self, name: str, install: str) -> list[str]:
         found = find_tool(name)
         if found is None:
+            self.outcome.tools[name] = ""  # a rule that goes on without it must run again once it is there
             remedy = f"{install}\nPut it in tools/{HOST}/, in tools/, or on PATH.".strip()
             raise AssetError(f"the tool '{name}' was not found", remedy=remedy)
         path = os.path.abspath(found)
