@@ -1,7 +1,7 @@
 """Where each buffer, texture and sampler of a program is bound, the same in all its stages."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 
 from .glslang import LOOSE_UNIFORMS, Stage
@@ -13,11 +13,15 @@ STORAGE = (Storage.UNIFORM, Storage.STORAGE_BUFFER, Storage.UNIFORM_CONSTANT, St
 
 @dataclass
 class Resource:
+    identity: Hashable  # by which stages share it: where the user bound it, or else its name
     kinds: tuple[str, ...]  # the sorts of slot that it fills
     count: int
     set: int | None  # None for push constants
     binding: int | None  # in its set
     slot: int | None = None  # on an API that has no sets
+
+
+Resources = dict[tuple[str, int], Resource]  # by a stage's name and a variable's id
 
 
 def is_storage_buffer(module: Module, variable: Variable) -> bool:
@@ -35,24 +39,31 @@ def _kinds(module: Module, variable: Variable) -> tuple[str, ...]:
     return ("sampler",) if op == Op.TYPE_SAMPLER else ("texture",)
 
 
-def assign(stages: list[Stage], earlier: dict[str, Resource]) -> dict[str, Resource]:
+def assign(stages: list[Stage], earlier: Iterable[Resource]) -> Resources:
     """Bind what has no binding, around `earlier`: the resources of a stage of another program."""
     # That program's loose uniforms are another block, of the same name.
-    resources = {name + "#earlier" * (name == LOOSE_UNIFORMS): each for name, each in earlier.items()}
+    known = {None if each.identity == LOOSE_UNIFORMS else each.identity: each for each in earlier}
     declared = [(stage, variable) for stage in stages for variable in stage.variables(*STORAGE)]
-    declared.sort(key=lambda each: each[1].name != LOOSE_UNIFORMS)
+    declared.sort(
+        key=lambda each: (not each[0].is_explicit(each[1], "binding"), each[1].name != LOOSE_UNIFORMS)
+    )
+    resources, by_name = {}, dict[str, Hashable]()
     for stage, variable in declared:
         module = stage.module
+        kinds = _kinds(module, variable)
         set = None if variable.storage == Storage.PUSH_CONSTANT else module.get(variable.id, Decoration.SET)
-        resource = Resource(_kinds(module, variable), variable.count, set, None)
-        resource = resources.setdefault(variable.name, resource)
-        if stage.is_explicit(variable, "binding"):
-            resource.binding = module.get(variable.id, Decoration.BINDING)
-    _assign_slots(resources.values())
-    _assign_bindings(resources.values())
+        binding = (
+            module.get(variable.id, Decoration.BINDING) if stage.is_explicit(variable, "binding") else None
+        )
+        if binding is not None:
+            by_name[variable.name] = set, binding, kinds
+        identity = by_name.get(variable.name, variable.name)
+        new = Resource(identity, kinds, variable.count, set, binding)
+        resources[stage.name, variable.id] = known.setdefault(identity, new)
+    _assign_slots(known.values())
+    _assign_bindings(known.values())
     for stage, variable in declared:
-        binding = resources[variable.name].binding
-        if binding is not None and not stage.is_explicit(variable, "binding"):
+        if (binding := resources[stage.name, variable.id].binding) is not None:
             stage.module.put(variable.id, Decoration.BINDING, binding)
     return resources
 
@@ -103,4 +114,4 @@ def refuse_shared_bindings(stages: list[Stage]) -> None:
             name, other_sort = owners.setdefault(place, (variable.name, sort))
             if sort != other_sort:
                 message = f"'{name}' and '{variable.name}' both have binding {place[1]}, which Vulkan forbids"
-                raise stage.error(message, variable, "Give one of them another binding, or none.")
+                raise stage.error(message, variable.name, "Give one of them another binding, or none.")

@@ -11,7 +11,7 @@ from pipeline.formats import glsl, glsl_file
 from . import bindings, glslang, locations, targets
 from .glslang import Stage
 from .settings import Shaders
-from .spirv import Op, Storage
+from .spirv import Storage
 from .stages import ALL_STAGES, PIPELINE, name_and_stage
 from .targets import Program
 
@@ -91,16 +91,9 @@ class Compiler:
         stages, warnings = glslang.compile_for_vulkan(
             self.rule, sources, self.macros, self.settings.vulkan_version
         )
-        for stage in stages:
-            _refuse_samplers_in_structs(stage)
         feeder = self._feeder(stages[0], others)
         previous = feeder.stages[0] if feeder else None
-        earlier = {}
-        if feeder:
-            earlier = {
-                each.name: feeder.resources[each.name]
-                for each in feeder.stages[0].variables(*bindings.STORAGE)
-            }
+        earlier = [each for (name, _), each in feeder.resources.items() if name == "vert"] if feeder else []
         locations.assign(stages, previous)
         return Program(stages, bindings.assign(stages, earlier), previous, warnings)
 
@@ -121,7 +114,9 @@ class Compiler:
                 names = " and ".join(writer.source.files[0].name for writer in writers.values())
                 remedy = "Give it a `layout(location = N)`, or put the two stages in a table of their own."
                 raise stage.error(
-                    f"'{variable.name}' could come from {names}, at different locations", variable, remedy
+                    f"'{variable.name}' could come from {names}, at different locations",
+                    variable.name,
+                    remedy,
                 )
         return found[0] if found else None
 
@@ -134,15 +129,3 @@ class Compiler:
         except AssetError:
             return None  # its own rule reports that
         return program if set(locations.outputs_of(program.stages[0])).issuperset(names) else None
-
-
-def _refuse_samplers_in_structs(stage: Stage) -> None:
-    """Newer versions of glslang take them out; older ones write a module that no API accepts."""
-    for variable in stage.variables(*bindings.STORAGE):
-        if stage.module.op_of(variable.element) == Op.TYPE_STRUCT and stage.module.holds_sampler(
-            variable.element
-        ):
-            message = "a sampler inside a struct needs a newer glslang, except for the targets glsl and essl"
-            raise stage.error(
-                message, variable, "Update glslang, or declare the sampler as a uniform of its own."
-            )

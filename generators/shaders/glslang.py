@@ -8,7 +8,7 @@ from pathlib import Path
 from pipeline import AssetError, Rule
 from pipeline.formats.glsl import Shader
 
-from .spirv import Module, Variable
+from .spirv import Decoration, Module, Variable
 
 INSTALL = (
     "Install glslang and spirv-cross: `apt install glslang-tools spirv-cross`, "
@@ -20,7 +20,8 @@ LOOSE_UNIFORMS = "LooseUniforms"
 _MESSAGE = re.compile(r"(ERROR|WARNING): (?:(?:(\d+)|shader\.\w+):(\d+): )?(?:'' : +)?(.*?)\s*")
 _SUMMARY = re.compile(r"compilation terminated|\d+ compilation errors")
 _HEADING = re.compile(r"shader\.(\w+)|Linked (\w+).* stage:")
-_GLOBAL = re.compile(r"0:\? +'([\w@]+)' \((.*)\)\s*")
+_GLOBAL = re.compile(r"0:\? +'([^']+)' \((.*)\)\s*")
+_SAMPLER_IN_STRUCT = re.compile(r"sampler(?:\dD|Cube|Buffer)\w* (\w+)[,}]")
 
 
 @dataclass
@@ -36,14 +37,23 @@ class Stage:
             variable.symbol, ""
         )
 
+    def needs_linking(self) -> bool:
+        """Whether it leaves any location or binding to be matched by name."""
+        return any(
+            self.module.has(variable.id, decoration)
+            and not self.is_explicit(variable, decoration.name.lower())
+            for variable in self.module.variables
+            for decoration in (Decoration.LOCATION, Decoration.BINDING)
+        )
+
     def variables(self, *storage: int) -> list[Variable]:
         order = {symbol: index for index, symbol in enumerate(self.declarations)}
         found = (variable for variable in self.module.variables if variable.storage in storage)
         return sorted(found, key=lambda variable: order.get(variable.symbol, len(order)))
 
-    def error(self, message: str, variable: Variable, remedy: str) -> AssetError:
-        """An error at the line that first mentions a variable."""
-        word = re.compile(rf"\b{re.escape(variable.name)}\b")
+    def error(self, message: str, name: str, remedy: str) -> AssetError:
+        """An error at the line that first mentions `name`."""
+        word = re.compile(rf"\b{re.escape(name)}\b")
         line = next((line for line in self.source.lines if word.search(line.text)), None)
         return AssetError(message, line.path if line else self.source.files[0], line and line.number, remedy)
 
@@ -62,7 +72,22 @@ def compile_for_vulkan(
 ) -> tuple[list[Stage], list[AssetError]]:
     """The stages and their warnings. -R is what admits loose uniforms and gl_VertexID."""
     flags = ["-V", "-R", "--target-env", f"vulkan{vulkan_version}", "--sdub", LOOSE_UNIFORMS, "0", "0"]
-    return _compile(rule, sources, macros, flags, "310 es")
+    try:
+        stages, warnings = _compile(rule, sources, macros, flags, "310 es")
+    except AssetError as error:
+        if not error.message.startswith("Linking") or len(sources) == 1:
+            raise
+        # glslang links by OpenGL's rules. To Vulkan, blocks of one name in two stages need not be alike.
+        apart = [_compile(rule, {name: source}, macros, flags, "310 es") for name, source in sources.items()]
+        stages, warnings = [stage for (stage,), _ in apart], [each for _, found in apart for each in found]
+        if any(stage.needs_linking() for stage in stages):
+            raise
+    for stage in stages:
+        # Newer versions of glslang take these out; older ones write a module that no API accepts.
+        if found := _SAMPLER_IN_STRUCT.search("\n".join(stage.declarations.values())):
+            message = "a sampler inside a struct needs a newer glslang, except for the targets glsl and essl"
+            raise stage.error(message, found[1], "Update glslang, or make the sampler a uniform of its own.")
+    return stages, warnings
 
 
 def compile_for_opengl(
@@ -112,7 +137,7 @@ def _read_output(
     messages: dict[str, dict[str, AssetError]] = {"ERROR": {}, "WARNING": {}}
     declarations: dict[str, dict[str, str]] = {stage: {} for stage in sources}
     stage = next(iter(sources))
-    linked = False
+    linked, last = False, None
     for line in output.splitlines():
         if heading := _HEADING.fullmatch(line):
             stage, linked = heading[1] or stage, not heading[1]
@@ -120,13 +145,15 @@ def _read_output(
             if not linked:
                 symbol = re.findall(r"\w+", found[2])[-1] if "@" in found[1] else found[1]
                 declarations[stage][symbol] = found[2]
+        elif last and last.line is None and line.startswith(" "):  # a link error's details
+            last.remedy += f"{line.strip()}\n"
         elif (found := _MESSAGE.fullmatch(line)) and not _SUMMARY.search(line):
             severity, file, number, text = found.groups()
             about = re.match(r"Linking (vert|geom|frag)\w+ stage", text)
             files = sources.get(about[1] if about else stage, sources[stage]).files
             path = files[int(file)] if file and int(file) < len(files) else files[0]
             problem = AssetError(" ".join(text.split()), path, int(number) if number else None)
-            messages[severity][str(problem)] = problem  # shared lines are reported by every stage
+            messages[severity][str(problem)] = last = problem  # shared lines are reported by every stage
     return list(messages["ERROR"].values()), list(messages["WARNING"].values()), declarations
 
 
@@ -137,4 +164,4 @@ def _joined(errors: list[AssetError], output: str, path: Path) -> AssetError:
     also = [
         f"Also {Path(str(other.path)).name}:{other.line}: {other.message}" for other in others if other.line
     ]
-    return AssetError(first.message, first.path, first.line, "\n".join(also[:10]))
+    return AssetError(first.message, first.path, first.line, first.remedy + "\n".join(also[:10]))

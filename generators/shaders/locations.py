@@ -39,7 +39,7 @@ def assign(stages: list[Stage], previous: Stage | None) -> None:
             if previous and variable.name not in given:
                 if stage.module.is_read(variable):
                     message = f"the input '{variable.name}' is not an output of the .{previous.name} stage"
-                    raise stage.error(message, variable, "Give it the same name in both stages.")
+                    raise stage.error(message, variable.name, "Give it the same name in both stages.")
                 stage.module.drop(variable)  # OpenGL lets it pass, but Direct3D and Metal do not
         _number(stage, Storage.INPUT, given, by_name=stage.name != "vert")
         _number(stage, Storage.OUTPUT, {}, by_name=stage.name != "frag")

@@ -47,7 +47,6 @@ class Storage(IntEnum):
 
 
 _HEADER_WORDS = 5
-_OPAQUE = (Op.TYPE_IMAGE, Op.TYPE_SAMPLER, Op.TYPE_SAMPLED_IMAGE)
 
 
 @dataclass(frozen=True)
@@ -105,11 +104,6 @@ class Module:
 
     def is_read(self, variable: Variable) -> bool:
         return variable.id in self._read
-
-    def holds_sampler(self, type: int) -> bool:
-        op, operands = self._types.get(type, (0, ()))
-        inner = operands if op == Op.TYPE_STRUCT else operands[:1] if op == Op.TYPE_ARRAY else ()
-        return op in _OPAQUE or any(map(self.holds_sampler, inner))
 
     def is_storage_image(self, type: int) -> bool:
         return self.op_of(type) == Op.TYPE_IMAGE and self._types[type][1][5] == 2

@@ -20,7 +20,7 @@ class Program:
     """Stages compiled for Vulkan and linked."""
 
     stages: list[Stage]
-    resources: dict[str, bindings.Resource]
+    resources: bindings.Resources
     previous: Stage | None  # the vertex stage that feeds a fragment shader on its own
     warnings: list[AssetError]
 
@@ -42,17 +42,17 @@ def _translate(rule: Rule, stage: Stage, module: Module, target: str, flags: lis
 
 
 def _untranslatable(stage: Stage, target: str, problem: str) -> AssetError:
-    remedy = f"Do without that, raise `{target}_version`, or leave the shader out of this target."
+    remedy = f"Do without that, raise `{target}_version`, update spirv-cross, or leave out this target."
     return AssetError(f"cannot be {target}: {problem}", stage.source.files[0], remedy=remedy)
 
 
-def _for_api(stage: Stage, resources: dict[str, bindings.Resource] | None) -> Module:
+def _for_api(stage: Stage, resources: bindings.Resources | None) -> Module:
     """A copy in which, given `resources`, slots stand in for sets and bindings."""
     module = Module(stage.module.binary())
     if resources:
         for variable in stage.variables(*bindings.STORAGE):
             module.remove(variable.id, Decoration.SET)
-            module.put(variable.id, Decoration.BINDING, resources[variable.name].slot or 0)
+            module.put(variable.id, Decoration.BINDING, resources[stage.name, variable.id].slot or 0)
     return module
 
 
@@ -68,15 +68,22 @@ def to_hlsl(rule: Rule, program: Program, version: str) -> list[str]:
     flags = ["--hlsl", "--shader-model", version.replace(".", ""), "--hlsl-enable-compat"]
     flags.append("--hlsl-flatten-matrix-vertex-input-semantics")
     resources = program.resources if version < "5.1" else None  # later models have a space for each set
+    vertex = (
+        _translate(rule, program.previous, program.previous.module, "hlsl", flags) if program.previous else ""
+    )
     texts: list[str] = []
-    for stage in filter(None, [program.previous, *program.stages]):
+    for stage in program.stages:
         text = _translate(rule, stage, _for_api(stage, resources), "hlsl", flags)
         if resources:
             for push in stage.variables(Storage.PUSH_CONSTANT):  # spirv-cross gives these no register
                 block = f"cbuffer {push.name}"
-                text = text.replace(f"{block}\n", f"{block} : register(b{resources[push.name].slot})\n")
-        texts.append(_with_all_inputs(text, texts[-1]) if stage.name == "frag" and texts else text)
-    return texts[-len(program.stages) :]
+                text = text.replace(
+                    f"{block}\n", f"{block} : register(b{resources[stage.name, push.id].slot})\n"
+                )
+        if stage.name == "vert":
+            vertex = text
+        texts.append(_with_all_inputs(text, vertex) if stage.name == "frag" else text)
+    return texts
 
 
 def _with_all_inputs(pixel: str, vertex: str) -> str:
@@ -97,7 +104,7 @@ def _with_all_inputs(pixel: str, vertex: str) -> str:
 def to_opengl(
     rule: Rule,
     stages: list[Stage],
-    resources: dict[str, bindings.Resource] | None,
+    resources: bindings.Resources | None,
     target: str,
     version: int | None,
 ) -> list[str]:
@@ -119,10 +126,12 @@ def to_opengl(
         or any(glslang.version_number(stage.source) != version for stage in stages)
     ):
         # spirv-cross writes what a version lacks without a word, so the result is compiled again.
-        done = glslang.run(rule, texts, [])
+        done = glslang.run(rule, texts, ["-l"])
         if done.returncode:
             output = done.stdout.decode(errors="replace")
-            failed = re.search(r"^shader\.(\w+)\s+(?:WARNING.*\s+)*ERROR: \S+ (.*\S)", output, re.MULTILINE)
+            failed = re.search(
+                r"^shader\.(\w+)\s+(?:WARNING.*\s+)*ERROR: (?:\S+\d: )?(.*\S)", output, re.MULTILINE
+            )
             stage = next((each for each in stages if failed and each.name == failed[1]), stages[0])
             raise _untranslatable(stage, target, f"in version {version}, {failed[2] if failed else output}")
     return list(texts.values())
@@ -172,9 +181,8 @@ def reflect(rule: Rule, program: Program) -> list[str]:
         reflection = json.loads(_translate(rule, stage, stage.module, "reflection", ["--reflect"]))
         slots = {}
         for variable in stage.variables(*bindings.STORAGE):
-            slots[variable.name] = slots[stage.module.names.get(variable.id)] = program.resources[
-                variable.name
-            ].slot
+            slot = program.resources[stage.name, variable.id].slot
+            slots[variable.name] = slots[stage.module.names[variable.id]] = slot
         for entries in reflection.values():
             for entry in entries if isinstance(entries, list) else []:
                 if "binding" in entry or "push_constant" in entry:

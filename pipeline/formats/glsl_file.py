@@ -18,7 +18,8 @@ STAGES = {
     "fragment": "frag",
     "compute": "comp",
 }
-OTHER_EXTENSIONS = {"vs": "vert", "vsh": "vert", "gs": "geom", "gsh": "geom", "fs": "frag", "fsh": "frag"}
+OTHER_EXTENSIONS = {"vs": "vert", "tcs": "tesc", "tes": "tese", "gs": "geom", "fs": "frag"}
+OTHER_EXTENSIONS |= {"vsh": "vert", "gsh": "geom", "fsh": "frag"}
 EXTENSIONS = {"glsl", "shader", *STAGES.values(), *OTHER_EXTENSIONS}
 
 MAX_BYTES = 16 << 20

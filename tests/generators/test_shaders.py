@@ -84,7 +84,7 @@ void main() { colour = vec4(red, 0.2, 0.6, 1.0) * tint * 0.5; }
 """
 PLAIN = "#version 330\nout vec4 colour;\nvoid main() { colour = vec4(VALUE); }\n"
 PROGRAMS = [("gl", "gl"), ("vk", "vk"), ("screen", "blur")]
-STAGES = ["gl.vert", "gl.frag", "vk.vert", "vk.frag", "screen.vert", "blur.frag", "move.comp"]
+STAGES = ["gl.vert", "gl.frag", "vk.vert", "vk.frag", "screen.vert", "blur.frag", "sky.frag", "move.comp"]
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -102,6 +102,7 @@ def built(tmp_path_factory):
         "vk.vert": VULKAN_VERTEX,
         "vk.frag.glsl": VULKAN_FRAGMENT,
         "screen.vs": ES_VERTEX,
+        "sky.fs": PLAIN.replace("out", "in float red; out").replace("VALUE", "red"),
         "blur.fs": ES_FRAGMENT,
         "move.comp": COMPUTE,
     }
@@ -210,14 +211,14 @@ def test_no_two_resources_share_a_slot_and_reflection_tells_each_one(built):
         return {entry["name"]: entry["slot"] for entries in lists for entry in entries if "slot" in entry}
 
     assert slots("gl.frag") == {"LooseUniforms": 0, "layers": 0, "mask": 2}
-    assert slots("vk.vert") == {"Camera": 0, "u_Push": 1}
-    assert slots("vk.frag") == {"Material": 2, "picture": 1, "smoothly": 2}
+    assert slots("vk.vert") == {"Camera": 0, "u_Push": 2}
+    assert slots("vk.frag") == {"Material": 1, "picture": 1, "smoothly": 2}
     expected = {
         "gl.frag.hlsl": ["layers[2] : register(t0)", "mask : register(t2)", "LooseUniforms : register(b0)"],
-        "vk.vert.hlsl": ["Camera : register(b0)", "Push : register(b1)"],
-        "vk.frag.hlsl": ["Material : register(b2)", "picture : register(t1)", "smoothly : register(s2)"],
-        "vk.vert.msl": ["u_Camera [[buffer(0)]]", "u_Push [[buffer(1)]]"],
-        "vk.frag.glsl": ["binding = 2, std140) uniform Material"],
+        "vk.vert.hlsl": ["Camera : register(b0)", "Push : register(b2)"],
+        "vk.frag.hlsl": ["Material : register(b1)", "picture : register(t1)", "smoothly : register(s2)"],
+        "vk.vert.msl": ["u_Camera [[buffer(0)]]", "u_Push [[buffer(2)]]"],
+        "vk.frag.glsl": ["binding = 1, std140) uniform Material"],
     }
     for name, parts in expected.items():
         for part in parts:
@@ -300,6 +301,20 @@ def test_geometry_stages_pass_varyings_on_by_name(game):
     assert numbers(game.built / "a.frag.spv", "inputs") == {"z": 2}
 
 
+def test_vulkan_stages_share_a_resource_by_its_binding_and_not_by_its_name(game):
+    game.asset("a.vert", "#version 450\nlayout(binding = 0) uniform Block { vec4 a; } block;\nvoid main() {}")
+    blocks = (
+        "layout(binding = 1) uniform Block { int b; } block; layout(binding = 0) uniform Same { vec4 c; };"
+    )
+    game.asset("a.frag", f"#version 450\n{blocks}\nvoid main() {{}}")
+    game.settings('[[shaders]]\nfiles = ["*"]\nreflection = true')
+    game.doit()
+    for stage, expected in [("vert", {"Block": 0}), ("frag", {"Block": 1, "Same": 0})]:
+        assert numbers(game.built / f"a.{stage}.spv", "ubos", "binding") == expected
+        blocks = json.loads((game.built / f"a.{stage}.json").read_text())["ubos"]
+        assert {block["name"]: block["slot"] for block in blocks} == expected
+
+
 def test_each_mistake_is_reported_in_the_users_own_file(game):
     vertex = "#version 330\nout float {}; out float v;\nvoid main() {{ v = 1.0; }}"
     reads_v = "#version 330\n\nin float v; out float c;\nvoid main() { c = v; }"
@@ -317,6 +332,8 @@ def test_each_mistake_is_reported_in_the_users_own_file(game):
         "twice.vert": "void main() {}",
         "unfed.vert": "#version 330\nvoid main() {}",
         "unfed.frag": reads_v,
+        "unlike.vert": "#version 330\nuniform int u;\nvoid main() {}",
+        "unlike.frag": "#version 330\nuniform vec2 u;\nvoid main() {}",
         "one.vert": vertex.format("a"),
         "other.vert": vertex.format("z"),
         "torn.frag": reads_v,
@@ -339,6 +356,7 @@ def test_each_mistake_is_reported_in_the_users_own_file(game):
         "empty.glsl: error: the shader is empty",
         "twice.vs: error: twice.vert and twice.vs both give the .vert stage",
         "unfed.frag:3: error: the input 'v' is not an output of the .vert stage",
+        "unlike.frag: error: Linking",
         "torn.frag:3: error: 'v' could come from one.vert and other.vert",
         "shared.frag:3: error: 'A' and 'b' both have binding 0",
         "too_new.frag: error: cannot be essl: in version 300",
@@ -356,9 +374,12 @@ def test_a_missing_tool_says_how_to_install_it_and_the_projects_own_copy_serves(
     game.env["PATH"] = str(SCRIPTS)
     assert "apt install glslang-tools" in game.doit(fails=True).output
     (game.root / "tools").mkdir()
-    (game.root / "tools" / "glslang").symlink_to(shutil.which("glslangValidator"))
+    (game.root / "tools" / "glslangValidator").symlink_to(shutil.which("glslangValidator"))
     assert "a.frag:2: warning: 'a' : Ignoring initializer" in game.doit().output
     assert list(game.shipped()) == ["a.frag.spv"]
+    assert game.doit().built == []
+    (game.root / "tools" / "glslang").symlink_to(shutil.which("glslangValidator"))
+    assert game.doit().built == ["shaders a.frag.spv"]
 
 
 @pytest.mark.parametrize(
