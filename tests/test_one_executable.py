@@ -5,7 +5,7 @@ from tests.game import REPOSITORY, need
 
 
 def test_the_sample_runs_after_it_is_copied_alone_to_another_folder(game, tmp_path):
-    need("cmake", "ninja", "cc", "glslang", "spirv-cross")
+    need("cmake", "ninja", "cc", "glslangValidator", "spirv-cross")
     shutil.copytree(REPOSITORY / "assets/source", game.source, dirs_exist_ok=True)
     shutil.copytree(REPOSITORY / "source", game.root / "source", ignore=shutil.ignore_patterns("generated"))
     shutil.copy(REPOSITORY / "assets.toml", game.root)

@@ -45,6 +45,9 @@ function(_doit_assets_embed_method result)
 #endif
 __asm__(".data\n.incbin \"@probes@/data\"\n.text\n");]])
     set(embed [[
+#ifndef __has_embed /* tcc skips directives that it does not know */
+#error
+#endif
 #if defined(__GNUC__) || defined(__clang__)
 #pragma GCC diagnostic ignored "-Wpedantic"
 #endif

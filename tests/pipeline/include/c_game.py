@@ -1,8 +1,12 @@
 """A game with generated C, for the tests of the build systems."""
 
 import re
+import shutil
 
 from tests.game import Game
+
+# What building an example in place leaves behind.
+LEFTOVERS = shutil.ignore_patterns("build", ".doit-assets")
 
 # Each file in numbers/ gives a header and a source. The sources repeat a static name, as generated code may.
 GENERATOR = """

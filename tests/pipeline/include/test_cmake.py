@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from tests.game import REPOSITORY, files_in, need
-from tests.pipeline.include.c_game import check_edits, numbers_game, write_main
+from tests.pipeline.include.c_game import LEFTOVERS, check_edits, numbers_game, write_main
 
 MODULE = REPOSITORY / "pipeline/include/DoitAssets.cmake"
 
@@ -116,8 +116,13 @@ def test_a_wrong_call_is_explained(game, call, problem):
     assert problem in configure(game, text, "-GNinja", "-DCMAKE_C_COMPILER_FORCED=ON", fails=True).output
 
 
-def test_the_example_compiles_and_runs(game, tmp_path):
-    example = shutil.copytree(REPOSITORY / "examples/cmake", tmp_path / "example")
-    assert "embeds with: incbin" in game.run("cmake", "-B", "build", cwd=example).output
+@pytest.mark.parametrize(
+    ("compiler", "flags", "method"), [("cc", "-flto -ffile-prefix-map=/=x", "incbin"), ("tcc", "", "strings")]
+)
+def test_the_example_compiles_and_runs(game, tmp_path, compiler, flags, method):
+    need(compiler)
+    example = shutil.copytree(REPOSITORY / "examples/cmake", tmp_path / "example", ignore=LEFTOVERS)
+    toolchain = [f"-DCMAKE_C_COMPILER={compiler}", f"-DCMAKE_C_FLAGS={flags}"]
+    assert f"embeds with: {method}" in game.run("cmake", "-B", "build", *toolchain, cwd=example).output
     game.run("cmake", "--build", "build", cwd=example)
     assert game.run(example / "build/hello").output == "Hello from inside the executable.\n"

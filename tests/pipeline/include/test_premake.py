@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.game import REPOSITORY, files_in, need
-from tests.pipeline.include.c_game import check_edits, numbers_game
+from tests.pipeline.include.c_game import LEFTOVERS, check_edits, numbers_game
 
 EXAMPLE = REPOSITORY / "examples/premake"
 
@@ -56,7 +56,7 @@ def test_a_mistyped_key_is_explained(game):
 
 
 def test_the_example_compiles_and_runs(game, tmp_path):
-    example = shutil.copytree(EXAMPLE, tmp_path / "example")
+    example = shutil.copytree(EXAMPLE, tmp_path / "example", ignore=LEFTOVERS)
     game.run("premake5", "gmake", cwd=example)
     game.run("make", "-C", "build", cwd=example)
     assert game.run(example / "build/bin/hello").output == "Hello from inside the executable.\n"
