@@ -7,6 +7,7 @@ import unicodedata
 from pathlib import Path
 
 from pipeline import AssetError, Rule
+from pipeline.formats.placeholders import refuse_placeholder
 from pipeline.formats.text import read_text
 
 from .table import Fonts
@@ -21,7 +22,7 @@ def choose_characters(rule: Rule, table: Fonts, typeface: Typeface) -> str:
     """Those that are wanted and that the font has, in order. The rest are warned of."""
     nothing_chosen = table.characters is None and not table.characters_from and not table.ranges
     texts: dict[Path | None, str] = {None: ASCII if nothing_chosen else table.characters or ""}
-    texts |= {path: _unescaped(read_text(path)) for path in rule.reads}
+    texts |= {path: _read(path) for path in rule.reads}
 
     wanted: set[str] = set()
     for path, text in texts.items():
@@ -37,10 +38,16 @@ def choose_characters(rule: Rule, table: Fonts, typeface: Typeface) -> str:
     in_ranges = (c for c in typeface.characters if any(a <= ord(c) <= b for a, b in table.ranges))
     wanted |= {" ", *(character for character in in_ranges if not _is_control(character))}
     chosen = "".join(sorted(filter(typeface.glyph, wanted)))
-    if not chosen.strip():
-        remedy = "Check `characters`, `characters_from` and `ranges`."
+    if not chosen:
+        remedy = "Check `characters`, `characters_from` and `ranges`, or export the font again."
         raise AssetError("the font has none of the chosen characters", typeface.path, remedy=remedy)
     return chosen
+
+
+def _read(path: Path) -> str:
+    if path.stat().st_size:  # a translation may not be written yet
+        refuse_placeholder(path)
+    return _unescaped(read_text(path))
 
 
 def _unescaped(text: str) -> str:

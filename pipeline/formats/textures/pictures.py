@@ -31,5 +31,6 @@ def encode_picture(image: Image.Image, encoding: Encoding) -> bytes:
         # Lossy WebP keeps chroma at half size, which mixes channels of data. Here `quality` is effort.
         image.save(file, "WEBP", lossless=True, quality=25, method=2, exact=True)
     else:
-        image.save(file, "WEBP", quality=90 if quality is None else quality, exact=True)
+        keeps_hidden = encoding.bleed is not False or encoding.premultiply or not encoding.alpha_is_opacity
+        image.save(file, "WEBP", quality=90 if quality is None else quality, exact=keeps_hidden)
     return file.getvalue()

@@ -55,6 +55,11 @@ def test_an_edited_text_adds_and_removes_glyphs_and_pages(game):
     assert list(game.shipped()) == ["font-8.fnt", "font-8_0.png", "story.txt"]
     assert "".join(Fnt(game.built / "font-8.fnt").chars) == " j"
     assert game.doit().built == []
+    game.asset("story.txt", "")
+    game.doit("strict=true")
+    assert list(Fnt(game.built / "font-8.fnt").chars) == [" "]
+    game.asset("story.txt", "version https://git-lfs.github.com/spec/v1\n")
+    assert "story.txt: error: this is a Git LFS pointer" in game.doit(fails=True).output
 
 
 def test_a_subset_keeps_the_chosen_characters_their_kerning_and_the_licence(game):
@@ -81,7 +86,7 @@ def test_a_bad_font_or_request_fails_alone_and_by_name(game):
         "headless": (font.replace(b"head", b"hexd"), {}, "the font is damaged"),
         "axis": (font, {}, "the font has no axis 'wght'"),
         "large": (font, {"sizes": [1024], "max_size": 256}, "more than a page"),
-        "foreign": (font, {"characters": "猫"}, "none of the chosen characters"),
+        "unmapped": (font.replace(b"cmap", b"cmaq"), {}, "none of the chosen characters"),
     }
     for length in 5, 40, len(font) // 2, len(font) - 4:
         problems[f"short{length}"] = (font[:length], {"format": "ttf"}, "cut short")

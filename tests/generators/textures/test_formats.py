@@ -48,6 +48,9 @@ def built(tmp_path_factory):
     add(game, "exact", PICTURES["hidden"], format="webp", quality=100)
     add(game, "exact-data", PICTURES["hidden"], format="webp", srgb=False)
     add(game, "lossy", scene(*ODD, alpha=True), format="webp")
+    hidden = np.where(np.arange(300)[:, None] < 32, scene(300, 40), PICTURES["hidden"])
+    add(game, "hidden-kept", hidden, format="webp")
+    add(game, "hidden-dropped", hidden, format="webp", bleed=False)
     add(game, "photo", scene(*ODD), format="jpeg")
     game.doit("strict=true")
     return game.built
@@ -239,6 +242,10 @@ def test_lossy_pictures_are_close_and_webp_keeps_alpha_exactly(built):
     assert psnr(lossy, wanted) > 35
     assert np.array_equal(lossy[..., 3], wanted[..., 3])
     assert psnr(pixels(built / "photo.jpg"), scene(*ODD)) > 35
+
+
+def test_lossy_webp_spends_no_bytes_on_hidden_colour_once_bleed_is_off(built):
+    assert (built / "hidden-dropped.webp").stat().st_size < (built / "hidden-kept.webp").stat().st_size / 4
 
 
 def test_real_textures_keep_their_quality(game, corpus):

@@ -1,5 +1,6 @@
 """Textures and fonts beside AssetPack, whose encoders are set to about our PSNR. Both PSNRs are printed.
 
+AssetPack keeps no colour under transparent pixels, so we set `bleed = false`.
 On Linux, AssetPack's BC7 encoder needs Debian's libomp5.
 """
 
@@ -55,7 +56,7 @@ MATCHES: list[tuple[Format, int, dict[str, object]]] = [
     ("bc7", 60, {"bc7": {"options": ["-u2", "-q"]}}),
     ("astc4x4", 60, {"astc": {"quality": "medium", "colorProfile": "cs"}}),
     ("etc2", 60, {"etc": {"effort": 0}}),
-    ("png", 60, {"png": {"palette": False}}),
+    ("png", 60, {"png": {"palette": False, "adaptiveFiltering": True}}),
     ("webp", 90, {"webp": {"quality": 90, "alphaQuality": 100}}),
     ("jpeg", 90, {"jpg": {"quality": 90, "chromaSubsampling": "4:4:4"}}),
 ]
@@ -71,7 +72,8 @@ def run(folder: Path) -> None:
         compare(folder / format, f"4 photos of 1024x1024 to {format}", sources, format, quality, options)
 
     sprites = {path.name: path for path in sorted(CORPUS.glob("sprites/platformer/**/*.png"))}
-    for format, quality, options in MATCHES[3:5]:
+    flat: dict[str, object] = {"png": {"palette": False}}  # filters only make flat art larger
+    for format, quality, options in ("png", 60, flat), MATCHES[4]:
         case = f"{len(sprites)} sprites to {format}"
         compare(folder / f"sprites-{format}", case, list(sprites.values()), format, quality, options)
 
@@ -117,7 +119,7 @@ def race(
 def compare(
     root: Path, case: str, sources: Sequence[Path], format: Format, quality: int, options: dict[str, object]
 ) -> None:
-    table = f'[[textures]]\nfiles = ["*"]\nformat = "{format}"\nquality = {quality}\n'
+    table = f'[[textures]]\nfiles = ["*"]\nformat = "{format}"\nquality = {quality}\nbleed = false\n'
     ours, theirs = race(root, sources, table, options)
 
     def judge(folder: Path) -> str:
