@@ -79,5 +79,10 @@ class Console:
                 self._draw(self._bar)
 
 
+def stop_printing() -> None:
+    """The reader of our pipe has gone, and Python would complain of it once more at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"

@@ -3,8 +3,10 @@
 import contextlib
 import functools
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
+from pipeline.console import Console
+from pipeline.errors import AssetError
 from pipeline.plan.jobs import Plan
 from pipeline.plan.planner import make_plan
 from pipeline.plan.sources import Sources
@@ -14,6 +16,7 @@ from pipeline.records.log import Log
 from pipeline.scan.hashes import Hashes, Sighting
 from pipeline.settings import Settings
 from pipeline.settings.document import FILE
+from pipeline.settings.folders import RECORDS
 
 
 class Workspace:
@@ -27,13 +30,14 @@ class Workspace:
         self.folders = self.settings.folders
 
     @contextlib.contextmanager
-    def lock(self, on_wait: Callable[[], None]) -> Iterator[None]:
+    def lock(self, console: Console) -> Iterator[None]:
+        waiting = AssetError("waiting for another build that uses the same output folder")
         folders = self.folders
         with contextlib.ExitStack() as locks:
             # Always in one order, so that two builds cannot each hold what the other waits for.
             for records in sorted(map(folders.records_of, (folders.built, folders.generated))):
-                locks.enter_context(locked(f"{records}/lock", on_wait))
-            ignore = f"{folders.records}/.gitignore"
+                locks.enter_context(locked(f"{records}/lock", lambda: console.problem(waiting, "note")))
+            ignore = f"{RECORDS}/.gitignore"
             if not (os.path.exists(ignore) and os.path.getsize(ignore)):
                 with contextlib.suppress(OSError), open(ignore, "wb") as file:
                     file.write(b"*\n")

@@ -7,9 +7,8 @@ LEVELS = """
 from pipeline import Project, Rule
 
 def rules(project: Project) -> list[Rule]:
-    return [
-        Rule(inputs=[path], outputs=[project.built_path(path, ".bin")]) for path in project.glob("levels/*.txt")
-    ]
+    paths = project.glob("levels/*.txt")
+    return [Rule(inputs=[path], outputs=[project.built_path(path, ".bin")]) for path in paths]
 
 def generate(rule: Rule) -> None:
     rule.outputs[0].write_bytes(rule.inputs[0].read_bytes().upper())

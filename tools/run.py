@@ -26,7 +26,7 @@ def install() -> None:
     installed.write_bytes(wanted)
 
 
-def main(arguments: list[str]) -> int:
+def main(arguments: list[str]) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 - this script runs before anything checks the version
         sys.exit("error: doit-assets needs Python 3.11 or newer")
     if not arguments:
@@ -35,9 +35,9 @@ def main(arguments: list[str]) -> int:
     os.environ["PATH"] = f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"
     program = shutil.which(arguments[0]) or sys.exit(f"error: {arguments[0]}: no such command")
     if os.name == "nt":
-        return subprocess.call([program, *arguments[1:]])
+        sys.exit(subprocess.call([program, *arguments[1:]]))
     os.execv(program, arguments)
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    main(sys.argv[1:])

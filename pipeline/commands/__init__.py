@@ -21,16 +21,16 @@ def main() -> int:
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130
-    except BrokenPipeError:  # as in `doit-assets outputs | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
     except Exception as error:
-        from pipeline.console import Console
+        from pipeline.console import Console, stop_printing
         from pipeline.errors import AssetError, from_os_error
 
-        if not isinstance(error, AssetError | OSError):
+        if isinstance(error, BrokenPipeError):  # as in `doit-assets outputs | head`
+            stop_printing()
+        elif isinstance(error, AssetError | OSError):
+            Console(caller).problem(error if isinstance(error, AssetError) else from_os_error(error))
+        else:
             raise
-        Console(caller).problem(error if isinstance(error, AssetError) else from_os_error(error))
         return 1
 
 

@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,9 @@ from pipeline import commands
 from pipeline.commands.arguments import open_workspace, parser_for
 from pipeline.console import Console
 from pipeline.errors import AssetError
+from pipeline.records.stamp import Stamp
 from pipeline.settings.folders import Folders, as_key
+from pipeline.workspace import Workspace
 
 REMEDIES = {
     "is missing": "Run `doit`.",
@@ -25,24 +28,34 @@ MISSING, EXTRA, DIFFERS = REMEDIES
 def main(arguments: list[str]) -> int:
     workspace, _ = open_workspace(parser_for("check", __doc__), arguments)
     folders, console = workspace.folders, Console(commands.caller)
-    waiting = AssetError("waiting for a build that uses the same output folder")
-    with (
-        workspace.lock(lambda: console.problem(waiting, "note")),
-        tempfile.TemporaryDirectory(prefix="check-", dir=folders.records) as scratch,
-    ):
-        places = {role: os.path.abspath(f"{scratch}/{role}") for role in ("built", "generated", "records")}
-        variables = [f"{name}={value}" for name, value in (workspace.settings.variables | places).items()]
-        command = [sys.executable, "-P", "-m", "pipeline", "build", "--always-execute", "assets", *variables]
-        if subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
-            raise AssetError("the clean build failed, so there is nothing to compare")
-        problems = [
-            *_compare(folders, folders.built, places["built"]),
-            *_compare(folders, folders.generated, places["generated"]),
-        ]
+    with tempfile.TemporaryDirectory(prefix="doit-assets-check-") as scratch:
+        variables = workspace.settings.variables | {
+            role: f"{scratch}/{role}" for role in ("built", "generated")
+        }
+        clean = Workspace(variables, ".").folders
+        _build_once(variables, clean)
+        with workspace.lock(console):
+            problems = [
+                *_compare(folders, folders.built, clean.built),
+                *_compare(folders, folders.generated, clean.generated),
+            ]
     for name, finding in problems:
         console.problem(AssetError(f"this file {finding}", name, remedy=REMEDIES[finding]))
     console.say(f"{len(problems)} wrong" if problems else "the outputs equal a clean build")
     return 1 if problems else 0
+
+
+def _build_once(variables: dict[str, str], folders: Folders) -> None:
+    """Build, and leave no records of it."""
+    command = [sys.executable, "-P", "-m", "pipeline", "build", "--always-execute", "assets"]
+    command += [f"{name}={value}" for name, value in variables.items()]
+    try:
+        if subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
+            raise AssetError("the clean build failed, so there is nothing to compare")
+    finally:
+        for records in (*map(folders.records_of, folders.outputs), folders.state):
+            shutil.rmtree(records, ignore_errors=True)
+        Path(Stamp(variables, os.getcwd()).path).unlink(missing_ok=True)
 
 
 def _compare(folders: Folders, actual: str, clean: str) -> Iterator[tuple[str, str]]:

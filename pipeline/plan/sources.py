@@ -31,6 +31,7 @@ class Sources:
     def __init__(self, settings: Settings, hashes: Hashes) -> None:
         self._folders = folders = settings.folders
         self._hashes = hashes
+        self._outputs = {*folders.outputs, *settings.usual_outputs}
         if not os.path.isdir(folders.source):
             remedy = "Run `doit-assets init`, or set `source` under [project] in assets.toml."
             raise AssetError("the source folder does not exist", folders.source, remedy=remedy)
@@ -66,8 +67,7 @@ class Sources:
         start = globs.literal_start(glob).rpartition("/")[0]
         prefix = f"{start}/" if start else ""
         levels = MAX_DEPTH if "**" in glob else glob.removeprefix(prefix).count("/") + 1
-        outputs = self._folders.outputs
-        walk = Walk(self._hashes, lambda key: any(is_below(name_of(key), each) for each in outputs))
+        walk = Walk(self._hashes, lambda key: any(is_below(name_of(key), each) for each in self._outputs))
         walk.folder(name_of(start), prefix, levels)
         return [(key, walk.files[key]) for key in globs.matching(glob, sorted(walk.files))]
 

@@ -8,7 +8,7 @@ import msgspec
 
 from pipeline.errors import AssetError, suggest
 from pipeline.settings.document import Document, Place
-from pipeline.settings.folders import RECORDS, Folders, is_below
+from pipeline.settings.folders import Folders, is_below
 from pipeline.settings.options import Options
 
 
@@ -40,12 +40,10 @@ class Settings:
         project = document.convert(document.tables.get("project", {}), ProjectSettings, Place("project"))
         self.mirror = document.convert(document.tables.get("mirror", {}), MirrorSettings, Place("mirror"))
         self.ignore = project.ignore
-        self.folders = Folders(
-            self._folder("source", project.source),
-            self._folder("built", project.built),
-            self._folder("generated", project.generated),
-            self._folder("records", RECORDS),
-        )
+        usual = {key: self._expand(key, getattr(project, key)) for key in ("source", "built", "generated")}
+        self.folders = Folders(**usual | {key: self._given(key) for key in usual.keys() & variables.keys()})
+        # A build that goes elsewhere must not take what lies in the usual output folders for input.
+        self.usual_outputs = [self.folders.name(usual[key]) for key in ("built", "generated")]
         self.folders.refuse_overlaps()
         self.strict = self._switch("strict", project.strict)
         # `sweep = true` vouches for the folder named beside it, not for one that the command line names.
@@ -53,18 +51,19 @@ class Settings:
         ours = project.sweep is not False and is_below(self.folders.built, "assets/built")
         self.sweep = self._switch("sweep", vouched or ours)
 
-    def _folder(self, key: str, template: str) -> str:
+    def _expand(self, key: str, template: str) -> str:
         def value_of(field: re.Match[str]) -> str:
             if field[1] not in self.options.values:
                 remedy = suggest(field[1], self.options.values)
                 raise self.document.error(Place("project"), f"there is no option '{field[1]}'", remedy, key)
             return self.options.values[field[1]]
 
-        if key in self.variables and key != "source":
-            if not self.variables[key]:
-                raise AssetError(f"{key}= names no folder", remedy=f"Write {key}=DIR.")
-            return os.path.join(self.caller, os.path.expanduser(self.variables[key]))
         return os.path.expanduser(re.sub(r"\{([^{}]*)\}", value_of, template.replace("\\", "/")))
+
+    def _given(self, key: str) -> str:
+        if not self.variables[key]:
+            raise AssetError(f"{key}= names no folder", remedy=f"Write {key}=DIR.")
+        return os.path.join(self.caller, os.path.expanduser(self.variables[key]))
 
     def _switch(self, key: str, default: bool) -> bool:
         value = self.variables.get(key, str(default)).lower()

@@ -25,16 +25,14 @@ def as_key(path: str) -> str:
 
 
 class Folders:
-    def __init__(self, source: str, built: str, generated: str, records: str = RECORDS) -> None:
+    def __init__(self, source: str, built: str, generated: str) -> None:
         self.root = os.getcwd()
         self._known = [(os.path.join(self.root, ""), "")]
-        self.source, self.built, self.generated, self.records = (
-            self.name(folder) for folder in (source, built, generated, records)
-        )
-        for folder in (self.source, self.built, self.generated, self.records):
+        self.source, self.built, self.generated = map(self.name, (source, built, generated))
+        for folder in (self.source, self.built, self.generated):
             self._known.append((os.path.join(self.absolute(folder), ""), f"{folder}/"))
         # Rows, memos and intermediate files belong to a pair of output folders.
-        self.state = f"{self.records}/builds/{self._identity(self.built, self.generated)}"
+        self.state = f"{RECORDS}/builds/{self._identity(self.built, self.generated)}"
         self.intermediate = f"{self.state}/intermediate"
         self.staging = f"{self.state}/staging"
         # Longest first, because one output folder may hold another.
@@ -66,7 +64,7 @@ class Folders:
 
     def records_of(self, folder: str) -> str:
         """Where an output folder's ledger and lock are, by whichever link it is reached."""
-        return f"{self.records}/folders/{self._identity(folder)}"
+        return f"{RECORDS}/folders/{self._identity(folder)}"
 
     def _identity(self, *folders: str) -> str:
         real = [os.path.normcase(self.name(os.path.realpath(folder))) for folder in folders]

@@ -12,7 +12,7 @@ HOST = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")
 Value = str | bool | int
 
 # Set like options, but they override `[project]`.
-OVERRIDES = ("built", "generated", "records", "sweep", "strict")
+OVERRIDES = ("built", "generated", "sweep", "strict")
 
 
 class Option(msgspec.Struct, forbid_unknown_fields=True):
@@ -54,7 +54,7 @@ class Options:
                 self.values[name] = value
 
     def _declare(self, name: str, option: Option) -> None:
-        if name in OVERRIDES:
+        if name in (*OVERRIDES, "source"):
             raise AssetError(f"'{name}' is a setting of [project]", remedy="Give the option another name.")
         allowed = [as_text(value) for value in option.allowed] or self._allowed.get(name, [])
         default = self.values.get(name) if option.default is None else as_text(option.default)

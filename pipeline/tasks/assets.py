@@ -21,7 +21,7 @@ from doit.control import TaskControl
 from doit.exceptions import InvalidCommand
 from doit.task import Task
 
-from pipeline.console import Console
+from pipeline.console import Console, stop_printing
 from pipeline.errors import AssetError, from_os_error
 from pipeline.plan.jobs import MIRROR
 from pipeline.summary import summary_line
@@ -50,8 +50,7 @@ class Assets:
         self._locks = contextlib.ExitStack()
         try:
             workspace = Workspace(doit_cmd._CMDLINE_VARS or {}, console.caller)
-            waiting = AssetError("waiting for another build that uses the same output folder")
-            self._locks.enter_context(workspace.lock(lambda: console.problem(waiting, "note")))
+            self._locks.enter_context(workspace.lock(console))
         except (AssetError, OSError) as error:
             console.problem(error if isinstance(error, AssetError) else from_os_error(error))
             raise SystemExit(1) from None
@@ -80,6 +79,8 @@ class Assets:
         code = 1
         try:
             code = wrapper(execute, arguments) or 0
+        except BrokenPipeError:  # as in `doit list --all | head`
+            stop_printing()
         finally:
             self._console.end_progress()
             with self._locks:

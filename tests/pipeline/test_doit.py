@@ -1,0 +1,136 @@
+"""doit's own commands, and a user's tasks beside ours."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from tests.game import REPOSITORY, SCRIPTS
+from tests.generators_of_a_game import LEVELS, levels_that
+
+GENERATOR = "generators/levels_generator.py"
+A, B = "levels levels/a.bin", "levels levels/b.bin"
+OWN_TASKS = """
+def task_package():
+    return {
+        "file_dep": ["assets/built/levels/a.bin"],
+        "targets": ["package"],
+        "actions": ["cp assets/built/levels/a.bin package"],
+        "clean": True,
+    }
+
+def task_greet():
+    return {"actions": [lambda: print("hello")], "verbosity": 2}
+"""
+
+
+@pytest.fixture(autouse=True)
+def levels(game):
+    game.write(GENERATOR, LEVELS)
+    game.asset("levels/a.txt", "a")
+    game.asset("levels/b.txt", "b")
+
+
+def add_tasks(game, code):
+    game.write("dodo.py", (REPOSITORY / "dodo.py").read_text() + code)
+
+
+def test_list_info_forget_always_and_single_tasks(game):
+    assert "assets:levels:levels/a.bin" in game.doit("list", "--all").output
+    assert not game.built.exists()
+    assert game.doit("assets:levels:levels/a.bin").built == [A]
+    assert "up-to-date" in game.doit("info", "assets:levels:levels/a.bin").output
+    assert (
+        "no record of a successful run" in game.doit("info", "assets:levels:levels/b.bin", fails=True).output
+    )
+    assert "is not a task" in game.doit("info", "nothing", fails=True).output
+    assert game.doit("assets:levels:*").built == [B]
+    assert game.doit("-a", "-P", "process").built == [A, B]
+    game.doit("forget", "assets:levels:levels/b.bin")
+    assert game.command("build").built == [B]
+    game.doit("forget")
+    assert game.command("build").built == [A, B]
+    game.doit("clean", "assets:levels:levels/a.bin")
+    assert list(game.shipped()) == ["levels/b.bin"]
+
+
+def test_a_users_tasks_run_beside_ours_and_are_never_skipped_by_build(game):
+    add_tasks(game, OWN_TASKS)
+    game.doit()
+    assert (game.root / "package").read_text() == "A"
+    for _ in range(2):
+        output = game.command("build").output
+        assert "hello" in output and "package" not in output
+    game.asset("levels/a.txt", "x")
+    game.doit("package")
+    assert (game.root / "package").read_text() == "X"
+    game.doit("clean")
+    assert not (game.root / "package").exists()
+
+
+def test_a_users_failing_task_is_named_and_a_broken_generator_does_not_stop_theirs(game):
+    add_tasks(game, "def task_lint():\n    return {'actions': ['test -e fine']}")
+    assert "dodo.py: error: the task lint failed" in game.doit(fails=True).output
+    game.write("fine", "")
+    game.write(GENERATOR, "broken")
+    game.doit("lint")
+    for command in (["list"], ["assets:levels:levels/a.bin"]):
+        assert "NameError" in game.doit(*command, fails=True).output
+
+
+def test_another_reporter_changes_only_the_report(game):
+    game.doit()
+    (game.source / "levels/b.txt").unlink()
+    report = json.loads(game.doit("-r", "json").output)
+    assert {task["name"]: task["result"] for task in report["tasks"]}[
+        "assets:levels:levels/a.bin"
+    ] == "up-to-date"
+    assert list(game.shipped()) == ["levels/a.bin"]
+
+
+def test_rules_run_at_the_same_time_in_processes_of_their_own(game):
+    body = """
+        import subprocess
+        subprocess.run(["touch", source.stem])
+        for _ in range(3000):
+            if os.path.exists("a") and os.path.exists("b"):
+                return output.write_text(f"{os.getpid()} {'doit' in sys.modules}")
+            time.sleep(0.01)
+    """
+    game.write(GENERATOR, levels_that(body))
+    game.doit("-n", "2")
+    first, second = game.shipped().values()
+    assert first != second and first.endswith(b"False")
+
+
+def test_many_chained_inputs_take_a_linear_number_of_steps():
+    from doit.control import TaskControl
+
+    from pipeline.tasks.kinds import Chore
+
+    class Counted(str):
+        comparisons = 0
+        __hash__ = str.__hash__
+
+        def __eq__(self, other):
+            Counted.comparisons += 1
+            return str.__eq__(self, other)
+
+    names = [Counted(number) for number in range(1000)]
+    makers = [Chore(name, targets=[f"{name}.out"]) for name in names]
+    TaskControl([*makers, Chore("all", after=names, file_dep=[f"{name}.out" for name in names])])
+    assert Counted.comparisons < 10 * len(names)
+
+
+@pytest.mark.parametrize("no_colour", ["", "1"])
+def test_a_terminal_gets_colour_and_a_progress_bar_and_a_pipe_neither(game, no_colour):
+    pty = pytest.importorskip("pty")
+    reader, terminal = pty.openpty()
+    env = {**game.env, "TERM": "xterm", "NO_COLOR": no_colour}
+    subprocess.run([SCRIPTS / "doit"], cwd=game.root, env=env, stdout=terminal, check=True)
+    shown = os.read(reader, 10_000).decode()
+    assert re.search(r"\[#*-*\] \d/2", shown)
+    assert ("\x1b[32m2 built in" in shown) != bool(no_colour)
+    assert "\x1b" not in game.doit("-a").output

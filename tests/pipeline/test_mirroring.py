@@ -1,0 +1,138 @@
+import os
+import shutil
+import unicodedata
+
+import pytest
+
+from tests.generators_of_a_game import add_kinds
+
+
+def test_everything_but_clutter_python_and_authoring_files_is_mirrored(game):
+    shipped = ["a.png", "deep/er/b.OGG", "README"]
+    left_out = [
+        "tool.py",
+        "art.PSD",
+        "x.blend",
+        ".hidden",
+        ".git/config",
+        "Thumbs.db",
+        "a.png~",
+        "#a#",
+        "a.bak",
+    ]
+    for key in shipped + left_out:
+        game.asset(key, key)
+    game.doit()
+    assert game.shipped() == {key: key.encode() for key in shipped}
+
+
+def test_extensions_also_and_ignore_choose_what_is_mirrored(game):
+    for key in ["a.PNG", "b.ogg", "c.txt", "wip/d.png", "script.py", "e.png"]:
+        game.asset(key, key)
+    add_kinds(game)
+    game.settings("""
+        [project]
+        ignore = ["wip/**"]
+        [mirror]
+        extensions = ["png", ".ogg"]
+        also = ["script.py", "e.png"]
+        [[convert]]
+        files = ["e.png"]
+    """)
+    game.doit()
+    assert list(game.shipped()) == ["a.PNG", "b.ogg", "e.out", "e.png", "script.py"]
+
+
+def test_names_that_mean_something_to_doit_or_a_shell_are_just_names(game):
+    stems = ["a=b", "50%", "{x}", "a[1]", "-x", "a b", "a*", "a:b", "%(targets)s", "$(x)", "日本語"]
+    add_kinds(game)
+    game.settings('[[convert]]\nfiles = ["*.txt"]\n[[join]]\nfiles = ["a[1].txt"]')
+    for stem in stems:
+        game.asset(f"{stem}.txt", stem)
+        game.asset(f"{stem}/{stem}.png", stem)
+    game.doit()
+    expected = {name: stem.encode() for stem in stems for name in (f"{stem}.out", f"{stem}/{stem}.png")}
+    assert game.shipped() == {**expected, "all.list": b"a[1].txt=a[1]"}
+    assert game.doit("-a", "assets:convert:a%3Db.out").built == ["convert a=b.out"]
+
+
+def test_globs_descend_only_by_two_stars_and_ignore_the_case_of_extensions(game):
+    for key in ["a.txt", "b.TXT", "sub/c.txt", "sub/skip.txt", "Other/d.txt", "e.md"]:
+        game.asset(key, "")
+    add_kinds(game)
+    game.settings("""
+        [[join]]
+        name = "top"
+        files = "*.txt"
+        [[join]]
+        name = "all"
+        files = ["**/*.{txt,md}", "!**/skip.*"]
+        [[join]]
+        name = "typed"
+        files = ['.\\sub\\c.txt', "Other/", "other/**", "b.txt"]
+    """)
+    assert "assets.toml:10: warning: 'other/**' matches no file" in game.doit().output
+    keys = {
+        name: (game.built / name).read_text().replace("=", "").split() for name in ("top", "all", "typed")
+    }
+    assert keys["top"] == ["a.txt", "b.TXT"]
+    assert keys["all"] == ["Other/d.txt", "a.txt", "b.TXT", "e.md", "sub/c.txt"]
+    assert keys["typed"] == ["Other/d.txt", "b.TXT", "sub/c.txt"]
+
+
+def test_keys_are_composed_unicode_however_the_source_is_spelt(game):
+    game.asset(unicodedata.normalize("NFD", "café/é.dat"), "x")
+    game.doit()
+    assert game.shipped() == {unicodedata.normalize("NFC", "café/é.dat"): b"x"}
+    assert game.doit().built == []
+
+
+def test_links_are_followed(game):
+    game.write("art/a.dat", "a")
+    (game.source / "folder").symlink_to(game.root / "art")
+    (game.source / "file.dat").symlink_to(game.root / "art/a.dat")
+    game.command("build")
+    game.write("art/a.dat", "b")
+    game.command("build")
+    assert game.shipped() == {"file.dat": b"b", "folder/a.dat": b"b"}
+    assert not (game.built / "file.dat").is_symlink()
+
+
+@pytest.mark.parametrize(
+    ("target", "problem"), [("..", "loop"), ("link", "loop"), ("gone", "broken"), ("../../built", "overlap")]
+)
+def test_a_link_that_cannot_be_followed_is_an_error(game, target, problem):
+    game.asset("sub/a.dat", "a")
+    game.doit()
+    (game.source / "sub/link").symlink_to(target)
+    output = game.doit(fails=True).output
+    assert "assets/source/sub/link: error: " in output and problem in output
+
+
+def test_a_name_that_is_not_unicode_is_an_error(game):
+    game.asset(os.fsdecode(b"caf\xe9.dat"), "x")
+    assert "not valid UTF-8" in game.doit(fails=True).output
+
+
+def test_names_that_windows_cannot_hold_are_a_warning_for_that_platform(game):
+    for key in ["aux.png", "what?.png", "dot./a.png", "auxiliary.png"]:
+        game.asset(key, "x")
+    assert "warning" not in game.doit("platform=linux").output
+    assert game.doit("platform=windows").output.count("warning: Windows cannot hold") == 3
+
+
+def test_a_console_that_lacks_a_character_does_not_fail_the_build(game):
+    game.asset("日本語.dat", "x")
+    game.env["PYTHONIOENCODING"] = "cp437"
+    assert "\\u65e5" in game.doit().output
+
+
+def test_the_corpus_is_mirrored_and_cleaned(game, corpus):
+    shutil.copytree(corpus, game.source, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    game.doit("-n", "8", "platform=windows")
+    shipped = game.shipped()
+    originals = {path.relative_to(corpus).as_posix(): path for path in corpus.rglob("*") if path.is_file()}
+    assert {key.rpartition(".")[2] for key in originals.keys() - shipped.keys()} <= {"aseprite", "ase"}
+    assert all(originals[key].read_bytes() == content for key, content in shipped.items())
+    game.doit("clean")
+    assert not game.built.exists()

@@ -1,0 +1,241 @@
+"""Incremental equals clean, and nothing runs without need. STEPS=2500 makes each seed's run longer.
+
+Each output here spells out all that went into it. So a rule that ran and changed none of its outputs
+ran without need.
+"""
+
+import fnmatch
+import os
+import random
+import shutil
+
+import pytest
+
+from tests.game import Game, files_in
+
+GENERATOR = """
+import os
+from pipeline import Rule, Table
+from version import VERSION
+
+class Step(Table):
+    kind: str = ""
+    tag: str = ""
+
+def rules(project):
+    found = []
+    for table in project.tables("step", Step):
+        paths, how = project.glob(table.files), {"table": table, "params": {"for": project.platform}}
+        if table.kind == "join":
+            found.append(Rule(paths, [project.built / "all.list"], **how))
+        for path in paths if table.kind == "convert" else ():
+            found.append(Rule([path], [project.built_path(path, ".out")], **how))
+        for path in paths if table.kind == "split" else ():
+            found.append(Rule([path], output_patterns=[project.built_path(path, ".*.page")], **how))
+    return found
+
+def included(word):
+    try:
+        return open(f"includes/{word}").read() if word.endswith(".inc") else ""
+    except FileNotFoundError:
+        return "missing"
+
+def generate(rule):
+    step = rule.settings(Step)
+    texts = {rule.key(path): path.read_text() for path in rule.inputs}
+    words = " ".join(texts.values()).split()
+    if "FAIL" in words and step.kind == "convert":
+        return False
+    content = repr((VERSION, step.tag, rule.params, texts, [included(word) for word in words]))
+    for number in range(len(words)) if step.kind == "split" else ():
+        rule.stage(str(rule.output_patterns[0]).replace("*", str(number))).write_text(content)
+    for output in rule.outputs:
+        output.write_text(content)
+"""
+SETTINGS = """
+[[step]]
+kind = "join"
+files = ["built:**/*.out", "built:*.dat"]
+when = {{ platform = ["linux", "web"] }}
+[[step]]
+kind = "convert"
+files = ["**/*.txt", "built:**/*.page"]
+tag = "{tag}"
+[[step]]
+kind = "split"
+files = ["**/*.book"]
+intermediate = {hidden}
+[project]
+ignore = [{ignore}]
+"""
+STEMS = {"dat": ["a", "b", "é"], "txt": ["c", "d", "e=f"], "book": ["g", "h"]}
+KEYS = [f"{folder}{stem}.{end}" for folder in ("", "x/", "a.dat/") for end in STEMS for stem in STEMS[end]]
+COMMANDS = [["doit"], ["doit", "-n", "4"], ["doit-assets", "build"]]
+
+
+class Editor:
+    def __init__(self, game, dice):
+        self.game, self.dice = game, dice
+        self.platform = "linux"
+        self.settings = {"tag": "", "hidden": "false", "ignore": ""}
+        self.mine = set()  # what we put in the built folder, which must never be lost
+        self.excused = False  # until a build succeeds, a rule may run and change nothing
+        self.ledger_hurt = False  # from now on, the trash may hold outputs
+        game.write("generators/step_generator.py", GENERATOR)
+        self.code()
+        self.setting()
+
+    def sources(self):
+        return list(files_in(self.game.source))
+
+    def text(self):
+        return " ".join(self.dice.choices(["p", "q", "1.inc", "2.inc"], k=self.dice.randint(1, 3)))
+
+    def make_room(self, key):
+        path = self.game.source / key
+        if path.parent.is_file():
+            path.parent.unlink()
+        if path.is_dir():
+            shutil.rmtree(path)
+        path.parent.mkdir(exist_ok=True)
+        return path
+
+    def create(self):
+        self.make_room(self.dice.choice(KEYS)).write_text(self.text())
+
+    def restore(self):
+        for key in self.some(self.sources()):
+            status = (path := self.game.source / key).stat()
+            path.write_text(path.read_text().translate(str.maketrans("pq12", "qp21")))
+            os.utime(path, ns=(0, self.dice.choice([status.st_mtime_ns, 10**18])))
+
+    def touch(self):
+        for key in self.some(self.sources()):
+            os.utime(self.game.source / key)
+
+    def delete(self):
+        for key in self.some(self.sources()):
+            (self.game.source / key).unlink()
+
+    def rename(self):
+        for key in self.some(self.sources()):
+            held = (self.game.source / key).rename(self.game.root / "held")
+            held.rename(self.make_room(self.dice.choice(KEYS)))
+
+    def include(self):
+        path = self.game.write(f"includes/{self.dice.choice('12')}.inc", self.dice.choice("rst"))
+        if self.dice.random() < 0.3:
+            path.unlink()
+
+    def option(self):
+        self.platform = self.dice.choice(["linux", "web", "ios"])
+
+    def setting(self):
+        choices = {"tag": ["", "+"], "hidden": ["false", "true"], "ignore": ["", "'x/**'"]}
+        key = self.dice.choice(list(choices))
+        self.settings[key] = self.dice.choice(choices[key])
+        self.excused |= key == "hidden"  # the same pages, in another place
+        self.game.settings(SETTINGS.format(**self.settings))
+
+    def code(self):
+        self.game.write("generators/version.py", f"VERSION = {self.dice.randint(1, 3)}")
+
+    def fail(self):
+        self.make_room("c.txt").write_text("FAIL")
+
+    def mend(self):
+        for key, content in files_in(self.game.source).items():
+            if b"FAIL" in content:
+                self.game.asset(key, self.text())
+
+    def damage_output(self):
+        for key in self.some([*self.game.shipped(), "stray"]):
+            path = self.game.built / key
+            self.mine.discard(path.read_bytes() if path.exists() else None)
+            path.unlink(missing_ok=True)
+            if self.dice.random() < 0.7:
+                self.mine.add(content := f"mine {self.dice.random()}".encode())
+                self.game.write(path, content)
+
+    def damage_record(self):
+        records = files_in(self.game.root / ".doit-assets")
+        for name in self.some([name for name in records if not name.startswith("trash")]):
+            data, at = records[name], self.dice.randint(0, len(records[name]))
+            self.game.write(
+                f".doit-assets/{name}", data[:at] + self.dice.choice([b"", b"?" + data[at + 1 :]])
+            )
+            self.excused = True
+            self.ledger_hurt |= name.endswith("ledger") or "intermediate" in name
+
+    def some(self, items):
+        return self.dice.sample(items, min(1, len(items)))
+
+    def edit(self):
+        edits = [self.create] * 5 + [self.restore, self.mend] * 2
+        edits += [self.touch, self.delete, self.rename, self.include, self.option, self.setting, self.code]
+        edits += [self.damage_output, self.damage_record, self.fail]
+        for edit in self.dice.choices(edits, k=self.dice.randint(0, 3)):
+            edit()
+
+
+def outputs_of(game):
+    folders = [*game.root.glob(".doit-assets/builds/*/intermediate"), game.built]
+    return {
+        (folder, key): (content, (folder / key).stat().st_mtime_ns)
+        for folder in folders
+        for key, content in files_in(folder).items()
+    }
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_random_edits(game, tmp_path, seed):
+    dice = random.Random(seed)
+    editor = Editor(game, dice)
+    for _ in range(6):
+        editor.create()
+    failed = set()
+    for step in range(int(os.environ.get("STEPS", 20))):
+        editor.edit()
+        before = outputs_of(game)
+        seen = {
+            key: text
+            for key, text in files_in(game.source).items()
+            if key[:2] != editor.settings["ignore"][1:3]
+        }
+        failing = {
+            key.replace(".txt", ".out") for key, text in seen.items() if b"FAIL" in text and ".txt" in key
+        }
+        result = game.run(*dice.choice(COMMANDS), f"platform={editor.platform}", fails=bool(failing))
+        after = outputs_of(game)
+        context = f"step {step}:\n{result.output}"
+
+        both = before.keys() & after.keys()
+        same = {place for place in both if before[place][0] == after[place][0]}
+        assert all(before[place] == after[place] for place in same), context
+        changed = [key for _, key in (before.keys() | after.keys()) - same]
+        for line in result.built:
+            output = line.partition(" ")[2]
+            assert fnmatch.filter(changed, output) or editor.excused or output in failed, context
+            failed.discard(output)
+        failed |= failing
+
+        trash = set(files_in(game.root / ".doit-assets/trash").values())
+        assert editor.mine <= trash | set(game.shipped().values()), context
+        assert editor.ledger_hurt or trash <= editor.mine, context
+        if not failing:
+            assert game.shipped() == clean_build(game, tmp_path / "clean", editor.platform), context
+            editor.excused = False
+            if editor.ledger_hurt:  # start afresh, so that the trash is checked again
+                shutil.rmtree(game.root / ".doit-assets/trash", ignore_errors=True)
+                for folder, key in after:
+                    if folder != game.built and editor.settings["hidden"] == "false":
+                        (folder / key).unlink()
+                editor.mine, editor.ledger_hurt = set(), False
+
+
+def clean_build(game, root, platform):
+    shutil.rmtree(root, ignore_errors=True)
+    shutil.copytree(game.root, root, ignore=shutil.ignore_patterns(".doit-assets", "built"))
+    clean = Game(root)
+    clean.doit("-n", "1", f"platform={platform}")
+    return clean.shipped()
