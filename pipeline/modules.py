@@ -89,7 +89,10 @@ def loaded(generator: str, on_load: Callable[[str], object]) -> Iterator[ModuleT
         spec = ModuleSpec(os.path.basename(path).removesuffix(".py"), None, origin=path)
         spec.has_location = True
         finder.adopt(spec)
-        yield _execute(spec)
+        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        assert spec.loader
+        spec.loader.exec_module(module)
+        yield module
     finally:
         sys.meta_path.remove(finder)
         sys.path[:] = search_path
@@ -99,18 +102,11 @@ def loaded(generator: str, on_load: Callable[[str], object]) -> Iterator[ModuleT
 
 def _built_in(kind: str) -> ModuleType:
     if "pipeline.generators" not in sys.modules:
-        start = os.path.join(BUILT_INS, "__init__.py")
-        spec = importlib.util.spec_from_file_location("pipeline.generators", start)
-        assert spec
-        _execute(spec)
+        # The folder has no __init__.py: in a checkout, that would hide a game's own `generators`.
+        spec = ModuleSpec("pipeline.generators", None, is_package=True)
+        spec.submodule_search_locations = [BUILT_INS]
+        sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     return importlib.import_module(f"pipeline.generators.{kind}")
-
-
-def _execute(spec: ModuleSpec) -> ModuleType:
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    assert spec.loader
-    spec.loader.exec_module(module)
-    return module
 
 
 def blame(error: BaseException, generator: str, subject: str | None) -> AssetError:

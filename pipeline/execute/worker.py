@@ -1,6 +1,5 @@
 """A worker process: reads jobs from its parent, runs them, and answers with their outcomes."""
 
-import faulthandler
 import itertools
 import os
 import pickle
@@ -79,7 +78,6 @@ def main() -> None:
     requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    faulthandler.enable(all_threads=False)
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     folders, links = inbox.get()

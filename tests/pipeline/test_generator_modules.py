@@ -14,7 +14,8 @@ def level(game):
 
 
 def with_rules(rules, generate="pass"):
-    return f"from pipeline import *\ndef rules(project):\n    return {rules}\ndef generate(rule):\n    {generate}\n"
+    lines = ["from pipeline import *", "def rules(project):", f" return {rules}", "def generate(rule):"]
+    return "\n".join([*lines, f" {generate}"])
 
 
 def test_a_generator_may_lie_among_the_assets_unless_it_is_ignored(game):

@@ -22,7 +22,7 @@ def build(request, game):
     def run(*arguments, **how):
         result = game.run(*request.param.split(), "-n", "1", *arguments, **how)
         if request.param != "doit" and not result.code:
-            assert game.command("build", *arguments).built == []
+            assert game.command("build", *arguments, **how).built == []
         return result.built
 
     return run
@@ -216,7 +216,6 @@ def test_copies_of_read_only_sources_can_be_replaced(game):
 def test_a_file_that_vanishes_after_the_scan_is_no_error(game):
     game.asset("a.dat", "a")
     game.asset("saving", "temporary")
-    code = "import os\ndef rules(project):\n    os.remove(project.source / 'saving')\n    return []\ngenerate = print"
-    game.write(GENERATOR, code)
+    game.write(GENERATOR, "import os; os.remove('assets/source/saving')" + LEVELS)
     game.doit()
     assert game.shipped() == {"a.dat": b"a"}

@@ -104,7 +104,7 @@ def test_nothing_is_removed_when_planning_fails_and_clean_still_works(built, bre
     built.doit(fails=True)
     assert built.shipped() == before
     built.write("assets/built/mine", "mine")
-    assert built.doit("clean", "--dry-run").output.splitlines() == [
+    assert sorted(built.doit("clean", "--dry-run").output.splitlines()) == [
         f"would remove assets/built/{key}" for key in ("deep/er/b.dat", "levels/a.bin")
     ]
     assert len(built.shipped()) == 3
