@@ -1,0 +1,46 @@
+"""Imports point one way, as docs/architecture.md says."""
+
+import ast
+
+import pytest
+
+from tests.game import REPOSITORY
+
+LAYERS = """errors summary console formats pack table rule settings records scan modules plan execute cache publish
+    workspace tasks watch report commands __main__""".split()  # noqa: SIM905
+
+
+def imports(folder):
+    for path in sorted((REPOSITORY / folder).rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            names = [alias.name for alias in getattr(node, "names", ()) if isinstance(alias, ast.alias)]
+            if isinstance(node, ast.ImportFrom):
+                names = [f"{'.' * node.level}{node.module or ''}.{name}" for name in names]
+            for name in names:
+                yield path.relative_to(REPOSITORY / folder).with_suffix("").parts, name
+
+
+def test_the_engine_imports_only_earlier_layers():
+    wrong = [
+        (module, name)
+        for module, name in imports("pipeline")
+        if name.startswith("pipeline.") and module != ("__init__",)
+        if LAYERS.index(name.split(".")[1]) > LAYERS.index(module[0])
+    ]
+    assert wrong == []
+
+
+@pytest.mark.parametrize("folder", ["pipeline", "generators"])
+def test_only_the_tasks_package_imports_doit(folder):
+    assert {module[0] for module, name in imports(folder) if name.split(".")[0] == "doit"} <= {"tasks"}
+
+
+def test_generators_use_only_the_public_api_and_never_each_other():
+    public = {"AssetError", "Project", "Rule", "Table", "errors", "formats", "pack"}
+    wrong = [
+        (module, name)
+        for module, name in imports("generators")
+        if (name.startswith("pipeline.") and name.split(".")[1] not in public)
+        or name.startswith(("generators", "." * (len(module) + 1)))
+    ]
+    assert wrong == []
