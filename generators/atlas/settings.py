@@ -1,5 +1,4 @@
 """The keys of an `[[atlas]]` table, and the names of its files."""
-# ruff: noqa: RUF012 (msgspec copies an empty default for each table)
 
 from typing import Annotated, Literal
 

@@ -26,7 +26,7 @@ def folded(name: str) -> str:
 class Data(Table):
     to: Literal["c", "json"] = "c"
     name: str = ""
-    types: dict[str, str] = {}  # noqa: RUF012 - msgspec copies it
+    types: dict[str, str] = {}
     id: str | None = None
     sheet: str = ""
     header_row: Annotated[int, msgspec.Meta(ge=0)] | None = None

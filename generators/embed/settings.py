@@ -1,5 +1,4 @@
 """The keys of an [[embed]] table."""
-# ruff: noqa: RUF012 (msgspec copies an empty default for each table)
 
 from typing import Literal
 

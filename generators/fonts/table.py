@@ -12,12 +12,12 @@ CodePoint = Annotated[int, Meta(ge=0, le=0x10FFFF)]
 class Fonts(Table):
     format: Literal["fnt", "xml", "ttf", "woff2"] = "fnt"
     characters: str | None = None
-    characters_from: list[str] = []  # noqa: RUF012
-    ranges: list[tuple[CodePoint, CodePoint]] = []  # noqa: RUF012
-    axes: dict[str, float] = {}  # noqa: RUF012
+    characters_from: list[str] = []
+    ranges: list[tuple[CodePoint, CodePoint]] = []
+    axes: dict[str, float] = {}
     suffix: Annotated[str, Meta(pattern=r"^[\w.@-]*$")] = ""
 
-    sizes: list[Annotated[int, Meta(ge=1, le=1024)]] = []  # noqa: RUF012
+    sizes: list[Annotated[int, Meta(ge=1, le=1024)]] = []
     sdf: bool = False
     spread: Annotated[int, Meta(ge=1, le=32)] = 4
     antialias: bool | None = None

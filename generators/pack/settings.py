@@ -1,5 +1,4 @@
 """The `[[pack]]` table."""
-# ruff: noqa: RUF012 (msgspec copies an empty default for each table)
 
 from typing import Annotated, ClassVar, Literal
 

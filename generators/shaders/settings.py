@@ -1,5 +1,4 @@
 """The keys of a [[shaders]] table."""
-# ruff: noqa: RUF012 (msgspec copies an empty default for each table)
 
 import re
 from typing import Literal
