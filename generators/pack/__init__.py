@@ -45,10 +45,6 @@ def _rule(project: Project, tables: list[PackTable]) -> Rule:
         for role in PackTable.takes
     }
     parts = _referred_to(project, chosen["scenes"])
-    # An image that the glob matches is no scene, and no mistake either if a map shows it.
-    chosen["scenes"] = [
-        path for path in chosen["scenes"] if path not in parts or path.suffix.lower() in SUFFIXES
-    ]
     inputs = list(dict.fromkeys([*chosen["files"], *chosen["sprites"], *chosen["scenes"], *parts]))
     index = {path: number for number, path in enumerate(inputs)}
 
@@ -67,14 +63,21 @@ def _referred_to(project: Project, maps: list[Path]) -> dict[Path, None]:
     found: dict[Path, None] = {}
     waiting = list(maps)
     for path in waiting:
-        if path.suffix.lower() not in SUFFIXES:
+        # What a built file holds is unknown until it is built, and the plan must not depend on that.
+        if path.suffix.lower() not in SUFFIXES or path.is_relative_to(project.built):
             continue
         with contextlib.suppress(AssetError):
             for reference in project.remember(direct_references, path):
-                if (other := beside(path, reference)) not in found and os.path.isfile(other):
+                if (other := beside(path, reference)) not in found and _will_exist(project, other):
                     found[other] = None
                     waiting.append(other)
     return found
+
+
+def _will_exist(project: Project, path: Path) -> bool:
+    if path.is_relative_to(project.built):
+        return path in project.glob(f"built:{project.key(path)}")
+    return os.path.isfile(path)
 
 
 def generate(rule: Rule) -> None:

@@ -50,7 +50,7 @@ def _add_pictures(
 
     draft = Draft(rule, pack, table.trim)
     add_sprites(draft, sprites, table.fps)
-    tiled = TiledReader(draft)
+    tiled, others = TiledReader(draft), []
     for path in scenes.values():
         document = load(path) if path.suffix.lower() in SUFFIXES else {}
         with checking(path):
@@ -64,6 +64,9 @@ def _add_pictures(
                         "this is not a Tiled or LDtk map", path, remedy="Save it from its editor."
                     )
                 case "":
-                    draft.drop("this file, which is not a map", path, "Leave it out of `scenes`.")
+                    others.append(path)
+    for path in others:
+        if path not in draft.image_files:
+            draft.drop("this file, which is not a map", path, "Leave it out of `scenes`.")
     layout = Layout(max_size=table.max_size, padding=table.padding, extrude=table.extrude, premultiply=True)
     add_pages(draft, layout)

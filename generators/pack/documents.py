@@ -44,6 +44,10 @@ def parse_json(text: str, path: Path) -> dict[str, Any]:
             message = getattr(error, "msg", error)
             raise AssetError(f"this is not valid JSON: {message}", path, line, SAVE_AGAIN) from None
         raise AssetError(str(problem), path, remedy=SAVE_AGAIN) from None
+    if r"\u0000" in text.replace("\\\\", ""):
+        raise AssetError(
+            "a text in this file holds a NUL, which ends text in a pack", path, remedy="Remove it."
+        )
     return document if isinstance(document, dict) else {}
 
 

@@ -32,6 +32,7 @@ class Draft:
         self.sprite_files: dict[str, Def] = {}  # by the key of the file
         self.sprite_cells: dict[str, Def] = {}  # by the cell of its first frame
         self.mentioned: dict[str, list[str]] = defaultdict(list)  # by scene, what its properties name
+        self.image_files: set[Path] = set()
         self._scratch = rule.scratch()
         self._images: dict[str, Image.Image] = {}
         self._scene_files: dict[str, Path] = {}
@@ -48,11 +49,18 @@ class Draft:
         self.pack.defs.append(definition)
         return definition
 
-    def add_scene(self, scene: Scene, path: Path) -> None:
-        if other := self._scene_files.get(scene.name):
-            problem = f"this file and {other.name} both give the scene '{scene.name}'"
+    def claim_scene(self, name: str, path: Path) -> None:
+        if other := self._scene_files.get(name):
+            problem = f"this file and {other.name} both give the scene '{name}'"
             raise AssetError(problem, path, remedy="Rename one of them, or leave one out of `scenes`.")
-        self._scene_files[scene.name] = path
+        self._scene_files[name] = path
+
+    def add_scene(self, scene: Scene, layers: list[Layer], path: Path) -> None:
+        boxes = [(*scene.origin, scene.w, scene.h), *(layer.bounds for layer in layers)]
+        if max(abs(number) for box in boxes for number in box) >= 2**31:
+            problem = f"the scene '{scene.name}' reaches beyond {2**31:,} pixels"
+            raise AssetError(problem, path, remedy="Check its size, and its layers' offsets.")
+        self.pack.layers += layers
         self.pack.scenes.append(scene)
 
     def put_layer(self, layer: Layer, data: bytes) -> None:
@@ -67,7 +75,8 @@ class Draft:
         if reference.startswith("data:"):
             name = f"embedded/{xxhash.xxh3_64_hexdigest(reference.encode())}"
         else:
-            name = self.rule.key(existing(path, reference))
+            self.image_files.add(file := existing(path, reference))
+            name = self.rule.key(file)
         if transparent:
             name += f"#{rgba(transparent) >> 8:06x}"
         if name not in self._images:
@@ -124,7 +133,10 @@ class Draft:
 
 
 def file_property(draft: Draft, path: Path, name: str, reference: str) -> Property:
-    return Property(name, PropertyKind.FILE, text=reference and draft.rule.key(beside(path, reference)))
+    local = reference and "://" not in reference
+    return Property(
+        name, PropertyKind.FILE, text=draft.rule.key(beside(path, reference)) if local else reference
+    )
 
 
 def _read_picture(path: Path) -> Image.Image:

@@ -75,7 +75,9 @@ class _Project:
 class _Level:
     def __init__(self, project: _Project, name: str) -> None:
         self.project, self.draft, self.path, self.name = project, project.draft, project.path, name
-        self.orders, self.ids = count(), count(1)
+        self.layers: list[Layer] = []
+        self.ids = count(1)
+        self.draft.claim_scene(name, self.path)
 
     def add(self, level: Level, world: Point) -> None:
         properties = [*self._fields(level.field_instances), Property.of("@depth", level.world_depth)]
@@ -92,7 +94,6 @@ class _Level:
             uid=level.iid,
             properties=properties,
         )
-        self.draft.add_scene(scene, self.path)
         self._add_backdrop(level)
         for source in reversed(level.layer_instances or []):  # LDtk lists the top one first
             rules = self.project.layers.get(source.layer_def_uid) or LayerDefinition(uid=0)
@@ -104,6 +105,7 @@ class _Level:
                     self._add_entity(layer, entity)
             elif source.type != "IntGrid" or source.tileset_uid is not None:
                 self._add_stamps(source, rules)
+        self.draft.add_scene(scene, self.layers, self.path)
 
     def _add_backdrop(self, level: Level) -> None:
         if not (level.bg_rel_path and level.backdrop):
@@ -113,12 +115,12 @@ class _Level:
         part = enclosing(left, top, left + w, top + h)
         x, y = x + (part.x - left) * scale.x, y + (part.y - top) * scale.y
         cell = self.draft.cell(self.path, self.draft.image(self.path, level.bg_rel_path), part)
-        layer = Layer(self.name, "@background", next(self.orders), kind=LayerKind.IMAGE, cell=cell)
+        layer = Layer(self.name, "@background", len(self.layers), kind=LayerKind.IMAGE, cell=cell)
         layer.offset, layer.scale = Point(x, y), scale
         layer.bounds = enclosing(x, y, x + part.w * scale.x, y + part.h * scale.y)
         if level.bg_pos == "Repeat":
             layer.repeat_x = layer.repeat_y = True
-        self.draft.pack.layers.append(layer)
+        self.layers.append(layer)
 
     def _layer(self, source: LayerInstance, rules: LayerDefinition, kind: LayerKind) -> Layer:
         if rules.parallax_scaling and rules.parallax_factor_x:
@@ -128,7 +130,7 @@ class _Level:
         layer = Layer(
             self.name,
             source.identifier,
-            next(self.orders),
+            len(self.layers),
             id=source.layer_def_uid,
             kind=kind,
             visible=source.visible,
@@ -139,8 +141,9 @@ class _Level:
             tile_h=size,
             columns=source.columns,
             rows=source.rows,
+            properties=[Property("@iid", text=source.iid)],
         )
-        self.draft.pack.layers.append(layer)
+        self.layers.append(layer)
         return layer
 
     def _add_integers(self, source: LayerInstance, rules: LayerDefinition) -> None:

@@ -140,6 +140,7 @@ class TilesetDefinition(Camel):
     rel_path: str | None = None
     padding: Count = 0
     spacing: Count = 0
+    tags: list[str] = []
     custom_data: list[CustomData] = []
     enum_tags: list[EnumTag] = []
 

@@ -21,6 +21,11 @@ class Tilesets:
             if tileset.rel_path:
                 self._images[tileset.uid] = draft.image(path, tileset.rel_path)
                 self._cut(tileset)
+            if tags := [Property(f"@tags.{index}", text=tag) for index, tag in enumerate(tileset.tags)]:
+                draft.define(Def(self._name(tileset, ""), kind=DefKind.TILE, properties=tags))
+
+    def _name(self, tileset: TilesetDefinition, label: str) -> str:
+        return f"{self.draft.rule.key(self.path)}/{tileset.identifier}#{label}"
 
     def _cut(self, tileset: TilesetDefinition) -> None:
         width, height = self.draft.size(self._images[tileset.uid])
@@ -44,7 +49,7 @@ class Tilesets:
                 self.draft.drop(f"the notes on tiles outside the image of '{tileset.identifier}'", self.path)
 
     def _define(self, tileset: TilesetDefinition, part: Box, label: str) -> Def:
-        name = f"{self.draft.rule.key(self.path)}/{tileset.identifier}#{label}"
+        name = self._name(tileset, label)
         cell = self.draft.cell(self.path, self._images[tileset.uid], part)
         self._defined[tileset.uid, part] = self.draft.define(Def(name, cell, kind=DefKind.TILE))
         return self._defined[tileset.uid, part]

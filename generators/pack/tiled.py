@@ -79,6 +79,7 @@ class _Map:
     def __init__(self, reader: TiledReader, path: Path, source: TiledMap) -> None:
         self.reader, self.draft, self.path, self.source = reader, reader.draft, path, source
         self.name = posixpath.splitext(self.draft.rule.key(path))[0]
+        self.draft.claim_scene(self.name, path)
         self.place = Point(source.tilewidth, source.tileheight)
         self.tilesets = {each.firstgid: reader.tiles(path, each, self.place) for each in source.tilesets}
         self.first_gids = sorted(self.tilesets)
@@ -109,7 +110,6 @@ class _Map:
             root.render_order = RenderOrder.RIGHT_DOWN  # Tiled ignores it there
         self.root = root
         self._add_layers(source.layers, root)
-        self.draft.pack.layers += self.layers
 
         places = Box(0, 0, source.width, source.height)
         if source.infinite and (grids := [layer for layer in self.layers if layer.blob]):
@@ -127,7 +127,7 @@ class _Map:
             class_name=source.class_name,
             properties=read_properties(self.draft, self.path, source.properties),
         )
-        self.draft.add_scene(scene, self.path)
+        self.draft.add_scene(scene, self.layers, self.path)
 
     def _add_layers(self, sources: list[TiledLayer], group: Layer) -> None:
         for source in sources:

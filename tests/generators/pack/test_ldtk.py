@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from pipeline.pack import FLIP_X, open_pack
+from tests import aseprite as ase
 from tests.game import Game
 from tests.generators.pack.drawing import differing, draw, noise, png, values
 
@@ -16,7 +17,7 @@ SHEET, SKY = noise((19, 10)), noise((12, 6), 1)
 def layer(name, kind, **rest):
     return {
         "__identifier": name, "__type": kind, "__cWid": 2, "__cHei": 2, "__gridSize": 8, "__opacity": 1,
-        "__pxTotalOffsetX": 0, "__pxTotalOffsetY": 0, "layerDefUid": 1, **rest,
+        "__pxTotalOffsetX": 0, "__pxTotalOffsetY": 0, "layerDefUid": 1, "iid": f"{name}-iid", **rest,
     }  # fmt: skip
 
 
@@ -73,8 +74,8 @@ DEFINITIONS = {
     ],
     "entities": [{"uid": 1, "tileRenderMode": "FitInside"}],
     "tilesets": [{
-        "uid": 5, "identifier": "Tiles", "relPath": "sheet.png", "tileGridSize": 8, "__cWid": 2, "padding": 1,
-        "spacing": 1, "customData": [{"tileId": 1, "data": "ice"}],
+        "uid": 5, "identifier": "Tiles", "relPath": "sheet.ase", "tileGridSize": 8, "__cWid": 2, "padding": 1,
+        "spacing": 1, "tags": ["cold"], "customData": [{"tileId": 1, "data": "ice"}],
         "enumTags": [{"enumValueId": "Solid", "tileIds": [0, 1]}],
     }],
 }  # fmt: skip
@@ -83,7 +84,7 @@ DEFINITIONS = {
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     game = Game(tmp_path_factory.mktemp("ldtk"))
-    game.asset("maps/sheet.png", png(SHEET))
+    game.asset("maps/sheet.ase", ase.aseprite(SHEET.size, [ase.layer(), ase.cel(0, SHEET)]))
     game.asset("maps/sky.png", png(SKY))
     game.asset("maps/hero.png", png(noise((6, 20))))
     game.asset("maps/isle/Far.ldtkl", json.dumps(FAR))
@@ -122,7 +123,8 @@ def test_an_int_grid_with_rules_is_two_layers(pack):
     _, integers, stamps, _ = layers = pack.layers("maps/isle/Near")
     assert [each.kind for each in layers] == ["image", "integers", "stamps", "objects"]
     assert struct.unpack("<4i", pack.blob(integers.blob)) == (0, 2, 2, 0)
-    assert values(integers) == {"@values.2": "stone", "@values.2.color": 0x010203FF}
+    assert values(integers) == {"@iid": "Walls-iid", "@values.2": "stone", "@values.2.color": 0x010203FF}
+    assert values(pack.defs["maps/isle.ldtk/Tiles#"]) == {"@tags.0": "cold"}
     assert list(struct.iter_unpack("<iiIf", pack.blob(stamps.blob))) == [
         (0, 0, 1, 1),
         (3, 2, 2 | FLIP_X, 0.5),

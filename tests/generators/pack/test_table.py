@@ -8,7 +8,7 @@ import zlib
 
 from pipeline.pack import open_pack
 from tests.game import Game
-from tests.generators.pack.drawing import noise, png, texels
+from tests.generators.pack.drawing import draw, noise, png, texels
 
 TILESET = '<tileset name="t" tilewidth="8" tileheight="8"{}><image source="{}"/></tileset>'
 PACK = '[[pack]]\nname = "game"\nscenes = ["*.tmx"]\n'
@@ -94,6 +94,18 @@ def test_the_pack_follows_what_its_maps_refer_to_and_equals_a_clean_build(game, 
     assert other.shipped() == game.shipped()
 
 
+def test_maps_and_their_images_may_be_other_rules_outputs(game):
+    game.asset("copied/level.tmx", LEVEL)
+    game.asset("copied/t.tsx", TILESET.format("", "t.png"))
+    game.asset("copied/t.png", png(noise((8, 8))))
+    game.asset("own.tmx", tmx(TILESET.format("", "../built/copied/t.png") + layer(1)))
+    game.settings(PACK + '[[pack]]\nname = "chained"\nscenes = ["built:copied/*"]')
+    game.doit("strict=true")
+    assert game.doit().built == []
+    for name, scene in (("game", "own"), ("chained", "copied/level")):
+        assert draw(game.built / name, scene).tobytes() == noise((8, 8)).tobytes()
+
+
 def test_a_damaged_map_fails_its_own_pack_and_says_why(game):
     bomb = base64.b64encode(zlib.compress(bytes(20_000_000))).decode()
     far = "".join(f'<chunk x="{at}" y="{at}" width="1" height="1">0</chunk>' for at in (0, 90000))
@@ -115,6 +127,8 @@ def test_a_damaged_map_fails_its_own_pack_and_says_why(game):
         ),
         "short.tmx": (tmx(layer("1,2", size=2)), "needs 4 tiles, and it has 2"),
         "words.tmx": (tmx(layer("grass")), "not whole numbers"),
+        "wide.tmx": (tmx("").replace('"1"', '"60000"').replace('"8"', '"60000"'), "reaches beyond"),
+        "nul.tmj": (json.dumps({"name": "\0"}), "holds a NUL"),
         "nan.tmx": (tmx('<objectgroup><object x="nan"/></objectgroup>'), "invalid value"),
         "value.tmx": (
             tmx('<properties><property name="hp" type="int" value="x"/></properties>'),
@@ -125,7 +139,7 @@ def test_a_damaged_map_fails_its_own_pack_and_says_why(game):
         "resized.tmx": (tmx(TILESET.format(' columns="3"', "t.png")), "saved with 3 columns"),
         "fine.tmx": (tmx(TILESET.format("", "t.png").replace('"8"', '"1"')), "the limit is 65,536"),
         "old.ldtk": (json.dumps({"defs": {}, "levels": []}), "missing required field"),
-        "twice.tmx": (tmx(""), "both give the scene 'twice'"),
+        "twice.tmx": (tmx(layer(0)), "both give the scene 'twice'"),
     }
     game.asset("t.png", png(noise((300, 300))))
     game.asset(
@@ -138,6 +152,7 @@ def test_a_damaged_map_fails_its_own_pack_and_says_why(game):
                 "height": 1,
                 "tilewidth": 1,
                 "tileheight": 1,
+                "layers": [{"type": "tilelayer", "width": 1, "height": 1, "data": [0]}],
             }
         ),
     )

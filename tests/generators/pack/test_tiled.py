@@ -37,6 +37,8 @@ TILES = """
 TILESETS = """<tileset firstgid="1" source="sets/sheet.tsx"/>
 <tileset firstgid="10" name="tall"><tileoffset x="3" y="-2"/>
  <tile id="4"><image source="art/tall.png"/></tile></tileset>"""
+TALL = base64.b64encode(png(noise((8, 20)))).decode()
+EMBEDDED = f'format="png"><data encoding="base64">{TALL}</data></image>'
 GIDS = [0, 1, 2, 3, 4, 5, 6, 14]
 OBJECTS = """<objectgroup name="things">
  <object id="1" gid="14" x="32" y="48" width="24" height="56"/>
@@ -98,6 +100,7 @@ DRAWN = {
         'orientation="isometric"',
         (32, 16),
     ),
+    "embedded": tmx(layer(), tilesets=TILESETS.replace('source="art/tall.png"/>', EMBEDDED)),
     "aligned": tmx(OBJECTS, tilesets=TILESETS.replace('name="tall"', 'name="tall" objectalignment="center"')),
 }
 ROW = struct.pack("<30I", *[1, 0, 2 | 1 << 31] * 10)
@@ -133,7 +136,9 @@ JSON_MAP = {
     "properties": [{"name": "stats", "type": "class", "value": {"hp": 3, "in": {"on": True}}}],
     "tilesets": [{
         "firstgid": 1, "tilerendersize": "grid", "fillmode": "preserve-aspect-fit",
-        "tiles": [{"id": 0, "image": "art/sheet.png", "x": 2, "y": 2, "width": 16, "height": 16}],
+        "grid": {"orientation": "isometric", "width": 16, "height": 8},
+        "tiles": [{"id": 0, "image": "art/sheet.png", "x": 2, "y": 2, "width": 16, "height": 16,
+                   "objectgroup": {"objects": [{"width": 8, "height": 8}]}}],
     }],
     "layers": [
         {"type": "tilelayer", "width": 2, "height": 2, "data": [1, 0, 0, 1]},
@@ -272,6 +277,11 @@ def test_shapes_on_a_slanted_grid_are_in_the_scenes_pixels(pack):
     [box] = pack.objects("oblique")
     assert (box.x, box.y, box.points) == (12, 16, [(0, 0), (8, 0), (12, 16), (4, 16)])
     assert (pack.scenes["oblique"].w, pack.scenes["oblique"].h) == (24, 32)
+
+
+def test_an_isometric_tiles_shapes_lie_in_its_picture(pack):
+    [floor] = pack.defs[pack.layers("oblique")[0].tiles[0]].shapes
+    assert [(floor.x + x, floor.y + y) for x, y in floor.points] == [(8, 8), (16, 12), (8, 16), (0, 12)]
 
 
 def test_a_tile_that_is_fitted_to_the_grid_is_centred_in_its_place(pack):
