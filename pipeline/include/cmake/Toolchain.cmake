@@ -1,13 +1,13 @@
 # The options that follow from the toolchain.
 
-function(_doit_assets_add_toolchain_options list)
+function(_doit_assets_add_toolchain_options list targets)
   set(result ${${list}})
   if(NOT result MATCHES "(^|;)platform=")
     _doit_assets_platform(platform)
     list(APPEND result platform=${platform})
   endif()
   if(NOT result MATCHES "(^|;)embed_method=")
-    _doit_assets_embed_method(method)
+    _doit_assets_embed_method(method "${targets}")
     list(APPEND result embed_method=${method})
   endif()
   set(${list} "${result}" PARENT_SCOPE)
@@ -29,53 +29,75 @@ function(_doit_assets_platform result)
   endif()
 endfunction()
 
-# Versions do not tell what a compiler takes under the project's flags, so each method is tried, once.
-function(_doit_assets_embed_method result)
+function(_doit_assets_embed_method result targets)
   set(language CXX)
-  set(extension cpp)
   if(CMAKE_C_COMPILER_LOADED)
     set(language C)
-    set(extension c)
   endif()
-  set(cached DOIT_ASSETS_EMBED_METHOD_${language})
-  if(NOT ${cached})
-    set(incbin [[
+  # Link-time optimisation assembles late, without the include path that leads to the data of .incbin.
+  _doit_assets_uses_lto(lto ${language} "${targets}")
+  set(methods incbin embed strings)
+  if(lto)
+    list(REMOVE_ITEM methods incbin)
+  endif()
+
+  set(fastest array)
+  foreach(method IN LISTS methods)
+    _doit_assets_try_method(DOIT_ASSETS_${language}_HAS_${method} ${language} ${method})
+    if(DOIT_ASSETS_${language}_HAS_${method})
+      set(fastest ${method})
+      break()
+    endif()
+  endforeach()
+  message(STATUS "doit-assets embeds with: ${fastest}")
+  set(${result} ${fastest} PARENT_SCOPE)
+endfunction()
+
+function(_doit_assets_uses_lto result language targets)
+  set(${result} OFF PARENT_SCOPE)
+  string(TOUPPER "${CMAKE_BUILD_TYPE};${CMAKE_CONFIGURATION_TYPES}" configurations)
+  list(TRANSFORM configurations PREPEND _)
+  foreach(target IN LISTS targets)
+    get_target_property(flags ${target} COMPILE_OPTIONS)
+    foreach(suffix IN LISTS configurations ITEMS "")
+      get_target_property(enabled ${target} INTERPROCEDURAL_OPTIMIZATION${suffix})
+      if(enabled OR "${flags} ${CMAKE_${language}_FLAGS${suffix}}" MATCHES "-flto")
+        set(${result} ON PARENT_SCOPE)
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+# Versions do not tell what a compiler takes under the project's flags, so it is tried, once.
+function(_doit_assets_try_method cached language method)
+  if(DEFINED ${cached})
+    return()
+  endif()
+  set(incbin [[
 #if !defined(__GNUC__) && !defined(__clang__) || defined(__wasm__) || defined(__EMSCRIPTEN__)
 #error
 #endif
 __asm__(".data\n.incbin \"@probes@/data\"\n.text\n");]])
-    set(embed [[
+  set(embed [[
 #ifndef __has_embed /* tcc skips directives that it does not know */
 #error
-#endif
-#if defined(__GNUC__) || defined(__clang__)
+#elif defined(__GNUC__) || defined(__clang__)
 #pragma GCC diagnostic ignored "-Wpedantic"
 #endif
 extern const unsigned char data[];
 const unsigned char data[] = {
 #embed "data"
 };]])
-    set(strings [[
+  set(strings [[
 #if defined(_MSC_VER) && _MSC_VER < 1930 && !defined(__clang__)
 #error
 #endif]])
 
-    set(probes "${CMAKE_BINARY_DIR}/CMakeFiles/doit_assets")
-    set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY) # cross toolchains often cannot link a test
-    file(WRITE "${probes}/data" "data")
-    set(fastest array)
-    foreach(method IN ITEMS incbin embed strings)
-      string(CONFIGURE "${${method}}" code @ONLY)
-      file(WRITE "${probes}/${method}.${extension}" "${code}\ntypedef int not_empty;\n")
-      try_compile(_doit_assets_compiles "${probes}/try" "${probes}/${method}.${extension}")
-      if(_doit_assets_compiles)
-        set(fastest ${method})
-        break()
-      endif()
-    endforeach()
-    unset(_doit_assets_compiles CACHE)
-    message(STATUS "doit-assets embeds with: ${fastest}")
-    set(${cached} ${fastest} CACHE INTERNAL "The fastest [[embed]] method that the compiler supports")
-  endif()
-  set(${result} ${${cached}} PARENT_SCOPE)
+  set(probes "${CMAKE_BINARY_DIR}/CMakeFiles/doit_assets")
+  string(TOLOWER "${method}.${language}" name)
+  string(CONFIGURE "${${method}}" code @ONLY)
+  file(WRITE "${probes}/${name}" "${code}\ntypedef int not_empty;\n")
+  file(WRITE "${probes}/data" "data")
+  set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY) # cross toolchains often cannot link a test
+  try_compile(${cached} "${probes}/try" "${probes}/${name}")
 endfunction()

@@ -56,34 +56,35 @@ def check_edits(game, build, program, objects):
     def stamps():
         return {path: path.stat().st_mtime_ns for path in [*objects.rglob("*.o"), program] if path.exists()}
 
-    def after_one_build():
+    def assert_one_build(prints, compiles):
         before = stamps()
         build()
         compiled = {re.sub(r"\..*", "", path.name) for path, _ in stamps().items() - before.items()}
-        return game.run(program).output.removeprefix("linux d3d11 "), compiled - {program.name}
+        assert game.run(program).output == f"linux d3d11 {prints}", game.run(program).output
+        assert compiled - {program.name} == compiles, compiled
 
     def assert_idle():
         before = stamps()
         build()
         assert stamps() == before
 
-    assert after_one_build() == ("1 2", {"main", "one"})
+    assert_one_build(prints="1 2", compiles={"main", "one"})
     assert_idle()
     game.asset("numbers/one.txt", "1 3")
-    assert after_one_build() == ("1 3", {"one"})
+    assert_one_build(prints="1 3", compiles={"one"})
     game.asset("numbers/one.txt", "4 3")
-    assert after_one_build() == ("4 3", {"main"})
+    assert_one_build(prints="4 3", compiles={"main"})
 
     game.asset("numbers/two.txt", "5 6")
     write_main(game, "one", "two")
-    assert after_one_build() == ("4 3 5 6", {"main", "two"})
+    assert_one_build(prints="4 3 5 6", compiles={"main", "two"})
     assert_idle()
     game.asset("numbers/two.txt", "7 6")
-    assert after_one_build() == ("4 3 7 6", {"main"})
+    assert_one_build(prints="4 3 7 6", compiles={"main"})
 
     game.asset("numbers/two.txt", "broken")
     assert "numbers_generator.py" in build(fails=True).output
     (game.source / "numbers/two.txt").unlink()
     write_main(game, "one")
-    assert after_one_build() == ("4 3", {"main"})
+    assert_one_build(prints="4 3", compiles={"main"})
     assert_idle()

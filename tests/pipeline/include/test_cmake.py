@@ -117,7 +117,8 @@ def test_a_wrong_call_is_explained(game, call, problem):
 
 
 @pytest.mark.parametrize(
-    ("compiler", "flags", "method"), [("cc", "-flto -ffile-prefix-map=/=x", "incbin"), ("tcc", "", "strings")]
+    ("compiler", "flags", "method"),
+    [("gcc", "", "incbin"), ("clang-19", "-flto -ffile-prefix-map=/=x", "embed"), ("tcc", "", "strings")],
 )
 def test_the_example_compiles_and_runs(game, tmp_path, compiler, flags, method):
     need(compiler)
