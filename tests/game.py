@@ -56,6 +56,7 @@ class Game:
         self.built = root / "assets" / "built"
         self.generated = root / "source" / "generated"
         self.env = {**os.environ, "PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"}
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command compiles the checkout anew
         self.source.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(REPOSITORY / "dodo.py", root / "dodo.py")
 

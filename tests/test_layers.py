@@ -6,8 +6,10 @@ import pytest
 
 from tests.game import REPOSITORY
 
-LAYERS = """errors summary console formats pack table rule settings records scan modules plan execute cache publish
-    workspace tasks watch report commands __main__""".split()  # noqa: SIM905
+LAYERS = """
+    errors summary console formats pack table rule settings records scan modules plan execute cache
+    publish workspace tasks watch report commands __main__
+""".split()  # noqa: SIM905
 
 
 def imports(folder):

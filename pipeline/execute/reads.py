@@ -15,7 +15,7 @@ EVENTS = frozenset({"open", "os.listdir", "os.scandir"})
 class Reads:
     def __init__(self, folders: Folders, links: list[str]) -> None:
         self.hashes = Hashes()
-        self.found: dict[str, Sighting] = {}
+        self._found: dict[str, Sighting] = {}
         self._folders = folders
         # A rule that resolves a linked input reads its neighbours by their real paths.
         places = [".", folders.source, *folders.outputs, *links]
@@ -25,9 +25,11 @@ class Reads:
         self._passed: set[str] | None = None  # None between rules
         sys.addaudithook(self._hear)
 
-    def start(self, declared: list[str]) -> None:
-        self.found = {}
+    def start(self, declared: list[str]) -> dict[str, Sighting]:
+        """Returns the dictionary that fills as the rule runs."""
+        self._found = {}
         self._passed = set(declared)
+        return self._found
 
     def stop(self) -> None:
         self._passed = None
@@ -37,8 +39,8 @@ class Reads:
         if self._passed is None or name in self._passed or is_below(name, self._folders.staging):
             return
         self._passed.add(name)  # first, since hashing opens the file too
-        self.found[name] = ABSENT
-        self.found[name] = self.hashes.look(os.path.join(self._folders.root, name))
+        self._found[name] = ABSENT
+        self._found[name] = self.hashes.look(os.path.join(self._folders.root, name))
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in EVENTS or self._passed is None or isinstance(arguments[0], int):

@@ -1,10 +1,8 @@
 """A worker process: reads jobs from its parent, runs them, and answers with their outcomes."""
 
-import itertools
 import os
 import pickle
 import queue
-import shutil
 import signal
 import sys
 import threading
@@ -31,10 +29,11 @@ class Worker:
         workshop = Workshop(job, self._folders, staging, self._reads)
         outcome = workshop.outcome
         loaded_before = set(sys.modules)
-        self._reads.start(job.inputs + job.reads)
         try:
+            rule = workshop.rule()
+            outcome.reads = self._reads.start(job.inputs + job.reads)
             with modules.loaded(job.generator, self._reads.add) as module:
-                _raise_if_refused(module.generate(workshop.rule()))
+                _raise_if_refused(module.generate(rule))
             os.chdir(self._folders.root)
             self._imports.link(module.__name__, sys.modules.keys() - loaded_before)
             outcome.libraries = self._libraries(module.__name__)
@@ -44,7 +43,6 @@ class Worker:
             self._reads.stop()
             subject = job.subject or job.generator
             outcome.error = workshop.for_user(modules.blame(error, job.generator, subject))
-        outcome.reads = self._reads.found
         return outcome
 
     def _libraries(self, generator: str) -> list[str]:
@@ -82,11 +80,6 @@ def main() -> None:
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     folders, links = inbox.get()
     worker = Worker(folders, links)
-    staging = ""
-    for number in itertools.count():
-        job = inbox.get()
-        shutil.rmtree(staging, ignore_errors=True)  # the parent has published it by now
-        staging = f"{folders.staging}/{os.getpid()}-{number}"
-        outcome = worker.run(job, staging)
-        pickle.dump(outcome, replies)
+    while True:
+        pickle.dump(worker.run(inbox.get(), f"{folders.staging}/{os.getpid()}"), replies)
         replies.flush()

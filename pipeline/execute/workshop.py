@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import stat
 import sys
 from pathlib import Path
@@ -34,12 +35,17 @@ class Workshop:
         # Staging has the layout of the output folders, so outputs can refer to each other by relative paths.
         self._areas = {"built": folders.intermediate if hidden else folders.built}
         self._areas["generated"] = folders.generated
+        self._outputs = {name: self._staged(name) for name in job.outputs}
 
     def rule(self) -> Rule:
         job, absolute = self._job, self._folders.absolute
+        parents = {os.path.dirname(path) for path in self._outputs.values()}
+        _empty(absolute(self._folder), parents)
+        for parent in parents:
+            os.makedirs(parent, exist_ok=True)
         rule = Rule(
             inputs=[absolute(name) for name in job.inputs],
-            outputs=[self._staged(name) for name in job.outputs],
+            outputs=list(self._outputs.values()),
             params=json.loads(job.params),
             reads=[absolute(name) for name in job.reads],
             output_patterns=[absolute(name) for name in job.patterns],
@@ -62,7 +68,9 @@ class Workshop:
         if not (self._job.may_write(as_key(name)) or name in self._job.outputs):
             remedy = "Give stage() the output's whole path, such as rule.output_patterns[0].with_name(...)."
             raise AssetError(f"{name} matches none of the rule's output_patterns", remedy=remedy)
-        return Path(self._staged(name))
+        staged = Path(self._staged(name))
+        staged.parent.mkdir(parents=True, exist_ok=True)
+        return staged
 
     def scratch(self) -> Path:
         path = Path(self._folders.absolute(f"{self._folder}/scratch"))
@@ -98,7 +106,7 @@ class Workshop:
 
     def collect(self) -> None:
         """Hash what the rule wrote."""
-        written = {name: self._staged(name) for name in self._job.outputs}
+        written = dict(self._outputs)
         for folder, _, files in os.walk(self._folder) if self._job.patterns else ():
             for path in (self._folders.absolute(os.path.join(folder, file)) for file in sorted(files)):
                 if self._job.may_write(name := as_key(self.final_name(path))):
@@ -119,6 +127,19 @@ class Workshop:
     def _staged(self, name: str) -> str:
         folder = self._folders.output_folder(name)
         area = "generated" if folder == self._folders.generated else "built"
-        path = self._folders.absolute(f"{self._folder}/{area}/{name.removeprefix(f'{folder}/')}")
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        return path
+        return self._folders.absolute(f"{self._folder}/{area}/{name.removeprefix(f'{folder}/')}")
+
+
+def _empty(folder: str, keep: set[str]) -> None:
+    """Remove what the last rule left. Making a folder costs more than a small rule, so those in use stay."""
+    try:
+        entries = list(os.scandir(folder))
+    except FileNotFoundError:
+        return
+    for entry in entries:
+        if not entry.is_dir(follow_symlinks=False):
+            os.remove(entry.path)
+        elif any(f"{kept}{os.sep}".startswith(entry.path + os.sep) for kept in keep):
+            _empty(entry.path, keep)
+        else:
+            shutil.rmtree(entry.path)

@@ -1,5 +1,6 @@
 """Our two kinds of doit task: a job of the plan, and a chore that is never recorded."""
 
+import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -114,6 +115,9 @@ class JobTask(AssetTask):
 
 class Fresh:
     """An `uptodate` check whose text in `doit info` is the reason that it failed."""
+
+    # doit asks for this once a task, and working it out costs more than the check.
+    __signature__ = inspect.signature(lambda task, values: None)
 
     def __init__(self, task: JobTask) -> None:
         self._task = task

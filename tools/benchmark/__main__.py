@@ -1,12 +1,16 @@
 """Times doit-assets beside its peers: `python3 tools/run.py python -m tools.benchmark [SUITE ...]`."""
 
 import importlib
+import os
 import pkgutil
 import sys
 import tempfile
 from pathlib import Path
 
 SUITES = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent / "suites")])]
+
+# An installed wheel has its bytecode, so the checkout must be allowed to keep its own.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 if unknown := set(sys.argv[1:]) - set(SUITES):
     sys.exit(f"error: no suite {', '.join(unknown)}; there are {', '.join(SUITES)}")
