@@ -9,7 +9,14 @@ from pathlib import Path
 from pipeline import AssetError
 from pipeline.formats.text import read_text
 
-from .declarators import TAGS, Unreadable, outside_templates, parse_declaration, without_annotations
+from .declarators import (
+    TAGS,
+    Unreadable,
+    groups_pointer,
+    outside_templates,
+    parse_declaration,
+    without_annotations,
+)
 from .tokens import Attribute, Comment, File, Token, comments_of, spelled
 
 ACCESS = ("public", "protected", "private")
@@ -151,9 +158,10 @@ class Declarations:
         texts = [token.text for token in words]
         if texts[0] == "using" and texts[2:3] == ["="]:  # as a typedef, with the name before any brackets
             cut = next((index for index, text in enumerate(texts) if text in ("[", "(")), len(texts))
-            words = [*words[3:cut], words[1], *words[cut:]]
-            if [token.text for token in words[cut - 2 : cut - 1] for token in token.inside[:1]] == ["*"]:
-                words = [*words[: cut - 3], Token("*", 0), statement.tokens[1]]
+            if cut < len(words) and groups_pointer(words[cut]):  # void (*)(int) is one more pointer
+                words = [*words[3:cut], Token("*", 0), words[1]]
+            else:
+                words = [*words[3:cut], words[1], *words[cut:]]
         elif texts[0] == "using" and len(words) > 1:
             words = [*words[1:], words[-1]]
         elif "typedef" in texts:

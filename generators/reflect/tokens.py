@@ -29,6 +29,7 @@ ATTRIBUTE = re.compile(
     re.VERBOSE,
 )
 DOXYGEN = {"brief", "details", "note", "param", "return", "returns", "see", "todo", "warning"}
+UNBALANCED = "Brackets must pair up with every branch of each #if present, and outside macros."
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 Attribute = tuple[str, str]  # a name, and its argument as written
@@ -97,7 +98,7 @@ class Conditions:
             self.blocks[-1].append("1" if word == "else" else test)
         elif word == "endif" and self.blocks:
             self.blocks.pop()
-        if word.startswith("if") or word in ("define", "else", "endif") or word.startswith("elif"):
+        if word.startswith(("if", "elif")) or word in ("define", "else", "endif"):
             guard = word.startswith("if") and re.fullmatch(r"!\s*defined\b[\s(]*(\w+)[\s)]*", test)
             self.guard = guard[1] if guard else ""
         negated = {"0": "1", "1": "0"}
@@ -169,6 +170,3 @@ class File:
             brackets.append(token)
             if len(brackets) > MAX_DEPTH:
                 raise self.error(token.line, f"brackets nest more than {MAX_DEPTH} deep", "Flatten the code.")
-
-
-UNBALANCED = "Brackets must pair up with every branch of each #if present, and outside macros."
