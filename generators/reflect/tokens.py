@@ -83,13 +83,7 @@ class Conditions:
     def follow(self, directive: str) -> None:
         plain = re.sub(r"/\*.*?(?:\*/|\Z)|//.*", " ", directive.replace("\\\n", ""), flags=re.DOTALL)
         word, rest = re.findall(r"#\s*(\w*)\s*(.*)", plain.strip(), re.DOTALL)[0]
-        test = (
-            f"!defined({rest})"
-            if word.endswith("ndef")
-            else f"defined({rest})"
-            if word.endswith("def")
-            else rest
-        )
+        test = "!" * word.endswith("ndef") + f"defined({rest})" if word.endswith("def") else rest
         if word == "define" and self.guard and rest.split()[:1] == [self.guard]:
             self.blocks[-1][-1] = "1"  # an include guard: false by the time our header tests it
         elif word in ("if", "ifdef", "ifndef"):
