@@ -14,7 +14,7 @@ from pipeline.commands.arguments import open_workspace, parser_for
 from pipeline.console import Console
 from pipeline.errors import AssetError
 from pipeline.records.stamp import Stamp
-from pipeline.settings.folders import Folders, as_key
+from pipeline.settings.folders import Folders, as_key, holds
 from pipeline.workspace import Workspace
 
 REMEDIES = {
@@ -28,10 +28,16 @@ MISSING, EXTRA, DIFFERS = REMEDIES
 def main(arguments: list[str]) -> int:
     workspace, _ = open_workspace(parser_for("check", __doc__), arguments)
     folders, console = workspace.folders, Console(commands.caller)
-    with tempfile.TemporaryDirectory(prefix="doit-assets-check-") as scratch:
-        variables = workspace.settings.variables | {
-            role: f"{scratch}/{role}" for role in ("built", "generated")
-        }
+    # Generated code may name the project's files by relative paths, which only a sibling folder shares.
+    parent = os.path.dirname(folders.absolute(folders.generated))
+    beside = os.path.isdir(folders.generated) and not holds(folders.built, parent)
+    with (
+        tempfile.TemporaryDirectory(prefix="doit-assets-check-") as built,
+        tempfile.TemporaryDirectory(
+            prefix=".doit-assets-check-", dir=parent if beside else None
+        ) as generated,
+    ):
+        variables = workspace.settings.variables | {"built": built, "generated": generated}
         clean = Workspace(variables, ".").folders
         _build_once(variables, clean)
         with workspace.lock(console):

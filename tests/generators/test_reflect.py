@@ -247,6 +247,11 @@ def test_an_edit_reaches_the_tables_and_the_header_is_not_its_own_input(game):
     assert '#include "a/b.h"' in header and '"two"' in header and '"one"' not in header
 
 
+def test_check_agrees_with_a_header_that_includes_by_relative_paths(world):
+    world.command("check")
+    assert {path.name for path in (world.root / "source").iterdir() if path.is_dir()} == {"generated"}
+
+
 # What follows a first line of `// @reflect`, and how the error goes on after the file's name.
 BAD = [
     ("struct A {\nint a : 3;\n};", ":3: error: 'a' is a bit-field"),
