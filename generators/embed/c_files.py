@@ -52,17 +52,15 @@ _PREAMBLES = {
 #error "This compiler has no .incbin. Choose another method in [[embed]]."
 #endif
 
-/* The assembler does not look beside this file. __FILE__ leads there unless it was remapped or has
-   backslashes; the include path does unless the assembler runs at link time (LTO). */
-#if defined(DOIT_ASSETS_GENERATED)
-#define EMBED_FOLDER DOIT_ASSETS_GENERATED "/NAME.c.data/"
-#elif defined(__has_include)
-#if __has_include(<NAME.c>) && (defined(_WIN32) || !__has_include(__FILE__))
-#define EMBED_FOLDER "NAME.c.data/"
+/* The assembler does not look beside this file. __FILE__ leads there, even at link time (LTO), unless
+   -ffile-prefix-map changed it; then the include path does. */
+#ifdef __has_include
+#if __has_include(<NAME.c>) && !__has_include(__FILE__)
+#define EMBED_SOURCE "NAME.c"
 #endif
 #endif
-#ifndef EMBED_FOLDER
-#define EMBED_FOLDER __FILE__ ".data/"
+#ifndef EMBED_SOURCE
+#define EMBED_SOURCE __FILE__
 #endif
 
 #define EMBED_QUOTE(text) #text
@@ -78,8 +76,10 @@ _PREAMBLES = {
 #define EMBED_BEGIN(symbol) ".pushsection .rodata." symbol ",\"a\"\n.type " symbol ",%object\n"
 #define EMBED_END(symbol) ".size " symbol ",.-" symbol "\n.popsection\n"
 #endif
+/* Quoting the path again keeps its backslashes, and .irp then adds to it inside the quotes. */
 #define EMBED_FILE(symbol, file) __asm__(EMBED_BEGIN(symbol) ".globl " EMBED_LABEL(symbol) "\n.balign 16\n" \
-    EMBED_LABEL(symbol) ":\n.incbin \"" EMBED_FOLDER file "\"\n.byte 0\n" EMBED_END(symbol))
+    EMBED_LABEL(symbol) ":\n.irp source," EMBED_EXPAND(EMBED_SOURCE) "\n" \
+    ".incbin \"\\source\\().data/" file "\"\n.endr\n.byte 0\n" EMBED_END(symbol))
 """,
 }
 

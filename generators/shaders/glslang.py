@@ -127,7 +127,7 @@ def run(rule: Rule, texts: dict[str, str], flags: list[str]) -> subprocess.Compl
     arguments = [*flags, *(f"shader.{stage}" for stage in texts)]
     try:
         return rule.run(["glslang", *arguments], cwd=folder, check=False, install=INSTALL)
-    except AssetError:  # its name before version 12.3
+    except AssetError:  # its older name
         return rule.run(["glslangValidator", *arguments], cwd=folder, check=False, install=INSTALL)
 
 

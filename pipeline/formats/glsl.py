@@ -71,7 +71,7 @@ def preprocess(
     shaders = {}
     for stage, lines in glsl_file.split_stages(glsl_file.read_lines(path)).items():
         expansion = _Expansion(Shader([path]), folders, depends_on)
-        expansion.add(path, lines, [])
+        expansion.add(_File(path, lines, 0), [])
         shaders[stage] = expansion.shader
     return shaders
 
@@ -84,6 +84,15 @@ def search_folders(source: Path, include_dirs: Sequence[str]) -> tuple[Path, ...
 def _places(name: str, beside: Path, folders: Sequence[Path]) -> Iterator[Path]:
     for folder in folders if name.startswith("/") else (beside, *folders):
         yield Path(os.path.normpath(folder / name.lstrip("/")))
+
+
+class _File:
+    def __init__(self, path: Path, lines: list[Line], number: int) -> None:
+        self.path, self.lines = path, lines
+        self.guard, self.inside = _guard(lines)
+        self.once = not self.guard and any(map(_is_pragma_once, lines))
+        if self.once:
+            self.guard = f"INCLUDED_FILE_{number}"
 
 
 @dataclass(eq=False)
@@ -102,28 +111,20 @@ class _Expansion:
         self.folders = folders
         self.depends_on = depends_on
         self.branches: list[_Branch] = []
-        self.found: dict[tuple[Path, str], tuple[Path, list[Line]]] = {}
+        self.found: dict[tuple[Path, str], _File] = {}
         # For each guard, the branches inside which it is known to be defined.
         self.guards: dict[str, list[_Branch]] = {}
         self.line_count = self.size = 0
 
-    def add(self, path: Path, lines: list[Line], parents: list[Path]) -> None:
-        guard, inside = _guard(lines)
-        once = not guard and any(map(_is_pragma_once, lines))
-        if once:
-            guard = f"INCLUDED_FILE_{self.shader.files.index(path)}"
-        known = self.guards.get(guard)
-        if known is not None and known == self.branches[: len(known)]:
-            return
+    def add(self, file: _File, parents: list[Path]) -> None:
+        path, lines, inside, guard = file.path, file.lines, file.inside, file.guard
         # Inside a condition, only the compiler can tell whether an earlier copy counted.
-        wrap = once and bool(self.branches or known is not None)
+        wrap = file.once and bool(self.branches or guard in self.guards)
         if guard:
             self.guards[guard] = self.branches.copy()
         if wrap:
-            self.shader.lines += [
-                Line(path, 1, f"#ifndef {guard}", "ifndef"),
-                Line(path, 2, f"#define {guard}"),
-            ]
+            self.shader.lines.append(Line(path, 1, f"#ifndef {guard}", "ifndef"))
+            self.shader.lines.append(Line(path, 2, f"#define {guard}"))
         self.shader.lines += lines[: inside.start]
         for line in lines[inside]:
             if not line.directive or self.follow(line, [*parents, path]):
@@ -168,21 +169,25 @@ class _Expansion:
         wanted = line.path.parent, glsl_file.included_name(line)
         if wanted not in self.found:
             path = self.find(wanted[1], line)
-            self.found[wanted] = path, glsl_file.read_lines(path)
             if path not in self.shader.files:
                 self.shader.files.append(path)
-        path, lines = self.found[wanted]
-        self.line_count += len(lines)
-        self.size += sum(len(each.text) for each in lines)
+            self.found[wanted] = _File(path, glsl_file.read_lines(path), self.shader.files.index(path))
+        file = self.found[wanted]
+        path = file.path
+        known = self.guards.get(file.guard)
+        if known is not None and known == self.branches[: len(known)]:
+            return
+        self.line_count += len(file.lines)
+        self.size += sum(len(each.text) for each in file.lines)
         if self.line_count > glsl_file.MAX_LINES or self.size > glsl_file.MAX_BYTES:
             raise glsl_file.too_large(line.path, line.number)
-        if path in parents and not (_guard(lines)[0] or any(map(_is_pragma_once, lines))):
+        if path in parents and not file.guard:
             cycle = " -> ".join(each.name for each in [*parents[parents.index(path) :], path])
             remedy = f"Remove one of these includes, or put `#pragma once` in {path.name}."
             raise AssetError(f"the includes form a cycle: {cycle}", line.path, line.number, remedy)
         if len(parents) > MAX_DEPTH:
             raise AssetError(f"includes nest more than {MAX_DEPTH} deep", line.path, line.number)
-        self.add(path, lines, parents)
+        self.add(file, parents)
 
     def find(self, name: str, line: Line) -> Path:
         for place in _places(name, line.path.parent, self.folders):

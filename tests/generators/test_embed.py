@@ -2,6 +2,7 @@ import io
 import os
 import random
 import re
+import shutil
 import struct
 import subprocess
 
@@ -88,7 +89,6 @@ COMPILERS = {
     "clang-19 -std=c23": ["embed"],
     "clang++-19 -xc++": METHODS,
     "tcc": METHODS[:2],
-    'gcc -O2 -flto -DDOIT_ASSETS_GENERATED="source/generated"': ["incbin"],
 }
 
 
@@ -117,10 +117,20 @@ def test_incbin_assembles_into_each_kind_of_object_file(awkward, target):
 @pytest.mark.parametrize("method", METHODS)
 def test_the_source_compiles_from_anywhere_with_no_flags(awkward, method, tmp_path):
     need("clang-19")
-    source = awkward.generated / f"{method}.c"
+    folder = "back\\new, ü" if method == "incbin" else "ü"  # the assembler gets this path as a string
+    source = shutil.copytree(awkward.generated, tmp_path / folder) / f"{method}.c"
     for path in (source, os.path.relpath(source, tmp_path)):
         awkward.run("clang-19", "-c", path, "-o", "out.o", cwd=tmp_path)
         assert AWKWARD["large.bin"] in (tmp_path / "out.o").read_bytes()
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "x86_64-w64-mingw32-gcc"])
+def test_incbin_survives_link_time_optimisation(awkward, compiler, tmp_path):
+    need(compiler)
+    folder = awkward.generated
+    main = awkward.write("lto.c", DUMP.replace("NAME", "incbin"))
+    awkward.run(compiler, "-O2", "-flto", "-I", folder, main, folder / "incbin.c", "-o", tmp_path / "a.exe")
+    assert AWKWARD["large.bin"] in (tmp_path / "a.exe").read_bytes()
 
 
 def test_incbin_survives_a_remapped_file_name(awkward, tmp_path):

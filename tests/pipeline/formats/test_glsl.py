@@ -131,6 +131,11 @@ def test_guarded_files_may_include_each_other(tmp_path):
     assert re.findall(r"^\w+", text, re.MULTILINE) == ["b", "a"]
 
 
+def test_a_guarded_file_counts_once_towards_the_limit(tmp_path):
+    text = preprocess(tmp_path, '#include "a"\n' * 1000, {"a": "#pragma once\n" + "a\n" * 1000})[""]
+    assert text.count("a") == 1000
+
+
 def test_old_versions_count_a_line_directive_from_its_own_line(tmp_path):
     text = preprocess(tmp_path, '#version 120\n#include "a"\nb', {"a": "a"})[""]
     assert text == "#version 120\n#line 0 1\na\n#line 2 0\nb\n"
