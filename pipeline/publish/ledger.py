@@ -1,7 +1,5 @@
 """Which bytes in the output folders are the pipeline's own. docs/architecture.md has the format."""
 
-import contextlib
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -45,21 +43,17 @@ class Ledger:
         return names
 
     def update(self, changes: Mapping[str, Entry | None]) -> None:
-        by_log: defaultdict[str, dict[str, Entry | None]] = defaultdict(dict)
-        for name, entry in changes.items():
-            prefix = next(filter(name.startswith, self.logs))
-            by_log[prefix][name[len(prefix) :]] = entry
-        for prefix, part in by_log.items():
+        for prefix, log in self.logs.items():
+            part = {name[len(prefix) :]: entry for name, entry in changes.items() if name.startswith(prefix)}
+            if not part:
+                continue
+            changes = {name: entry for name, entry in changes.items() if not name.startswith(prefix)}
             # Removing files must work on a full disk; an entry without a file is harmless.
-            (self.logs[prefix].update if any(part.values()) else self.logs[prefix].offer)(part)
+            (log.update if any(part.values()) else log.offer)(part)
 
     def close(self) -> None:
         for log in self.logs.values():
-            if log.entries:
-                log.compact()
-            else:
-                with contextlib.suppress(OSError):
-                    os.remove(log.path)
+            log.compact()
 
 
 def path_of(folders: Folders, folder: str) -> str:

@@ -40,9 +40,12 @@ class Publisher:
         """Returns the outputs that changed. One that has the right bytes already keeps its mtime."""
         with self.lock:
             entries, moves = {}, []
+            is_new = {
+                folder: self._make_folder(folder)
+                for folder in sorted(_folders_of(file.name for file in files))
+            }
             for file in files:
-                self._make_folder(file.name.rpartition("/")[0])
-                present = self._content(file.name)
+                present = "" if is_new[file.name.rpartition("/")[0]] else self._content(file.name)
                 entry = self._ledger.get(file.name)
                 if present != file.content and file.path:
                     if present and not _is_ours(entry, present):
@@ -62,9 +65,8 @@ class Publisher:
         """Returns those that were there. Folders that this leaves empty go too."""
         with self.lock:
             removed, forgotten = [], dict.fromkeys(names)
-            folders = {name.rpartition("/")[0] for name in forgotten}
             # Whatever lies behind a link that someone put in the output folder is not ours.
-            reachable = {folder for folder in folders if not self._is_behind_link(folder)}
+            reachable = {folder for folder in _folders_of(forgotten) if not self._is_behind_link(folder)}
             for name in forgotten:
                 present = self._content(name) if name.rpartition("/")[0] in reachable else ""
                 if _is_ours(self._ledger.get(name), present):
@@ -105,15 +107,19 @@ class Publisher:
             return ""
         return self._hashes.of(name) if stat.S_ISREG(mode) else NOT_A_FILE
 
-    def _make_folder(self, folder: str) -> None:
+    def _make_folder(self, folder: str) -> bool:
+        """Returns whether it is new, and so empty."""
         if folder in self._ready:
-            return
+            return False
         if folder not in self._folders.outputs:
             self._make_folder(folder.rpartition("/")[0])
             if os.path.islink(folder) or os.path.isfile(folder):
                 self.trash.take(folder)
-        os.makedirs(folder, exist_ok=True)
+        is_new = not os.path.isdir(folder)
+        if is_new:
+            os.makedirs(folder, exist_ok=True)
         self._ready.add(folder)
+        return is_new
 
     def _move(self, file: Staged) -> None:
         try:
@@ -125,6 +131,10 @@ class Publisher:
             shutil.copy(file.path, partial)
             os.remove(file.path)
             _insist(os.replace, partial, file.name)
+
+
+def _folders_of(names: Iterable[str]) -> set[str]:
+    return {name.rpartition("/")[0] for name in names}
 
 
 def _is_ours(entry: Entry | None, content: str) -> bool:

@@ -38,8 +38,10 @@ class Log(Generic[V]):
             return
         if not self._readable:
             self._rewrite()
-        with open(self.path, "ab") as file:
-            file.write(_line(changes))
+        with open(self.path, "ab", buffering=0) as file:
+            line = _line(changes)
+            while line:
+                line = line[file.write(line) :]
         self._apply(changes)
 
     def offer(self, changes: Mapping[str, V | None]) -> None:
@@ -50,8 +52,11 @@ class Log(Generic[V]):
             self._apply(changes)
 
     def compact(self) -> None:
-        if self._written > len(self.entries) * 3 // 2 + 4:
-            with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError):
+            if not self.entries:
+                self._readable = False
+                os.remove(self.path)
+            elif self._written > len(self.entries) * 3 // 2 + 4:
                 self._rewrite()
 
     def _apply(self, changes: Mapping[str, Any]) -> None:

@@ -75,9 +75,10 @@ class Work:
         pairs = list(zip(job.inputs, job.outputs, strict=True))
         for start in range(0, len(pairs), BATCH):
             batch = []
+            is_new = not os.path.lexists(os.path.dirname(job.outputs[0]))
             for number, (source, output) in enumerate(pairs[start : start + BATCH]):
                 try:
-                    batch.append(self._copy(source, f"{staging}/{number}", output))
+                    batch.append(self._copy(source, f"{staging}/{number}", output, is_new))
                     result.inputs[source] = batch[-1].content
                 except OSError as error:
                     if os.path.lexists(source):
@@ -88,8 +89,8 @@ class Work:
             result.copied += self.publisher.publish(job.name, batch)
         result.receipt.written = summary(list(result.inputs.values()))
 
-    def _copy(self, source: str, staged: str, output: str) -> Staged:
-        present = self._hashes.of(output)
+    def _copy(self, source: str, staged: str, output: str, is_new: bool) -> Staged:
+        present = "" if is_new else self._hashes.of(output)
         if present and present == self._hashes.of(source):
             return Staged("", output, present)
         descriptor = os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | BINARY, 0o666)
