@@ -45,8 +45,14 @@ class Result:
     @property
     def built(self):
         """What ran, sorted: "icon icon.ico", "mirror a.png"; a rule goes by its first output."""
-        lines = self.output.splitlines()
-        return sorted(line.removeprefix("built ") for line in lines if line.startswith("built "))
+        return self._lines("built ")
+
+    @property
+    def restored(self):
+        return self._lines("restored ")
+
+    def _lines(self, verb):
+        return sorted(line.removeprefix(verb) for line in self.output.splitlines() if line.startswith(verb))
 
 
 class Game:
@@ -57,8 +63,17 @@ class Game:
         self.generated = root / "source" / "generated"
         self.env = {**os.environ, "PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"}
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command compiles the checkout anew
+        self.use_cache(False)
         self.source.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(REPOSITORY / "dodo.py", root / "dodo.py")
+
+    def use_cache(self, wanted=True):
+        """It is off unless a test asks, so that a second build shows what a rule does, not what it did."""
+        self.env = {
+            name: text for name, text in self.env.items() if not name.startswith("DOIT_ASSETS_CACHE_")
+        }
+        if not wanted:
+            self.env["DOIT_ASSETS_CACHE_ENABLED"] = "false"
 
     def write(self, path, content):
         """Write bytes, or text with its indentation removed, to a path below the root."""

@@ -56,7 +56,8 @@ def _build_once(variables: dict[str, str], folders: Folders) -> None:
     command = [sys.executable, "-P", "-m", "pipeline", "build", "--always-execute", "assets"]
     command += [f"{name}={value}" for name, value in variables.items()]
     try:
-        if subprocess.run(command, stdout=subprocess.DEVNULL).returncode:
+        environment = os.environ | {"DOIT_ASSETS_CACHE_ENABLED": "false"}
+        if subprocess.run(command, stdout=subprocess.DEVNULL, env=environment).returncode:
             raise AssetError("the clean build failed, so there is nothing to compare")
     finally:
         for records in (*map(folders.records_of, folders.outputs), folders.state):

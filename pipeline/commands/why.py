@@ -69,7 +69,8 @@ def _describe(job: Job, plan: Plan, receipt: Receipt, name: str) -> Iterator[str
         yield from (f"    {label} {item}" for item in items[:MOST_LISTED])
         if len(items) > MOST_LISTED:
             yield f"    {label} {len(items) - MOST_LISTED} more"
-    yield f"    last ran because {receipt.reason}" if receipt.reason else "    has not run, or failed"
+    verb = "was last restored from the cache" if receipt.restored else "last ran"
+    yield f"    {verb} because {receipt.reason}" if receipt.reason else "    has not run, or failed"
 
 
 def _why_not_shipped(workspace: Workspace, plan: Plan, name: str) -> str:

@@ -22,3 +22,5 @@ class Outcome(msgspec.Struct):
     warnings: list[AssetError] = []
     error: AssetError | None = None
     printed: str = ""
+    seconds: float = 0  # how long the rule ran
+    restored: str = ""  # the cache that this comes from, if no worker made it

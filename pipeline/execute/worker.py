@@ -6,6 +6,7 @@ import queue
 import signal
 import sys
 import threading
+import time
 from typing import Any, BinaryIO
 
 from pipeline import modules
@@ -25,6 +26,7 @@ class Worker:
         self._imports = libraries.ImportGraph()
 
     def run(self, job: Job, staging: str) -> Outcome:
+        started = time.perf_counter()
         os.chdir(self._folders.root)
         workshop = Workshop(job, self._folders, staging, self._reads)
         outcome = workshop.outcome
@@ -43,6 +45,7 @@ class Worker:
             self._reads.stop()
             subject = job.subject or job.generator
             outcome.error = workshop.for_user(modules.blame(error, job.generator, subject))
+        outcome.seconds = round(time.perf_counter() - started, 4)
         return outcome
 
     def _libraries(self, generator: str) -> list[str]:

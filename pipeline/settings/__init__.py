@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import msgspec
 
 from pipeline.errors import AssetError, suggest
+from pipeline.settings.cache import read_cache_settings
 from pipeline.settings.document import Document, Place
 from pipeline.settings.folders import Folders, is_below
 from pipeline.settings.options import Options
@@ -27,7 +28,7 @@ class MirrorSettings(msgspec.Struct, forbid_unknown_fields=True):
 
 
 # The tables that are the engine's own, not an asset kind's.
-ENGINE_TABLES = ("project", "options", "mirror")
+ENGINE_TABLES = ("project", "options", "mirror", "cache")
 
 
 class Settings:
@@ -45,6 +46,7 @@ class Settings:
         # A build that goes elsewhere must not take what lies in the usual output folders for input.
         self.usual_outputs = [self.folders.name(usual[key]) for key in ("built", "generated")]
         self.folders.refuse_overlaps()
+        self.cache = read_cache_settings(document, self.folders)
         self.strict = self._switch("strict", project.strict)
         # `sweep = true` vouches for the folder named beside it, not for one that the command line names.
         vouched = project.sweep and "built" not in variables

@@ -100,6 +100,7 @@ class Assets:
             job.generator == MIRROR for job in (build.plan.jobs if build.plan else ())
         ):
             arguments["num_process"] = 0
+        build.work.caching.passed_by = arguments["always"]
         selection = command.sel_tasks
         while jobs := build.next_round(self._wanted(selection)):
             command.sel_tasks = [task_name(job.name) for job in jobs]

@@ -112,6 +112,8 @@ class Build:
 
     def close(self, stamp: bool) -> None:
         """`stamp` says that the next `doit-assets build` has nothing to do while nothing changes."""
+        for warning in self.work.caching.close():
+            self._console.problem(warning, "warning")
         self.work.close()
         self._tell_of_trash()
         if self.complete and self.plan:

@@ -9,6 +9,7 @@ from doit.task import Task
 from pipeline.records.log import Log
 from pipeline.scan.hashes import Hashes
 from pipeline.settings.folders import Folders
+from pipeline.tasks.freshness import WITHDRAWN
 from pipeline.tasks.kinds import GROUP, Chore, JobTask
 
 Row = dict[str, Any]
@@ -39,6 +40,12 @@ class Rows:
         return task in self._rows
 
     def remove(self, task: str) -> None:
+        """doit calls this for a task that failed or is to be forgotten."""
+        self.drop(task)
+        if task.startswith(f"{GROUP}:"):
+            self.set(task, "_values_:", WITHDRAWN)
+
+    def drop(self, task: str) -> None:
         if self._rows.pop(task, None) is not None:
             self._unsaved[task] = None
 
@@ -88,7 +95,7 @@ class Database(Dependency):
         # doit hashes inputs after the action, which would record an edit made meanwhile as built.
         self.checker.as_read = {}
         if isinstance(task, JobTask):
-            self.remove(task.name)
+            self.backend.drop(task.name)
             self.checker.as_read = dict.fromkeys(task.file_dep, "") | task.report.inputs
         super().save_success(task, result_hash)
         self.backend.dump()
@@ -102,7 +109,7 @@ class Database(Dependency):
     def keep_only(self, tasks: set[str]) -> None:
         for name in self.log.entries.keys() - tasks:
             if name.startswith(f"{GROUP}:"):
-                self.remove(name)
+                self.backend.drop(name)
 
     def close(self) -> None:
         self.backend.dump()

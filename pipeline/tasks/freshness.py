@@ -24,9 +24,12 @@ class Receipt(msgspec.Struct, omit_defaults=True):
     libraries: list[str] = []
     warnings: list[str] = []
     reason: str = ""
-    seconds: float = 0
+    seconds: float = 0  # for a restored result, those of the run that made it
+    restored: bool = False
 
 
+# The values of a job that failed or was forgotten, which must really run next time.
+WITHDRAWN = {"withdrawn": True}
 FINGERPRINT_PARTS = ("its inputs or outputs are other files", "its settings changed", "the pipeline changed")
 
 
@@ -49,7 +52,7 @@ class Freshness:
 
     def staleness(self, job: Job, plan: Plan, values: dict[str, Any]) -> str:
         """Why the job must run, or "" if it need not."""
-        if not values:
+        if not values or values == WITHDRAWN:
             return "there was no record of a successful run"
         receipt = msgspec.convert(values, Receipt)
         if not receipt.fingerprint:
@@ -61,9 +64,9 @@ class Freshness:
                 return reason
         if receipt.warnings and self._workspace.settings.strict:
             return "it warned, and warnings are errors"
-        return self._stale_reads(receipt, plan) or self._stale_outputs(job, plan, receipt)
+        return self.stale_reads(receipt, plan) or self._stale_outputs(job, plan, receipt)
 
-    def _stale_reads(self, receipt: Receipt, plan: Plan) -> str:
+    def stale_reads(self, receipt: Receipt, plan: Plan) -> str:
         for name, content in receipt.reads.items():
             if self._hashes.of(name) != content or self.is_output(name, plan):
                 return f"{name} changed"

@@ -94,8 +94,9 @@ class Reporter:
         elif report.errors:
             self._counts[task.name] = {"failed": 1}
         elif isinstance(task, JobTask):
-            console.say(f"built {task.job.name.partition(':')[0]} {self._folders.key(_first_output(task))}")
-            self._counts[task.name] = {"built": 1}
+            verb = "restored" if report.receipt.restored else "built"
+            console.say(f"{verb} {task.job.name.partition(':')[0]} {self._folders.key(_first_output(task))}")
+            self._counts[task.name] = {verb: 1}
         for warning in report.warnings:
             console.problem(warning, "warning")
         for error in report.errors:

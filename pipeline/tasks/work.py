@@ -13,6 +13,7 @@ from pipeline.plan import refusals
 from pipeline.plan.jobs import MIRROR, Job, Plan, fold
 from pipeline.publish.publisher import Publisher
 from pipeline.scan.hashes import BINARY, Sighting
+from pipeline.tasks.caching import Caching
 from pipeline.tasks.freshness import Freshness, Receipt, summary
 from pipeline.workspace import Workspace
 
@@ -37,6 +38,7 @@ class Result(msgspec.Struct):
 class Work:
     def __init__(self, workspace: Workspace) -> None:
         self.freshness = Freshness(workspace)
+        self.caching = Caching(workspace, self.freshness)
         self.publisher = Publisher(workspace.folders, workspace.ledger, workspace.hashes)
         self._workspace = workspace
         self._hashes = workspace.hashes
@@ -45,7 +47,7 @@ class Work:
         self._copying = threading.Lock()
         self._claims: dict[str, str] = {}  # the job that owns each output, by folded name
 
-    def do(self, job: Job, plan: Plan, reason: str) -> Result:
+    def do(self, job: Job, plan: Plan, reason: str, must_run: bool) -> Result:
         started = time.perf_counter()
         result = Result(Receipt(self.freshness.fingerprint(job), reason=reason))
         try:
@@ -53,12 +55,12 @@ class Work:
                 with self._copying:
                     self._mirror(job, result)
             else:
-                self._run(job, plan, result)
+                self._run(job, plan, result, must_run)
         except AssetError as error:
             result.errors.append(error)
         except OSError as error:
             result.errors.append(from_os_error(error, job.subject))
-        result.receipt.seconds = round(time.perf_counter() - started, 4)
+        result.receipt.seconds = result.receipt.seconds or round(time.perf_counter() - started, 4)
         self._hashes.restless |= not result.receipt.fingerprint
         return result
 
@@ -102,16 +104,20 @@ class Work:
         finally:
             os.close(descriptor)
 
-    def _run(self, job: Job, plan: Plan, result: Result) -> None:
+    def _run(self, job: Job, plan: Plan, result: Result, must_run: bool) -> None:
         declared = {name: self._hashes.look(name) for name in job.inputs + job.reads}
         for name, (_, content) in declared.items():
             if not content:
                 remedy = "Restore it, or stop naming it."
                 raise AssetError(f"{job.name} needs this file, which does not exist", name, remedy=remedy)
-        with self._workers(plan).borrow() as worker:
-            outcome = worker.run(job)
-            result.printed = outcome.printed
+        key, outcome = self.caching.look_up(job, plan, declared, must_run)
+        if outcome:
             self._accept(job, plan, outcome, result)
+        else:
+            with self._workers(plan).borrow() as worker:
+                outcome = worker.run(job)
+                result.printed = outcome.printed
+                self._accept(job, plan, outcome, result)
         seen: dict[str, Sighting] = {**declared, **outcome.reads}
         receipt = result.receipt
         if any(self._hashes.look(name) != before for name, before in seen.items()):
@@ -121,6 +127,9 @@ class Work:
         receipt.tools = outcome.tools
         receipt.libraries = outcome.libraries
         receipt.warnings = [warning.describe("warning") for warning in outcome.warnings]
+        receipt.seconds, receipt.restored = outcome.seconds, bool(outcome.restored)
+        if receipt.fingerprint and not result.errors:
+            self.caching.keep(key, job, plan, outcome)
         # Looking at these also puts them in the stamp.
         self._hashes.restless |= any(self.freshness.tool(name) != was for name, was in outcome.tools.items())
         self._hashes.restless |= not all(name in self.freshness.installed for name in outcome.libraries)

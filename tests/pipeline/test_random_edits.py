@@ -79,6 +79,8 @@ class Editor:
         self.platform = "linux"
         self.settings = {"tag": "", "hidden": "false", "ignore": ""}
         self.mine = set()  # what we put in the built folder, which must never be lost
+        self.branches = []
+        self.moved = False
         self.excused = False  # until a build succeeds, a rule may run and change nothing
         self.ledger_hurt = False  # from now on, the trash may hold outputs
         game.write("generators/step_generator.py", GENERATOR)
@@ -134,7 +136,8 @@ class Editor:
         choices = {"tag": ["", "+"], "hidden": ["false", "true"], "ignore": ["", "'x/**'"]}
         key = self.dice.choice(list(choices))
         self.settings[key] = self.dice.choice(choices[key])
-        self.excused |= key == "hidden"  # the same pages, in another place
+        self.moved |= key == "hidden"  # the same pages, in another place
+        self.excused |= self.moved
         self.game.settings(SETTINGS.format(**self.settings))
 
     def code(self):
@@ -167,6 +170,27 @@ class Editor:
             self.excused = True
             self.ledger_hurt |= name.endswith("ledger") or "intermediate" in name
 
+    def damage_cache(self):
+        for path in self.some(
+            [path for path in sorted(self.game.root.parent.glob("shared/**/*")) if path.is_file()]
+        ):
+            data = path.read_bytes()
+            at = self.dice.randint(0, len(data))
+            path.write_bytes(data[:at] + self.dice.choice([b"", b"?" + data[at + 1 :]]))
+
+    def lose_local_cache(self):
+        shutil.rmtree(self.game.root / ".doit-assets/cache", ignore_errors=True)
+
+    def switch_branch(self):
+        """Keep the sources and the code as a branch, and check out an earlier one."""
+        folders = [self.game.source, self.game.root / "generators", self.game.root / "includes"]
+        self.branches.append([files_in(folder) for folder in folders])
+        for folder, files in zip(folders, self.dice.choice(self.branches), strict=True):
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            for name, content in files.items():
+                self.game.write(folder / name, content)
+
     def some(self, items):
         return self.dice.sample(items, min(1, len(items)))
 
@@ -174,6 +198,7 @@ class Editor:
         edits = [self.create] * 5 + [self.restore, self.mend] * 2
         edits += [self.touch, self.delete, self.rename, self.include, self.option, self.setting, self.code]
         edits += [self.damage_output, self.damage_record, self.fail]
+        edits += [self.damage_cache, self.lose_local_cache, *[self.switch_branch] * 3]
         for edit in self.dice.choices(edits, k=self.dice.randint(0, 3)):
             edit()
 
@@ -187,13 +212,16 @@ def outputs_of(game):
     }
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_random_edits(game, tmp_path, seed):
+@pytest.mark.parametrize(("seed", "cached"), [(1, False), (2, True)])
+def test_random_edits(game, tmp_path, seed, cached):
+    game.use_cache(cached)
+    if cached:
+        game.env |= {"DOIT_ASSETS_CACHE_SHARED": str(tmp_path / "shared"), "DOIT_ASSETS_CACHE_WRITE": "true"}
     dice = random.Random(seed)
     editor = Editor(game, dice)
     for _ in range(6):
         editor.create()
-    failed = set()
+    failed, restored = set(), 0
     for step in range(int(os.environ.get("STEPS", 20))):
         editor.edit()
         before = outputs_of(game)
@@ -211,26 +239,29 @@ def test_random_edits(game, tmp_path, seed):
 
         both = before.keys() & after.keys()
         same = {place for place in both if before[place][0] == after[place][0]}
-        assert all(before[place] == after[place] for place in same), context
+        # Pages in a new place have no forecast, so what is made from them is removed and made again.
+        assert editor.moved or all(before[place] == after[place] for place in same), context
         changed = [key for _, key in (before.keys() | after.keys()) - same]
-        for line in result.built:
+        for line in result.built + result.restored:
             output = line.partition(" ")[2]
             assert fnmatch.filter(changed, output) or editor.excused or output in failed, context
             failed.discard(output)
         failed |= failing
+        restored += len(result.restored)
 
         trash = set(files_in(game.root / ".doit-assets/trash").values())
         assert editor.mine <= trash | set(game.shipped().values()), context
         assert editor.ledger_hurt or trash <= editor.mine, context
         if not failing:
             assert game.shipped() == clean_build(game, tmp_path / "clean", editor.platform), context
-            editor.excused = False
+            editor.excused = editor.moved = False
             if editor.ledger_hurt:  # start afresh, so that the trash is checked again
                 shutil.rmtree(game.root / ".doit-assets/trash", ignore_errors=True)
                 for folder, key in after:
                     if folder != game.built and editor.settings["hidden"] == "false":
                         (folder / key).unlink()
                 editor.mine, editor.ledger_hurt = set(), False
+    assert bool(restored) == cached
 
 
 def clean_build(game, root, platform):

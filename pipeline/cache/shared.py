@@ -1,0 +1,209 @@
+"""A team's cache, wherever fsspec reaches.
+
+`entries-1/KEY` has a line for each of a key's entries, newest first, and `bodies-1/HASH` is a body. A body
+is written before its entry. Of two writers' entries for one key one may be lost, which costs only time.
+"""
+
+import contextlib
+import errno
+import os
+import re
+import sys
+import tempfile
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+from multiprocessing.pool import ThreadPool
+from typing import IO, Any, TypeVar
+
+from pipeline.cache.entries import MOST_VARIANTS, Damaged, Entry, body_of, decode
+from pipeline.settings.cache import CacheSettings
+
+T = TypeVar("T")
+
+LARGEST_REQUEST = 8 << 20
+# A transfer has the timeout, and a further second for each so many bytes.
+SLOWEST_LINK = 100_000
+# After so many misses, one listing of a generator's entries is cheaper than asking for each.
+MISSES_BEFORE_LISTING = 32
+THREADS = 32
+# We check all that we read. Some servers send a whole file's checksum with a range, or refuse ours.
+S3_CONFIG = {
+    "request_checksum_calculation": "when_required",
+    "response_checksum_validation": "when_required",
+    "retries": {"max_attempts": 1},
+}
+
+
+class Unusable(Exception):
+    """Its text is ours. A library's may hold a URL, a key or a signature, so that is never shown."""
+
+
+class SharedCache:
+    def __init__(self, settings: CacheSettings) -> None:
+        self.label = f"the shared cache {without_secrets(settings.shared)}"
+        self._settings = settings
+        # Its threads are daemons, so one that waits on a dead server does not keep the build from ending.
+        self._threads = ThreadPool(THREADS)
+        self._lock = threading.Lock()
+        self._files: Any = None
+        self._root = ""
+        self._failure: Unusable | None = None
+        self._misses: Counter[str] = Counter()
+        self._listings: dict[str, set[str]] = {}
+
+    def entries(self, key: str) -> Iterator[Entry]:
+        damaged = False
+        for line in self._lines(key):
+            try:
+                yield decode(line, key)
+            except Damaged:
+                damaged = True
+        if damaged:
+            raise Damaged
+
+    def open(self, entry: Entry) -> IO[bytes] | None:
+        """None if the body has been deleted, as by a bucket's expiry rule."""
+        body = tempfile.SpooledTemporaryFile(LARGEST_REQUEST)  # noqa: SIM115 - the caller closes it
+        size = entry.size
+        while wanted := max(0, min(size - body.tell(), LARGEST_REQUEST)):
+            chunk = self._read(f"bodies-1/{entry.body}", body.tell(), wanted, expected=wanted)
+            if chunk is None:
+                body.close()
+                return None
+            if body.write(chunk) < wanted:
+                break
+        body.seek(0)
+        return body
+
+    def put(self, entry: Entry, files: list[str], replace: bool) -> None:
+        others = []
+        for line in self._lines(entry.key):
+            with contextlib.suppress(Damaged):
+                if decode(line, entry.key).variant != entry.variant:
+                    others.append(line)
+                elif not replace:
+                    return
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            with open(f"{folder}/body", "wb") as file:
+                file.writelines(body_of(entry, files))
+            with open(f"{folder}/entries", "wb") as file:
+                file.write(b"\n".join([entry.encode(), *others][:MOST_VARIANTS]))
+            for local, name in (("body", f"bodies-1/{entry.body}"), ("entries", f"entries-1/{entry.key}")):
+                path = f"{folder}/{local}"
+                self._ask(self._upload, path, f"{self._root}/{name}", size=os.path.getsize(path))
+
+    def usage(self) -> tuple[int, int]:
+        """How many bodies there are, and their bytes."""
+        self._connect()
+        self._read("entries-1/none", 0, 1)  # a listing may hide that the bucket is missing
+        found = self._ask(self._files.find, f"{self._root}/bodies-1", detail=True, size=60 * SLOWEST_LINK)
+        return len(found), sum(details["size"] or 0 for details in found.values())
+
+    def close(self) -> None:
+        self._threads.close()
+
+    def _lines(self, key: str) -> list[bytes]:
+        self._connect()
+        generator, rule = key.split("/")
+        if generator in self._listings and rule not in self._listings[generator]:
+            return []
+        text = self._read(f"entries-1/{key}", 0, LARGEST_REQUEST)
+        if text is not None:
+            return text.split(b"\n", MOST_VARIANTS)[:MOST_VARIANTS]
+        with self._lock:
+            self._misses[generator] += 1
+            if self._misses[generator] == MISSES_BEFORE_LISTING:
+                with contextlib.suppress(Unusable):  # asking for each still works
+                    self._listings[generator] = self._ask(self._list, generator, size=5 * SLOWEST_LINK)
+        return []
+
+    def _list(self, generator: str) -> set[str]:
+        try:
+            paths = self._files.ls(f"{self._root}/entries-1/{generator}", detail=False)
+        except FileNotFoundError:
+            return set()
+        return {path.rpartition("/")[2] for path in paths}
+
+    def _read(self, name: str, start: int, most: int, expected: int = 0) -> bytes | None:
+        def read() -> bytes | None:
+            try:
+                return bytes(self._files.cat_file(f"{self._root}/{name}", start=start, end=start + most))
+            except FileNotFoundError as error:
+                if "bucket does not exist" in str(error):
+                    raise Unusable("its bucket does not exist") from None
+                return None
+            except OSError as error:
+                if "InvalidRange" in repr(error.__cause__):  # S3's answer for a file that ends before `start`
+                    return b""
+                raise
+
+        return self._ask(read, size=expected)
+
+    def _upload(self, local: str, path: str) -> None:
+        if self._files.async_impl:  # an object store: it has no folders, and shows only whole uploads
+            self._files.put_file(local, path)
+            return
+        partial = f"{path}.{os.urandom(8).hex()}"
+        self._files.makedirs(path.rpartition("/")[0], exist_ok=True)
+        self._files.put_file(local, partial)
+        self._files.mv(partial, path)
+
+    def _connect(self) -> None:
+        with self._lock:
+            if self._failure:
+                raise self._failure
+            try:
+                if self._files is None:
+                    _import_driver(self._settings.shared)  # which may be slow, and is no wait for the server
+                    self._files, self._root = self._ask(self._open_root)
+            except Unusable as failure:
+                self._failure = failure
+                raise
+
+    def _open_root(self) -> tuple[Any, str]:
+        import fsspec
+
+        url, options = self._settings.shared, self._settings.storage_options
+        if url.startswith(("s3://", "s3a://")):
+            options = options | {"config_kwargs": S3_CONFIG | options.get("config_kwargs", {})}
+        files, root = fsspec.core.url_to_fs(url, **options)
+        files.invalidate_cache()  # under `watch`, fsspec remembers an earlier build's listings
+        if not (files.async_impl or self._settings.write or files.isdir(root)):
+            raise Unusable("there is no such folder")
+        return files, root.rstrip("/")
+
+    def _ask(self, function: Callable[..., T], *arguments: object, size: int = 0, **named: object) -> T:
+        """Not every driver has a timeout, and a folder on a lost network has none."""
+        seconds = self._settings.timeout + size / SLOWEST_LINK
+        answer = self._threads.apply_async(function, arguments, named)
+        answer.wait(seconds)
+        if not answer.ready():
+            raise Unusable(f"it did not answer within {seconds:.3g} s")
+        try:
+            return answer.get()
+        except Unusable:
+            raise
+        except Exception as error:
+            code = errno.EACCES if isinstance(error, PermissionError) else getattr(error, "errno", 0)
+            raise Unusable(os.strerror(code) if code in errno.errorcode else type(error).__name__) from None
+
+
+def _import_driver(url: str) -> None:
+    protocol = re.split("::|://", url)[0] if "://" in url else "file"
+    try:
+        import fsspec
+
+        fsspec.get_filesystem_class(protocol)
+    except ValueError:
+        raise Unusable("fsspec knows no such protocol") from None
+    except ImportError:
+        if protocol in ("file", "s3") or "fsspec" not in sys.modules:
+            raise Unusable(f'run "{sys.executable}" -m pip install "doit-assets[cache]"') from None
+        raise Unusable(f"fsspec's driver for {protocol} is not installed") from None
+
+
+def without_secrets(url: str) -> str:
+    """A URL may have a password before its host and a token after its path, each with any character in it."""
+    scheme, is_url, rest = url.partition("://")
+    return f"{scheme}://..." if is_url and re.search("[@?#;:]", rest) else url
