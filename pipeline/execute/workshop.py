@@ -78,6 +78,8 @@ class Workshop:
         return path
 
     def tool(self, name: str, install: str) -> list[str]:
+        if os.path.isabs(name) and Path(name).is_relative_to(self._folders.root):
+            name = f"./{self._folders.name(name)}"  # in a copy of the checkout, this means the copy's tool
         found = find_tool(name)
         if found is None:
             self.outcome.tools[name] = ""  # a rule that goes on without it must run again once it is there
