@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,9 +35,8 @@ class Mix:
         return [loop.scaled(self.ratio).within(self.frames) for loop in self.sound.loops]
 
     def blocks(self) -> Iterator[Samples]:
-        if self.ratio == 1:
-            return map(self._remixed, self.sound.blocks())
-        return self._resampled()
+        blocks = map(self._remixed, self.sound.blocks()) if self.ratio == 1 else self._resampled()
+        return _one_ahead(blocks) if self.sound.frames > 8 * BLOCK else blocks
 
     def _remixed(self, block: Samples) -> Samples:
         if self.speakers == self.sound.speakers:
@@ -70,3 +70,12 @@ class Mix:
             if loop.direction == FORWARD and loop.end == sound.frames:
                 after = np.resize(sound.excerpt(loop.start, min(loop.end, loop.start + reach)), after.shape)
         return before, after
+
+
+def _one_ahead(blocks: Iterator[Samples]) -> Iterator[Samples]:
+    """Decode and resample the next block on another core while the caller encodes this one."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = thread.submit(next, blocks, None)
+            yield block

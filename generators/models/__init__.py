@@ -20,12 +20,17 @@ def rules(project: Project) -> list[Rule]:
             found[path] = referenced_files(project, path)
         return found[path]
 
-    return [
+    tables = project.tables("models", Models, references=parts)
+    matches = [(table, path) for table in tables for path in project.glob(table.files)]
+    planned = [
         Rule(inputs=[path, *parts(table, path)], outputs=[project.built_path(path, ".glb")], table=table)
-        for table in project.tables("models", Models, references=parts)
-        for path in project.glob(table.files)
+        for table, path in matches
         if path.suffix.lower() not in PARTS
     ]
+    for path in sorted({path for _, path in matches} - {path for rule in planned for path in rule.inputs}):
+        message = "[[models]] takes this file, but no model refers to it, so it is not shipped"
+        project.warn(message, path, remedy="Leave it out of `files`, or delete it.")
+    return planned
 
 
 def generate(rule: Rule) -> None:

@@ -40,10 +40,9 @@ class Statements:
 def read(rule: Rule, root: Path) -> Model:
     path = rule.inputs[0]
     found: dict[str, Statements] = defaultdict(Statements)
-    for line, keyword, rest in wavefront.statements(path):
-        statements = found[keyword]
-        statements.lines.append(line)
-        statements.texts.append(rest)
+    for line, keyword, rests in wavefront.runs(path):
+        found[keyword].lines += range(line, line + len(rests))
+        found[keyword].texts += map(str.strip, rests)
     if not found["f"].lines:
         raise damaged(path, "it has no faces")
     if left_out := sorted(found.keys() & {"l", "p", "curv", "surf"}):
@@ -116,7 +115,8 @@ def _floats(path: Path, statements: Statements, width: int) -> Floats:
 
 def _colours(path: Path, vertices: Statements) -> Floats | None:
     """Three more numbers after a position. Only some objects may have them."""
-    if not any(text.count(" ") + text.count("\t") >= 5 for text in vertices.texts):
+    joined = " ".join(vertices.texts)
+    if joined.count(" ") + joined.count("\t") < 3 * len(vertices.texts):
         return None
     rows = [text.partition("#")[0].split()[3:6] for text in vertices.texts]
     if all(len(row) < 3 for row in rows):
@@ -129,23 +129,15 @@ def _colours(path: Path, vertices: Statements) -> Floats | None:
 def _corners(path: Path, found: dict[str, Statements]) -> tuple[Integers, Integers]:
     """The position, uv and normal of every face's corners, counted from 0; and the faces' sizes."""
     faces = found["f"]
-    words: list[str] = []
-    ends = []
-    for text in faces.texts:
-        words += text.partition("#")[0].split()
-        ends.append(len(words))
-    sizes = np.diff(ends, prepend=0)
+    texts = [text.partition("#")[0] if "#" in text else text for text in faces.texts]
+    sizes = np.fromiter(map(len, map(str.split, texts)), np.int64)
     if sizes.min() < 3:
         raise damaged(path, "a face has fewer than three corners", faces.lines[sizes.argmin()])
     lines = np.repeat(faces.lines, sizes)
-    if (
-        found["vt"].lines
-        and found["vn"].lines
-        and all(word.count("/") == 2 and "//" not in word for word in words)
-    ):
-        texts = words
-    else:  # 0 stands for a missing part
-        texts = [f"{word.replace('//', '/0/').rstrip('/')}/0/0" for word in words]
+    joined = " ".join(texts)
+    if joined.count("/") != 2 * len(lines) or "//" in joined:  # 0 stands for a missing part
+        joined = "/0/0 ".join([*joined.split(), ""]).replace("//", "/0/").replace("//", "/0/")
+    texts = joined.split()
     corners = _parse(
         path, texts, lines, "corners such as 1/2/3", dtype=np.int64, delimiter="/", usecols=range(3)
     )

@@ -51,7 +51,7 @@ class Header:
 def read_header(path: Path) -> Header:
     refuse_placeholder(path)
     with path.open("rb") as file:
-        found = re.match(rb"(?s)(?:\xef\xbb\xbf)?ply\s(.*?)end_header[ \t]*\r?\n", file.read(MOST_BYTES))
+        found = re.match(rb"(?s)(?:\xef\xbb\xbf)?ply\s(.*?)end_header[ \t]*(\r?\n|\r)", file.read(MOST_BYTES))
     if not found:
         raise damaged(path, "it does not start with a PLY header")
     header = Header(found.end())
@@ -69,7 +69,7 @@ def read_header(path: Path) -> Header:
                 header.elements and {length, kind} <= TYPES.keys()
             ):
                 header.elements[-1].properties[name] = TYPES[length] + TYPES[kind]
-            case ["format" | "element" | "property", *_]:
+            case [first, *_] if first not in ("comment", "obj_info"):
                 raise damaged(path, f"its header has the line '{line[:60]}'")
     return header
 

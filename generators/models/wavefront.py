@@ -8,6 +8,8 @@ from pathlib import Path
 from pipeline.formats.placeholders import refuse_placeholder
 from pipeline.formats.text import read_text
 
+CONTINUED = re.compile(r"\n(?!#)(?:.*\\\n)+.*")
+RUN = re.compile(r"(\n[ \t]*(\S*)[ \t]?).*(?:\1(?<=\S[ \t]).*){0,9999}")
 OPTION = re.compile(r"-([ost])((?:\s+[-+.\d][-+.\deE]*){1,3})\s+|-(mm)(\s+\S+\s+\S+)\s+|-(\w+)(\s+\S+)\s+")
 
 
@@ -19,19 +21,28 @@ class Map:
     options: dict[str, list[str]]
 
 
+def runs(path: Path) -> Iterator[tuple[int, str, list[str]]]:
+    """Lines in a row with one keyword, as in a mesh: the first one's number, the keyword, and their rests."""
+    refuse_placeholder(path)
+    text = f"\n{read_text(path)}\n"
+    if "\\\n" in text:  # Blank lines after the joined one keep the numbers right.
+        text = CONTINUED.sub(
+            lambda lines: lines[0].replace("\\\n", " ") + "\n" * lines[0].count("\\\n"), text
+        )
+    number = 1
+    for run in RUN.finditer(text):
+        start, keyword = run.group(1, 2)
+        rests = run[0].split(start)[1:]
+        if keyword and keyword[0] != "#":
+            yield number, keyword, rests
+        number += len(rests)
+
+
 def statements(path: Path) -> Iterator[tuple[int, str, str]]:
     """Each statement's line, its keyword and the rest."""
-    refuse_placeholder(path)
-    lines = enumerate(read_text(path).split("\n"), 1)
-    for number, line in lines:
-        if line.endswith("\\") and not line.startswith("#"):
-            parts = [line]
-            while parts[-1].endswith("\\"):
-                parts.append(next(lines, (0, ""))[1])
-            line = " ".join(part.removesuffix("\\") for part in parts)
-        words = line.split(None, 1)
-        if words and words[0][0] != "#":
-            yield number, words[0], words[1].rstrip() if len(words) > 1 else ""
+    for first, keyword, rests in runs(path):
+        for line, rest in enumerate(rests, first):
+            yield line, keyword, rest.strip()
 
 
 def libraries(rest: str) -> list[str]:

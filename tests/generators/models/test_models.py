@@ -179,7 +179,7 @@ def game(tmp_path_factory):
         "shared/wood.png": picture([[(9, 9, 9)]], "jpeg"),
         "shared/hum.wav": b"RIFF",
         "m/room.obj": ROOM,
-        "m/room windows.OBJ": ROOM.replace("\n", "\r\n").encode("utf-16"),
+        "m/room windows.OBJ": ROOM.replace("\nv ", "\n \n v\t").replace("\n", " \r\n", 5).encode("utf-16"),
         "m/my materials.mtl": MATERIALS,
         "m/maps/old leaf.tga": picture([[(0, 200, 0)] * 2], "tga"),
         "m/maps/mask.png": picture([[0, 255]]),
@@ -307,6 +307,16 @@ def test_another_build_gives_the_same_bytes_and_an_edited_part_rebuilds_its_mode
     assert "loose.png" not in other.shipped()
 
 
+def test_a_matched_texture_that_no_model_uses_is_a_warning(tmp_path):
+    game = Game(tmp_path)
+    game.settings('[[models]]\nfiles = "**"')
+    game.asset("a.gltf", gltf(images=["used.png"]))
+    for name in ("used.png", "spare.png"):
+        game.asset(name, picture([[0]]))
+    result = game.doit()
+    assert "not shipped" in messages(result, "spare.png", "warning") and "used.png" not in result.output
+
+
 def test_bad_models_are_errors_that_name_them_and_the_rest_is_built(game, tmp_path):
     other = Game(tmp_path / "game")
     other.settings('[[models]]\nfiles = "*"')
@@ -328,7 +338,10 @@ def test_bad_models_are_errors_that_name_them_and_the_rest_is_built(game, tmp_pa
         "empty.obj": (b"", "empty"),
         "pointer.stl": (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         "no library.obj": ("mtllib gone.mtl\n" + TRIANGLE, ":1: error: this refers to gone.mtl"),
-        "index.obj": (TRIANGLE + "f 1 2 4\n", ":8: error: cannot read this model: a face refers"),
+        "index.obj": (
+            TRIANGLE + "f 1 \\\n2 3\n\nf 1 2 4\n",
+            ":11: error: cannot read this model: a face refers",
+        ),
         "comma.obj": (TRIANGLE + "v 0,5 0 0\n", ":8: error: expected 3 numbers"),
         "nan.obj": (TRIANGLE + "v nan 0 0\n", "not numbers"),
         "cut binary.stl": ((game.source / "m/binary.stl").read_bytes()[:300], "cut short"),

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-import trimesh
 
 from generators.video.clip import Clip, Track
 from generators.video.encoding import SUFFIXES, Video, encoding_arguments
@@ -54,11 +53,13 @@ def write_music(path: Path, music: np.ndarray, minutes: int) -> None:
             file.write(music[:missing])
 
 
-def long_sound(root: Path, music: np.ndarray) -> None:
-    path = project(root, '[[audio]]\nfiles = "*.wav"') / "music.wav"
-    write_music(path, music, 8)
-    peer = timed([*FFMPEG, "-i", path, *VORBIS.split(), "peer.ogg"], root, repeat=1)
-    report("8 minutes of stereo to Ogg", cold(root), {"ffmpeg": peer}, "(target 0.91x)")
+def long_sound(folder: Path, music: np.ndarray) -> None:
+    for name, minutes, same in (("ogg", 15, VORBIS), ("mp3", 3, "-q:a 5"), ("opus", 3, "-b:a 96k")):
+        root = folder / name
+        path = project(root, f'[[audio]]\nfiles = "*.wav"\nformat = "{name}"') / "music.wav"
+        write_music(path, music, minutes)
+        peer = timed([*FFMPEG, "-i", path, *same.split(), f"peer.{name}"], root, repeat=1)
+        report(f"{minutes} minutes of stereo to {name}", cold(root), {"ffmpeg": peer}, "(target 0.91x)")
 
 
 def an_hour(root: Path, music: np.ndarray) -> None:
@@ -81,8 +82,15 @@ def video(root: Path) -> None:
 
 
 def large_model(root: Path) -> None:
-    path = project(root, '[[models]]\nfiles = "*.obj"') / "ball.obj"
-    trimesh.creation.icosphere(7).export(path, include_normals=True)
+    path = project(root, '[[models]]\nfiles = "*.obj"') / "hills.obj"
+    side = 400
+    x, z = np.mgrid[:side, :side].reshape(2, -1) / side
+    corner = np.arange(1, side * side + 1).reshape(side, side)[:-1, :-1].reshape(-1, 1)
+    with path.open("w") as file:
+        np.savetxt(file, np.c_[x, np.sin(9 * x * z), z], "v %f %f %f")
+        np.savetxt(file, np.c_[x, z], "vt %f %f")
+        np.savetxt(file, np.c_[np.sin(x), np.cos(x), 0 * x], "vn %.4f %.4f %.4f")
+        np.savetxt(file, np.add(corner, (0, 1, side + 1, side)).repeat(3, axis=1), "f" + " %d/%d/%d" * 4)
     convert = "import sys, trimesh; trimesh.load(sys.argv[1]).export('peer.glb')"
     peer = timed([sys.executable, "-c", convert, path], root, repeat=1)
-    report("an OBJ of 328,000 triangles to GLB", cold(root), {"trimesh": peer})
+    report("an OBJ of 159,000 quads to GLB", cold(root), {"trimesh": peer})
