@@ -59,7 +59,7 @@ def finish(mix: Mix, table: Audio, output: Path) -> None:
 def _compression(table: Audio) -> float | None:
     """libsndfile's level, from 0 for the largest file to 1 for the smallest."""
     if not table.lossy:
-        return None
+        return 0.5 if table.format == "flac" else None  # FLAC's -4 is quicker than -5, and nearly as small
     quality = DEFAULT_QUALITY if table.quality is None else table.quality
     if table.format == "opus":
         kilobits = 16 * 3 ** (quality / 50)  # for each channel; the level spans 256 down to 6

@@ -20,14 +20,21 @@ def rules(project: Project) -> list[Rule]:
             found[path] = referenced_files(project, path)
         return found[path]
 
-    tables = project.tables("models", Models, references=parts)
-    matches = [(table, path) for table in tables for path in project.glob(table.files)]
-    planned = [
-        Rule(inputs=[path, *parts(table, path)], outputs=[project.built_path(path, ".glb")], table=table)
-        for table, path in matches
-        if path.suffix.lower() not in PARTS
-    ]
-    for path in sorted({path for _, path in matches} - {path for rule in planned for path in rule.inputs}):
+    planned = []
+    unused: set[Path] = set()
+    for table in project.tables("models", Models, references=parts):
+        paths = project.glob(table.files)
+        loose = [path for path in paths if path.suffix.lower() in PARTS]
+        unused.update(path for path in loose if path.is_relative_to(project.source))
+        for path in paths:
+            if path.suffix.lower() in PARTS:
+                continue
+            if path.is_relative_to(project.source):
+                inputs = [path, *parts(table, path)]
+            else:  # Another rule makes it, so it cannot be read yet: any part around it may be its own.
+                inputs = [path, *(part for part in loose if part.is_relative_to(path.parent))]
+            planned.append(Rule(inputs=inputs, outputs=[project.built_path(path, ".glb")], table=table))
+    for path in sorted(unused.difference(*(rule.inputs for rule in planned))):
         message = "[[models]] takes this file, but no model refers to it, so it is not shipped"
         project.warn(message, path, remedy="Leave it out of `files`, or delete it.")
     return planned

@@ -9,6 +9,7 @@ from pipeline.formats.placeholders import refuse_placeholder
 
 from . import glb, gltf
 from .model import Model
+from .references import Roots, roots_of
 from .settings import Models
 
 INSTALL = (
@@ -18,7 +19,7 @@ INSTALL = (
 
 def convert(rule: Rule, table: Models) -> None:
     source, output = rule.inputs[0], rule.outputs[0]
-    model = _read(rule, source, Path.cwd())
+    model = _read(rule, source, roots_of(Path.cwd(), source, rule.key(source)))
     unchanged = source.suffix.lower() == ".glb" and not any(glb.linked(glb.read_document(source)[0]))
     if model.document.get("images"):
         from . import textures
@@ -33,10 +34,10 @@ def convert(rule: Rule, table: Models) -> None:
         _optimize(rule, model, whole, table.quantize)
 
 
-def _read(rule: Rule, path: Path, root: Path) -> Model:
+def _read(rule: Rule, path: Path, roots: Roots) -> Model:
     suffix = path.suffix.lower()
     if suffix in (".gltf", ".glb"):
-        return gltf.read(path, root)
+        return gltf.read(path, roots)
     if suffix not in (".obj", ".stl", ".ply"):
         remedy = "Models end in .gltf, .glb, .obj, .stl or .ply. Convert it, or leave it out of `files`."
         raise AssetError("this is not a kind of model that can be read", path, remedy=remedy)
@@ -45,9 +46,9 @@ def _read(rule: Rule, path: Path, root: Path) -> Model:
     refuse_placeholder(path)
     with warnings.catch_warnings(action="ignore"):  # numpy's, on numbers that the readers then refuse
         return (
-            obj.read(rule, root)
+            obj.read(rule, roots)
             if suffix == ".obj"
-            else ply.read(path, root)
+            else ply.read(path, roots)
             if suffix == ".ply"
             else stl.read(path)
         )

@@ -10,7 +10,7 @@ import msgspec
 from . import glb
 from .glb import Json, damaged
 from .model import MESHOPT, Model
-from .references import locate
+from .references import Roots, locate
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
 Size = Annotated[int, msgspec.Meta(ge=1)]
@@ -79,7 +79,7 @@ class Document(Part):
     extensions_used: list[str] = []
 
 
-def read(path: Path, root: Path) -> Model:
+def read(path: Path, roots: Roots) -> Model:
     document, binary_at = glb.read_document(path)
     model = Model(path, document)
     read_once = functools.cache(Path.read_bytes)
@@ -88,7 +88,7 @@ def read(path: Path, root: Path) -> Model:
         for index, buffer in enumerate(parts.buffers):
             if buffer.uri is not None:
                 name = glb.file_name(buffer.uri)
-                data = _data(buffer.uri)[1] if name is None else read_once(locate(name, path, root))
+                data = _data(buffer.uri)[1] if name is None else read_once(locate(name, path, roots))
             elif index and any(name in buffer.extensions for name in MESHOPT):
                 model.buffers.append(None)
                 continue
@@ -100,20 +100,20 @@ def read(path: Path, root: Path) -> Model:
         _check_bounds(parts, msgspec.convert(model.ranges(), list[Range]))
         for kind, item in list(glb.linked(document)):
             if kind != "buffers":
-                _embed(model, item, root)
+                _embed(model, item, roots)
     except (msgspec.ValidationError, ValueError) as error:
         raise damaged(path, error) from None
     return model
 
 
-def _embed(model: Model, item: Json, root: Path) -> None:
+def _embed(model: Model, item: Json, roots: Roots) -> None:
     uri = item.pop("uri")
     if (name := glb.file_name(uri)) is None:
         media_type, data = _data(uri)
         item["bufferView"] = model.add_view(data)
     else:
         media_type = MEDIA_TYPES.get(Path(name).suffix.lower(), "application/octet-stream")
-        item["bufferView"] = model.add_file(locate(name, model.path, root))
+        item["bufferView"] = model.add_file(locate(name, model.path, roots))
     item.setdefault("mimeType", media_type)
 
 

@@ -10,7 +10,7 @@ from pipeline import AssetError, Rule
 
 from .glb import Json
 from .model import Model
-from .references import locate
+from .references import Roots, locate
 from .textures import encode, read_texture
 from .wavefront import parse_map, statements
 
@@ -42,7 +42,7 @@ class Material:
         return [min(1, max(0, value)) for value in (values * 3)[:3]]
 
 
-def read_library(path: Path, root: Path) -> dict[str, Material]:
+def read_library(path: Path, roots: Roots) -> dict[str, Material]:
     materials = {}
     material = Material("")
     for line, keyword, rest in statements(path):
@@ -54,7 +54,7 @@ def read_library(path: Path, root: Path) -> dict[str, Material]:
                 material.numbers[keyword] = _numbers(rest.partition("#")[0].removeprefix("-halo").split())
             elif found := parse_map(keyword, rest):
                 material.maps[SPELLINGS.get(keyword, keyword)] = Texture(
-                    locate(found.name, path, root, line),
+                    locate(found.name, path, roots, line),
                     found.options.get("clamp") == ["on"],
                     (*_numbers(found.options.get("o", ["0"])), 0)[:2],
                     (*_numbers(found.options.get("s", ["1"])), 1)[:2],

@@ -14,7 +14,7 @@ from . import geometry, mtl, wavefront
 from .geometry import Floats, Integers, Vertices
 from .glb import Json, damaged
 from .model import Model
-from .references import locate
+from .references import Roots, locate
 
 ABSENT = -1
 
@@ -37,7 +37,7 @@ class Statements:
         return list(numbers), found[self.before(lines)]
 
 
-def read(rule: Rule, root: Path) -> Model:
+def read(rule: Rule, roots: Roots) -> Model:
     path = rule.inputs[0]
     found: dict[str, Statements] = defaultdict(Statements)
     for line, keyword, rests in wavefront.runs(path):
@@ -65,7 +65,7 @@ def read(rule: Rule, root: Path) -> Model:
     model = Model(path)
     object_names, objects = (found["o"] if found["o"].lines else found["g"]).in_force(lines, path.stem)
     material_names, materials = found["usemtl"].in_force(lines, "")
-    added = _add_materials(rule, model, root, found, [material_names[i] for i in np.unique(materials)])
+    added = _add_materials(rule, model, roots, found, [material_names[i] for i in np.unique(materials)])
     primitives: dict[str, list[Json]] = defaultdict(list)
     groups = objects * len(material_names) + materials
     order = np.argsort(groups, kind="stable")
@@ -87,13 +87,13 @@ def read(rule: Rule, root: Path) -> Model:
 
 
 def _add_materials(
-    rule: Rule, model: Model, root: Path, found: dict[str, Statements], names: list[str]
+    rule: Rule, model: Model, roots: Roots, found: dict[str, Statements], names: list[str]
 ) -> dict[str, tuple[int, bool]]:
     """Each one's index, and whether it has textures."""
     known: dict[str, mtl.Material] = {}
     for line, text in zip(found["mtllib"].lines, found["mtllib"].texts, strict=True):
         for name in wavefront.libraries(text):
-            known |= mtl.read_library(locate(name, model.path, root, line), root)
+            known |= mtl.read_library(locate(name, model.path, roots, line), roots)
     added = {}
     for name in names:
         if known and name not in (*known, "", "(null)", "None"):

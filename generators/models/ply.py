@@ -15,7 +15,7 @@ from .glb import damaged
 from .model import Model
 from .mtl import Texture, add_texture
 from .ply_header import Element, Header, read_header
-from .references import locate
+from .references import Roots, locate
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Column:
 Columns = dict[str, Column]
 
 
-def read(path: Path, root: Path) -> Model:
+def read(path: Path, roots: Roots) -> Model:
     header = read_header(path)
     if len(header.textures) > 1:
         raise damaged(path, "it has several textures, which needs OBJ or glTF")
@@ -41,7 +41,7 @@ def read(path: Path, root: Path) -> Model:
     model = Model(path)
     surface = {}
     if header.textures and vertices.uvs is not None:
-        surface["baseColorTexture"] = add_texture(model, Texture(locate(header.textures[0], path, root)))
+        surface["baseColorTexture"] = add_texture(model, Texture(locate(header.textures[0], path, roots)))
     material = geometry.add_plain_material(model, **surface)
     geometry.add_object(model, path.stem, [geometry.primitive(model, vertices, indices, material)])
     return model

@@ -9,14 +9,21 @@ from pipeline import AssetError, Project
 
 from . import glb, ply_header, wavefront
 
+Roots = tuple[Path, Path]
 
-def locate(name: str, referrer: Path, root: Path, line: int | None = None) -> Path:
+
+def roots_of(root: Path, model: Path, key: str) -> Roots:
+    """Where references may lead: the project, and the source or built folder, which may lie outside it."""
+    return root, model.parents[key.count("/")]
+
+
+def locate(name: str, referrer: Path, roots: Roots, line: int | None = None) -> Path:
     """The file that `referrer` means by `name`."""
     if PureWindowsPath(name).anchor or re.match(r"\w+://", name):
         remedy = "Copy the file into the project, and export with relative paths."
         raise AssetError(f"this refers to {name}, which is not a relative path", referrer, line, remedy)
     path = Path(os.path.normpath(referrer.parent / name.replace("\\", "/")))
-    if not path.is_relative_to(root):
+    if not any(map(path.is_relative_to, roots)):
         remedy = "Copy the file into the project, and export the model again."
         raise AssetError(f"this refers to {name}, which is outside the project", referrer, line, remedy)
     if not os.path.isfile(path):
@@ -31,7 +38,7 @@ def referenced_files(project: Project, path: Path) -> list[Path]:
     with suppress(AssetError):
         for name in project.remember(names_in, path) if path.suffix.lower() in READERS else []:
             with suppress(AssetError):
-                found.append(locate(name, path, project.root))
+                found.append(locate(name, path, (project.root, project.source)))
     if path.suffix.lower() == ".obj":
         libraries = [library for library in found if library.suffix.lower() == ".mtl"]
         found += [texture for library in libraries for texture in referenced_files(project, library)]

@@ -307,6 +307,17 @@ def test_another_build_gives_the_same_bytes_and_an_edited_part_rebuilds_its_mode
     assert "loose.png" not in other.shipped()
 
 
+def test_models_may_come_from_another_rule_or_from_sources_outside_the_root(tmp_path):
+    game = Game(tmp_path / "game")
+    game.settings('project.source = "../art"\n[[models]]\nfiles = ["own/*.gltf", "built:made/**"]')
+    for folder in ("own", "made"):
+        game.write(f"../art/{folder}/a.gltf", gltf("parts/a.bin"))
+        game.write(f"../art/{folder}/parts/a.bin", CORNERS)
+    game.doit()
+    assert CORNERS in game.shipped()["own/a.glb"] == game.shipped()["made/a.glb"]
+    assert game.doit().built == []
+
+
 def test_a_matched_texture_that_no_model_uses_is_a_warning(tmp_path):
     game = Game(tmp_path)
     game.settings('[[models]]\nfiles = "**"')
