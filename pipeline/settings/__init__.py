@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import msgspec
 
 from pipeline.errors import AssetError, suggest
+from pipeline.settings.budgets import read_budgets
 from pipeline.settings.cache import read_cache_settings
 from pipeline.settings.document import Document, Place
 from pipeline.settings.folders import Folders, is_below
@@ -28,7 +29,7 @@ class MirrorSettings(msgspec.Struct, forbid_unknown_fields=True):
 
 
 # The tables that are the engine's own, not an asset kind's.
-ENGINE_TABLES = ("project", "options", "mirror", "cache")
+ENGINE_TABLES = ("project", "options", "mirror", "cache", "budgets")
 
 
 class Settings:
@@ -47,6 +48,7 @@ class Settings:
         self.usual_outputs = [self.folders.name(usual[key]) for key in ("built", "generated")]
         self.folders.refuse_overlaps()
         self.cache = read_cache_settings(document, self.folders)
+        self.budgets = read_budgets(document, self.options)
         self.strict = self._switch("strict", project.strict)
         # `sweep = true` vouches for the folder named beside it, not for one that the command line names.
         vouched = project.sweep and "built" not in variables

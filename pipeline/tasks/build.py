@@ -9,6 +9,7 @@ from pipeline.console import Console
 from pipeline.errors import AssetError, from_os_error
 from pipeline.plan import refusals
 from pipeline.plan.jobs import MIRROR, Job, Plan
+from pipeline.publish import budgets
 from pipeline.publish.sweep import sweep
 from pipeline.records.stamp import Stamp, signature
 from pipeline.tasks.database import Database
@@ -94,13 +95,13 @@ class Build:
     def _finish(self) -> Result:
         assert self.plan
         workspace, result = self.workspace, Result()
-        for severity, problem in self.plan.doubts:
+        shipped = workspace.ledger.logs[f"{workspace.folders.built}/"].entries
+        for severity, problem in (*self.plan.doubts, *budgets.problems(workspace.settings, shipped)):
             fatal = severity == "error" or workspace.settings.strict
             (result.errors if fatal else result.warnings).extend(self._unsaid([problem]))
         if workspace.settings.sweep:
-            outputs = set(workspace.ledger.logs[f"{workspace.folders.built}/"].entries)
             with self.work.publisher.lock:
-                sweep(workspace.folders, outputs, self.work.publisher, workspace.hashes)
+                sweep(workspace.folders, set(shipped), self.work.publisher, workspace.hashes)
         self.complete = not result.errors
         return result
 
