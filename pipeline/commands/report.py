@@ -1,0 +1,52 @@
+"""Write a page about the last build: sizes, times, previews, duplicates, and what came from what."""
+
+import os
+import sys
+from pathlib import Path
+
+import msgspec
+
+from pipeline import commands
+from pipeline.commands.arguments import open_workspace, parser_for
+from pipeline.console import Console
+from pipeline.errors import AssetError
+from pipeline.report.survey import survey
+from pipeline.settings.folders import RECORDS
+
+
+def main(arguments: list[str]) -> int:
+    parser = parser_for("report", __doc__)
+    parser.add_argument("--json", action="store_true", help="print the data instead")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help=f"where to write; the page: {RECORDS}/report.html"
+    )
+    parser.add_argument(
+        "--previews", type=int, default=200, metavar="N", help="the most pictures to show (200)"
+    )
+    workspace, flags = open_workspace(parser, arguments)
+    console = Console(commands.caller)
+    with workspace.lock(console):
+        found = survey(workspace)
+        if flags.json:
+            content = msgspec.json.format(msgspec.json.encode(found)) + b"\n"
+        else:
+            from pipeline.report.page import page
+            from pipeline.report.previews import previews
+
+            content = page(found, previews(found, max(0, flags.previews)))
+    if found.out_of_date:
+        remedy = "Run `doit` with the same options first."
+        console.problem(AssetError("some outputs are missing or out of date", remedy=remedy), "warning")
+    if flags.json and not flags.output:
+        sys.stdout.buffer.write(content)
+        sys.stdout.flush()
+        return 0
+    path = (
+        Path(commands.caller, os.path.expanduser(flags.output))
+        if flags.output
+        else Path(RECORDS, "report.html")
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+    console.say(f"wrote {console.path(str(path))}")
+    return 0

@@ -1,0 +1,1 @@
+"""`doit-assets report`: the last build as data, and as one page."""
