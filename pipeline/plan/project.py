@@ -26,7 +26,7 @@ class Notes:
     def __init__(self, generator: str) -> None:
         self.generator = generator
         self.code = ""  # the hashes of the project modules that were loaded
-        self.kinds: set[str] = set()
+        self.kinds: dict[str, type[Table]] = {}
         self.tables: list[tuple[Table, Place]] = []
         self.taken: set[str] = set()
         self.answers: dict[Question, Answer] = {}
@@ -75,7 +75,7 @@ class Project:
         """The `[[name]]` tables whose `when` holds. The files of all of them are taken."""
         if not (isinstance(kind, type) and issubclass(kind, Table)):
             raise AssetError("tables() needs a subclass of Table", remedy="Import Table from pipeline.")
-        self._notes.kinds.add(name)
+        self._notes.kinds[name] = kind
         active = []
         for number, raw in enumerate(self._settings.document.array(name)):
             place = Place(name, number)

@@ -8,10 +8,10 @@ import msgspec
 
 from pipeline.errors import AssetError, suggest
 from pipeline.settings.budgets import read_budgets
-from pipeline.settings.cache import read_cache_settings
+from pipeline.settings.cache import CacheSettings, read_cache_settings
 from pipeline.settings.document import Document, Place
 from pipeline.settings.folders import Folders, is_below
-from pipeline.settings.options import Options
+from pipeline.settings.options import Option, Options
 
 
 class ProjectSettings(msgspec.Struct, forbid_unknown_fields=True):
@@ -29,7 +29,13 @@ class MirrorSettings(msgspec.Struct, forbid_unknown_fields=True):
 
 
 # The tables that are the engine's own, not an asset kind's.
-ENGINE_TABLES = ("project", "options", "mirror", "cache", "budgets")
+ENGINE_TABLES: dict[str, object] = {
+    "project": ProjectSettings,
+    "options": dict[str, Option],
+    "mirror": MirrorSettings,
+    "cache": CacheSettings,
+    "budgets": dict[str, str | int],
+}
 
 
 class Settings:

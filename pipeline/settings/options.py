@@ -34,7 +34,7 @@ def as_text(value: object) -> str:
 
 class Options:
     def __init__(self, document: Document, variables: Mapping[str, str]) -> None:
-        self._allowed: dict[str, list[str]] = {}
+        self.allowed: dict[str, list[str]] = {}
         self.values: dict[str, str] = {}
         for name, option in BUILT_IN.items():
             self._declare(name, option)
@@ -56,20 +56,20 @@ class Options:
     def _declare(self, name: str, option: Option) -> None:
         if name in (*OVERRIDES, "source"):
             raise AssetError(f"'{name}' is a setting of [project]", remedy="Give the option another name.")
-        allowed = [as_text(value) for value in option.allowed] or self._allowed.get(name, [])
+        allowed = [as_text(value) for value in option.allowed] or self.allowed.get(name, [])
         default = self.values.get(name) if option.default is None else as_text(option.default)
         if option.default is None and default not in allowed:
             default = allowed[0] if allowed else ""
-        self._allowed[name] = allowed
+        self.allowed[name] = allowed
         self.values[name] = default or ""
         self.check(name, self.values[name])
 
     def check(self, name: str, value: str, also_known: tuple[str, ...] = ()) -> None:
-        if name not in self._allowed:
-            remedy = f"{suggest(name, [*self._allowed, *also_known])}\nDeclare a new one as [options.{name}]."
+        if name not in self.allowed:
+            remedy = f"{suggest(name, [*self.allowed, *also_known])}\nDeclare a new one as [options.{name}]."
             raise AssetError(f"there is no option '{name}'", remedy=remedy)
-        if self._allowed[name] and value not in self._allowed[name]:
-            raise AssetError(f"'{name}' cannot be '{value}'", remedy=suggest(value, self._allowed[name]))
+        if self.allowed[name] and value not in self.allowed[name]:
+            raise AssetError(f"'{name}' cannot be '{value}'", remedy=suggest(value, self.allowed[name]))
 
     def hold(self, when: Mapping[str, list[str]]) -> bool:
         for name, values in when.items():

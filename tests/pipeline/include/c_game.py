@@ -1,9 +1,11 @@
 """A game with generated C, for the tests of the build systems."""
 
+import os
 import re
 import shutil
+from pathlib import Path
 
-from tests.game import Game
+from tests.game import Game, need
 
 # What building an example in place leaves behind.
 LEFTOVERS = shutil.ignore_patterns("build", ".doit-assets")
@@ -40,6 +42,17 @@ def numbers_game(folder):
     game.asset("loose.txt", "loose")
     write_main(game, "one")
     return game
+
+
+def provide_premake(game):
+    """The real `premake5` where that is on PATH, and else a stand-in under plain Lua."""
+    need("make", "cc")
+    if not shutil.which("premake5"):
+        need("lua5.4")
+        stand_in = Path(__file__).with_name("premake_stand_in.lua")
+        command = game.write("../bin/premake5", f'#!/bin/sh\nexec lua5.4 "{stand_in}" "$@"\n')
+        command.chmod(0o755)
+        game.env["PATH"] += f"{os.pathsep}{command.parent}"
 
 
 def write_main(game, *names, file="main.c"):

@@ -80,7 +80,7 @@ end
 for name in ("files includedirs dependson buildcommands targetdir"):gmatch("%S+") do
     _G[name] = function(value) current[name] = type(value) == "table" and table.join(current[name] or {}, value) or value end
 end
-for name in ("workspace configurations location kind language targetname filter enablepch"):gmatch("%S+") do
+for name in ("workspace configurations location kind language targetname filter enablepch debugdir"):gmatch("%S+") do
     _G[name] = function() end
 end
 

@@ -1,26 +1,17 @@
-import os
 import shutil
-from pathlib import Path
 
 import pytest
 
-from tests.game import REPOSITORY, files_in, need
-from tests.pipeline.include.c_game import LEFTOVERS, check_edits, numbers_game
+from tests.game import REPOSITORY, files_in
+from tests.pipeline.include.c_game import LEFTOVERS, check_edits, numbers_game, provide_premake
 
 EXAMPLE = REPOSITORY / "examples/premake"
 
 
 @pytest.fixture
 def game(tmp_path):
-    """With the real `premake5` where that is on PATH, and else with a stand-in under plain Lua."""
-    need("make", "cc")
     game = numbers_game(tmp_path)
-    if not shutil.which("premake5"):
-        need("lua5.4")
-        stand_in = Path(__file__).with_name("premake_stand_in.lua")
-        command = game.write(tmp_path / "bin/premake5", f'#!/bin/sh\nexec lua5.4 "{stand_in}" "$@"\n')
-        command.chmod(0o755)
-        game.env["PATH"] += f"{os.pathsep}{command.parent}"
+    provide_premake(game)
     return game
 
 

@@ -1,0 +1,57 @@
+"""Print a JSON Schema of assets.toml, which gives editors completion."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from pipeline.commands.arguments import open_workspace, parser_for
+from pipeline.modules import built_in_kinds
+from pipeline.plan.catalogue import Catalogue
+from pipeline.plan.drafts import Draft
+from pipeline.settings import ENGINE_TABLES
+from pipeline.workspace import Workspace
+
+Schema = dict[str, Any]
+
+
+def main(arguments: list[str]) -> int:
+    workspace, _ = open_workspace(parser_for("schema", __doc__), arguments)
+    print(json.dumps(schema_of(workspace), indent=2))
+    return 0
+
+
+def schema_of(workspace: Workspace) -> Schema:
+    # A generator names its tables' types when it asks for them.
+    settings, sources = workspace.settings, workspace.sources
+    nothing_built = Catalogue(workspace.folders, [], {}, {})
+    kinds: dict[str, Any] = {}
+    for generator in built_in_kinds() + sources.generator_modules():
+        kinds |= Draft(generator, settings, sources, nothing_built, workspace.hashes).notes.kinds
+    types = ENGINE_TABLES | kinds
+    references, definitions = msgspec.json.schema_components(types.values(), ref_template="#/$defs/{name}")
+    tables = dict(zip(types, references, strict=True))
+
+    when = {name: _one_or_more(_value(allowed)) for name, allowed in settings.options.allowed.items()}
+    for name, table in tables.items():
+        keys = definitions[table["$ref"].rpartition("/")[2]]["properties"] if "$ref" in table else {}
+        for key, value in keys.items():
+            for form in value.get("anyOf", [value]):
+                if form.get("type") == "array" and "items" in form and "minItems" not in form:
+                    keys[key] = {"anyOf": [value, form["items"]]}
+        if name in kinds:
+            keys["when"] = _closed(when)
+            tables[name] = _one_or_more(table)
+    return {"title": "assets.toml", **_closed(tables), "$defs": definitions}
+
+
+def _value(allowed: list[str]) -> Schema:
+    return {"anyOf": [{"enum": allowed}, {"type": ["boolean", "integer"]}]} if allowed else {}
+
+
+def _one_or_more(item: Schema) -> Schema:
+    return {"anyOf": [{"type": "array", "items": item}, item]}
+
+
+def _closed(keys: Schema) -> Schema:
+    return {"type": "object", "properties": keys, "additionalProperties": False}
