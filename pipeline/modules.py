@@ -131,6 +131,9 @@ def blame(error: BaseException, generator: str, subject: str | None) -> AssetErr
     if isinstance(error, ModuleNotFoundError):
         remedy = f'Run: "{sys.executable}" -m pip install "doit-assets[{generator}]"'
         return AssetError(f"[[{generator}]] needs the library '{error.name}'", subject, remedy=remedy)
+    if isinstance(error, MemoryError):
+        remedy = "Make it smaller, or build with fewer workers: `doit -n 1`."
+        return AssetError("there is not enough memory to build this", subject, remedy=remedy)
     if isinstance(error, OSError):
         return from_os_error(error, subject)
     remedy = f"If the file is sound, this is a fault in [[{generator}]]; DOIT_ASSETS_DEBUG=1 shows where."
