@@ -21,17 +21,18 @@ def rules(project: Project) -> list[Rule]:
             if table.is_subset:
                 outputs, pages = [built.with_name(f"{built.stem}{table.suffix}.{table.format}")], []
             else:
-                outputs = [_description(built, table, size) for size in table.each_size]
-                pages = [output.with_name(f"{output.stem}_*.png") for output in outputs]
+                names = [_name(built, table, size) for size in table.each_size]
+                outputs = [built.with_name(f"{name}.{each}") for name in names for each in table.each_format]
+                pages = [built.with_name(f"{name}_*.png") for name in names]
             planned.append(
                 Rule(inputs=[path], reads=texts, outputs=outputs, output_patterns=pages, table=table)
             )
     return planned
 
 
-def _description(built: Path, table: Fonts, size: int) -> Path:
-    stem = re.sub(r'["=*\n\r]', "_", built.stem)  # BMFont text has no way to quote these
-    return built.with_name(f"{stem}{table.suffix}{'-sdf' * table.sdf}-{size}.{table.format}")
+def _name(font: Path, table: Fonts, size: int) -> str:
+    stem = re.sub(r'["=*\n\r]', "_", font.stem)  # BMFont text has no way to quote these
+    return f"{stem}{table.suffix}{'-sdf' * table.sdf}-{size}"
 
 
 def generate(rule: Rule) -> None:
@@ -60,7 +61,7 @@ def _write_bitmaps(rule: Rule, table: Fonts, typeface: "Typeface", characters: s
     from .pages import make_pages
 
     kerning = kerning_pairs(typeface, characters) if table.kerning else {}
-    for size, output in zip(table.each_size, rule.outputs, strict=True):
+    for size, output in zip(table.each_size, rule.outputs[:: len(table.each_format)], strict=True):
         try:
             rasteriser = Rasteriser(typeface, table)
             pages = make_pages(rasteriser, characters, size)
@@ -74,4 +75,6 @@ def _write_bitmaps(rule: Rule, table: Fonts, typeface: "Typeface", characters: s
         for number, image in enumerate(pages.images):
             output.with_name(page_name(output.stem, number)).write_bytes(Encoding("png").encode(image))
         description = describe(output.stem, pages, kerning, table)
-        output.write_bytes(description.as_xml() if table.format == "xml" else description.as_text())
+        for each in table.each_format:
+            text = description.as_xml() if each == "xml" else description.as_text()
+            output.with_suffix(f".{each}").write_bytes(text)

@@ -10,7 +10,7 @@ CodePoint = Annotated[int, Meta(ge=0, le=0x10FFFF)]
 
 
 class Fonts(Table):
-    format: Literal["fnt", "xml", "ttf", "woff2"] = "fnt"
+    format: Literal["fnt", "xml", "ttf", "woff2"] | None = None
     characters: str | None = None
     characters_from: list[str] = []
     ranges: list[tuple[CodePoint, CodePoint]] = []
@@ -35,6 +35,11 @@ class Fonts(Table):
     @property
     def is_subset(self) -> bool:
         return self.format in ("ttf", "woff2")
+
+    @property
+    def each_format(self) -> list[str]:
+        """PixiJS takes a distance field that is described in text for a plain, blurred bitmap."""
+        return [self.format] if self.format else ["fnt", "xml"] if self.sdf else ["fnt"]
 
     @property
     def each_size(self) -> list[int]:

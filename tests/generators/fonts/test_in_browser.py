@@ -100,7 +100,7 @@ def real(tmp_path_factory, corpus):
     for name, path in REAL.items():
         game.copy(corpus / "fonts" / path, f"{name}.ttf")
     add_table(game, "fonts", files=["*.ttf"], sizes=[16, 96])
-    add_table(game, "fonts", files=["*.ttf"], sizes=[64], sdf=True, format="xml")
+    add_table(game, "fonts", files=["*.ttf"], sizes=[64], sdf=True)
     add_table(game, "fonts", files=["*.ttf"], format="woff2", characters="AVTo&g")
     game.doit("strict=true")
     return game
