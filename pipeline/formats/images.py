@@ -5,11 +5,11 @@ from __future__ import annotations
 import functools
 import io
 import warnings
-import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pipeline.errors import AssetError
+from pipeline.formats import png_checks
 from pipeline.formats.placeholders import refuse_placeholder
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 MAX_SIDE = 16384
 MAX_PIXELS = MAX_SIDE * MAX_SIDE  # in any shape: a strip of frames may be longer
+MAX_DRAWN_SIDE = 8192  # resvg ends the process when it runs out of memory
 
 # Pillow loads a plug-in for each name that it tries, so the usual ones come first. TGA has no signature.
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "PPM", "WEBP", "TIFF", "DDS", "QOI", "PCX", "TGA")
@@ -48,10 +49,20 @@ def read_image(path: Path, vector_size: int | None = None) -> Image:
             refuse_placeholder(path)
     except OSError as error:
         raise AssetError(f"cannot read the image: {error.strerror}", path) from None
+    return decode_image(data, path, vector_size)
+
+
+def decode_image(data: bytes, path: Path, vector_size: int | None = None, embedded: bool = False) -> Image:
+    """As `read_image`, from the bytes of the file `path`, or of a bitmap that is `embedded` in it."""
     try:
-        image = _decode(path, data, vector_size)
+        image = _draw(path, data, vector_size) if is_vector(path) and not embedded else _decode(path, data)
     except (AssetError, ImportError):
         raise
+    except MemoryError:
+        remedy = "Scale it down, or build with fewer workers: `doit -n 1`."
+        raise AssetError(
+            "there is not enough memory for an image of this size", path, remedy=remedy
+        ) from None
     except Exception as error:  # decoders raise every type there is on a damaged file
         problem = f"the image is damaged or cut short ({error or type(error).__name__})"
         raise AssetError(problem, path, remedy="Export or check it out again.") from None
@@ -59,20 +70,26 @@ def read_image(path: Path, vector_size: int | None = None) -> Image:
     return image
 
 
-def _decode(path: Path, data: bytes, vector_size: int | None) -> Image:
-    if is_vector(path):
-        from pipeline.formats.svg import Drawing
+def _draw(path: Path, data: bytes, vector_size: int | None) -> Image:
+    from pipeline.formats.svg import Drawing
 
-        drawing = Drawing(path, data)
-        size = drawing.size(vector_size)
-        _refuse_huge(path, *size)
-        data = drawing.to_png(size)
-    elif data.startswith(b"8BPS"):
+    drawing = Drawing(path, data)
+    size = drawing.size(vector_size)
+    if size[0] * size[1] > MAX_DRAWN_SIDE**2:
+        raise _too_large(path, f"the drawing, at {size[0]}x{size[1]},", MAX_DRAWN_SIDE)
+    return _decode(path, drawing.to_png(size))
+
+
+def _decode(path: Path, data: bytes) -> Image:
+    if data.startswith(b"8BPS"):
         return _flatten_psd(path, data)
     image = _open(path, data)
     if image.format == "PNG":
-        _check_png(image, data)
-    image.load()
+        png_checks.check_before_decoding(image, data)
+        image.load()
+        png_checks.check_after_decoding(image, data)
+    else:
+        image.load()
     return _upright(image, _to_rgba(image, data))
 
 
@@ -105,22 +122,9 @@ def _refuse_huge(path: Path, width: int, height: int) -> None:
         raise _too_large(path, f"the image, at {width}x{height},")
 
 
-def _too_large(path: Path, subject: str) -> AssetError:
-    problem = f"{subject} has more pixels than the limit of {MAX_SIDE}x{MAX_SIDE}"
+def _too_large(path: Path, subject: str, side: int = MAX_SIDE) -> AssetError:
+    problem = f"{subject} has more pixels than the limit of {side}x{side}"
     return AssetError(problem, path, remedy="Scale it down, or split it.")
-
-
-def _check_png(image: Image, data: bytes) -> None:
-    """Pillow skips the checksums of pixel data, and would decode a flipped bit into wrong pixels."""
-    if image.width * image.height * data[24] // 8 > len(data) * 1032:  # the most that deflate can shrink
-        raise ValueError("the file is too small for the size in its header")
-    view = memoryview(data)
-    start = 8
-    while start < len(data) and (kind := data[start + 4 : start + 8]) != b"IEND":
-        end = start + 8 + int.from_bytes(view[start : start + 4])
-        if kind == b"IDAT" and zlib.crc32(view[start + 4 : end]) != int.from_bytes(view[end : end + 4]):
-            raise ValueError("its pixels do not match their checksum")
-        start = end + 4
 
 
 def _to_rgba(image: Image, data: bytes) -> Image:

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote, unquote_to_bytes
 from xml.etree import ElementTree
 
 from pipeline.errors import AssetError
@@ -64,22 +64,33 @@ class Drawing:
             raise AssetError(problem, self.path, remedy="Convert the text to paths (outlines).")
         if name in ("image", "feImage"):
             for attribute in _LINKS:
-                if (link := element.get(attribute)) and not link.startswith(("data:", "#")):
+                if (link := element.get(attribute)) and not link.startswith(("data:image/svg", "#")):
                     element.set(attribute, self._inline(link))
         for child in element:
             self._visit(child, depth + 1)
 
     def _inline(self, link: str) -> str:
-        """Read a linked picture here, where the pipeline sees it; resvg would also skip a bad one."""
+        """Read a picture here, where the pipeline sees it; resvg would also skip a bad one."""
         import base64
         import io
 
-        from pipeline.formats.images import is_vector, read_image
+        from pipeline.formats.images import decode_image, is_vector, read_image
 
-        linked = self.path.parent / unquote(link)
-        if is_vector(linked) or not linked.is_file():
-            problem = f"the drawing links to '{link}', which is not a bitmap file"
-            raise AssetError(problem, self.path, remedy="Correct the link, or embed the picture.")
+        if link.startswith("data:"):
+            kind, _, text = link.partition(",")
+            data = unquote_to_bytes(text)
+            data = base64.b64decode(data + b"==") if kind.endswith("base64") else data
+            try:
+                picture = decode_image(data, self.path, embedded=True)
+            except AssetError as error:
+                problem = f"in a picture that the drawing embeds: {error.message}"
+                raise AssetError(problem, self.path, remedy=error.remedy) from None
+        else:
+            linked = self.path.parent / unquote(link)
+            if is_vector(linked) or not linked.is_file():
+                problem = f"the drawing links to '{link}', which is not a bitmap file"
+                raise AssetError(problem, self.path, remedy="Correct the link, or embed the picture.")
+            picture = read_image(linked)
         png = io.BytesIO()
-        read_image(linked).save(png, "PNG", compress_level=1)
+        picture.save(png, "PNG", compress_level=1)
         return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"

@@ -1,3 +1,4 @@
+import base64
 import io
 import struct
 import subprocess
@@ -10,6 +11,7 @@ from PIL import Image
 
 from pipeline.errors import AssetError
 from pipeline.formats.images import read_image
+from tests.game import need
 
 RED, BLUE, CLEAR = (255, 0, 0, 255), (0, 0, 255, 255), (0, 0, 0, 0)
 
@@ -133,6 +135,38 @@ def test_svg_has_straight_alpha_and_linked_pictures(read, tmp_path):
     assert pixels(read("a.svg", svg(body))) == [(255, 0, 0, 51), BLUE]
 
 
+def test_svg_draws_embedded_pictures_of_any_format(read):
+    bitmap = base64.b64encode(encoded(Image.new("RGB", (1, 1), "blue"), "BMP")).decode().rstrip("=")
+    assert pixels(read("a.svg", svg(f'<image x="1" href="data:image/bmp;base64,{bitmap}"/>'))) == [
+        CLEAR,
+        BLUE,
+    ]
+
+
+@pytest.mark.parametrize("interlace", [False, True])
+@pytest.mark.parametrize(("depth", "alpha"), [(1, False), (8, True), (16, False)])
+def test_a_png_that_lacks_its_last_row_is_refused_and_a_blank_last_row_is_not(read, depth, alpha, interlace):
+    file, row = io.BytesIO(), [1] * 5 * (1 + alpha)
+    png.Writer(5, 5, bitdepth=depth, alpha=alpha, interlace=interlace).write(
+        file, [row] * 4 + [[0] * len(row)]
+    )
+    assert read("whole.png", file.getvalue()).size == (5, 5)
+    header, (name, rows), end = png.Reader(bytes=file.getvalue()).chunks()
+    rows = zlib.decompress(rows)[: -1 - (len(row) * depth + 7) // 8]
+    png.write_chunks(file := io.BytesIO(), [header, (name, zlib.compress(rows)), end])
+    with pytest.raises(AssetError, match="rows are missing"):
+        read("short.png", file.getvalue())
+
+
+def test_an_image_that_outgrows_the_memory_is_not_called_damaged(game):
+    bitmap = encoded(Image.new("RGB", (1, 1)), "BMP")
+    game.asset("vast.bmp", bitmap[:18] + struct.pack("<2i", 16384, 16384) + bitmap[26:])
+    game.settings('[[icon]]\nfiles = ["vast.bmp"]')
+    need("sh")
+    output = game.run("sh", "-c", "ulimit -v 1000000; doit", fails=True).output
+    assert "vast.bmp: error: there is not enough memory" in output
+
+
 def png_claiming(side):
     header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 6, 0, 0, 0)
     return NOISE[:12] + header + zlib.crc32(header).to_bytes(4) + NOISE[33:]
@@ -152,7 +186,8 @@ BAD = {
     "huge.png": (png_claiming(2**30), "limit of 16384x16384"),
     "huge.psd": (b"8BPS\0\1" + bytes(6) + struct.pack(">HIIHH", 3, 30000, 30000, 8, 3), "30000x30000"),
     "short.psd": (b"8BPS\0\1", "cut short"),
-    "huge.svg": (svg(size='width="1e6" height="1e6"'), "limit"),
+    "huge.svg": (svg(size='width="9000" height="9000"'), "limit of 8192x8192"),
+    "embeds.svg": (svg('<image href="data:image/png;base64,AAAA"/>'), "embeds: this is not an image"),
     "sizeless.svg": (svg(size=""), "no size"),
     "short.svg": (svg()[:-3], "not valid SVG"),
     "text.svg": (svg("<text>Hi</text>"), "text to paths"),
