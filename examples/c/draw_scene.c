@@ -47,6 +47,7 @@ static const asset_pack_cell *cell_of(const asset_pack_def *def, const asset_pac
 /* Blends a cell whose whole picture has its top left corner at left, top in the scene. */
 static void draw(const asset_pack_cell *cell, float left, float top, uint32_t flips, float opacity) {
     const asset_pack_page_info *page = &pack.pages[cell->page];
+    if (pack.blobs[page->blob].kind != ASSET_PACK_BLOB_KIND_RGBA) return; /* only then is its size checked */
     const unsigned char *texels = (const unsigned char *)blob(page->blob);
     int swap = (flips & ASSET_PACK_FLIP_DIAGONAL) != 0;
     long w = swap ? cell->full_h : cell->full_w, h = swap ? cell->full_w : cell->full_h;

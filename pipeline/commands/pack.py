@@ -7,7 +7,6 @@ import re
 import shutil
 import tempfile
 import unicodedata
-from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -34,7 +33,8 @@ def main(arguments: list[str]) -> int:
         if options.action == "extract":
             extract(pack, options.keys or list(pack.blobs), options.folder, options.force)
         elif options.action == "verify":
-            verify(pack)
+            pack.verify()
+            print(f"sound: {len(pack.blobs)} blobs, {len(pack.scenes)} scenes")
         elif options.scenes:
             list_scenes(pack)
         else:
@@ -59,20 +59,6 @@ def list_scenes(pack: PackReader) -> None:
         blobs = [pack.blobs[key] for key in pack.keys_near(name, 0, 0, -1)]
         stored = sum(size for _, size in {(blob.offset, blob.stored_size) for blob in blobs})
         print(f"{len(blobs):6} {stored:12}  {printable(name)}")
-
-
-def verify(pack: PackReader) -> None:
-    # A record is checked as it is decoded.
-    for table in (pack.pages, pack.cells, pack.seqs, pack.defs, pack.scenes):
-        deque(table.values(), 0)
-    deque(map(pack.anims, pack.defs), 0)
-    for scene in pack.scenes:
-        pack.layers(scene)
-        pack.objects(scene)
-        pack.placed(scene)
-        pack.keys_near(scene, 0, 0, -1)
-    pack.stream(pack.blobs, lambda _, pieces: deque(pieces, 0))
-    print(f"sound: {len(pack.blobs)} blobs, {len(pack.scenes)} scenes")
 
 
 def extract(pack: PackReader, keys: list[str], folder: Path, force: bool) -> None:

@@ -749,8 +749,11 @@ ASSET_PACK_API int apk_sizes_ok(const asset_pack *pack) {
     for (i = 0; i < pack->count.layers; i++) {
         const asset_pack_layer *layer = &pack->layers[i];
         int grid = layer->kind == ASSET_PACK_LAYER_KIND_TILES || layer->kind == ASSET_PACK_LAYER_KIND_INTEGERS;
-        if (!grid || layer->blob == ASSET_PACK_NONE) continue;
-        if ((uint64_t)layer->columns * layer->rows > pack->blobs[layer->blob].size / 4) return 0;
+        uint64_t size;
+        if (layer->blob == ASSET_PACK_NONE) continue;
+        size = pack->blobs[layer->blob].size;
+        if (grid && (uint64_t)layer->columns * layer->rows > size / 4) return 0;
+        if (layer->kind == ASSET_PACK_LAYER_KIND_STAMPS && size % sizeof(asset_pack_stamp)) return 0;
     }
     return 1;
 }

@@ -151,6 +151,7 @@ const BLOCK_SIZE = 1 << 20;
 const VERBATIM = 0x80000000;
 const FREE_GAP = 256;
 const WIDEST_GAP = 1 << 20;
+const FIRST_RANGE = 1 << 18; // of a single file, whose header says how much of it is metadata
 const ATTEMPTS = 3;
 const PARALLEL_REQUESTS = 6;
 const ABSENT = [403, 404]; // S3 answers 403 for a file that it lacks
@@ -294,6 +295,9 @@ async function readMetadata(stream, path) {
   };
   if (field("version") !== VERSION) throw new PackError("version", path, `(${field("version")})`);
   if (field("fingerprint") !== FINGERPRINT) throw new PackError("fingerprint", path);
+  if (field("meta_size") > stream.end) {
+    throw Object.assign(new PackError("cut-short", path, "", TRANSIENT), { needed: field("meta_size") });
+  }
   const bytes = await stream.read(Math.max(0, field("meta_size") - HEADER_SIZE), [start]);
   if (bytes.length < field("meta_size")) throw new PackError("cut-short", path, "", TRANSIENT);
   return new Metadata(bytes, path);
@@ -307,11 +311,12 @@ class Metadata {
     this.expect(xxh32(bytes.subarray(16)) === this.header.checksum);
     Object.entries(TABLES).forEach(([name, [type, size]], index) => {
       const offset = this.u32(HEADER_SIZE + 8 * index), count = this.u32(HEADER_SIZE + 8 * index + 4);
-      this.expect(offset + count * size <= bytes.length);
+      this.expect(offset % 16 === 0 && offset + count * size <= bytes.length);
       this.tables[name] = { type, size, offset, count, decoded: new Map(), found: new Map() };
     });
     const { offset, count } = this.tables.text;
     this.expect(count > 0 && bytes[offset + count - 1] === 0);
+    this.expect(this.header.blobs_size >= 16 && this.header.blobs_size < 2 ** 52);
   }
 
   expect(condition) {
@@ -327,13 +332,36 @@ class Metadata {
     const { type, size, offset, decoded } = this.tables[table];
     if (!decoded.has(index)) {
       const record = this.decode(type, offset + index * size);
-      if (table === "blobs") {
-        this.expect(record.offset + record.stored_size <= this.header.blobs_size);
-        this.expect(record.stored_size <= record.size && record.size <= record.stored_size * 255);
-      }
+      this.expect(this.fits(table, record));
       decoded.set(index, record);
     }
     return decoded.get(index);
+  }
+
+  /** The sizes that this reader, and a game that draws from the records, rely on. */
+  fits(table, record) {
+    const named = (other, name) => {
+      this.expect(this.find(other, name) >= 0);
+      return this.record(other, this.find(other, name));
+    };
+    if (table === "blobs") {
+      const { offset, stored_size, size, compression } = record;
+      const most = stored_size * (compression === "lz4" ? 255 : 1);
+      return offset + stored_size <= this.header.blobs_size && stored_size <= size && size <= most;
+    }
+    if (table === "pages") {
+      const { kind, size } = named("blobs", record.blob);
+      return kind !== "rgba" || record.w * record.h * 4 <= size;
+    }
+    if (table === "cells") {
+      const page = named("pages", record.page);
+      return record.x + record.w <= page.w && record.y + record.h <= page.h;
+    }
+    if (table === "seqs") return record.cells.length > 0 && [0, record.cells.length].includes(record.durations.length);
+    if (table !== "layers" || !record.blob) return true;
+    const { size } = named("blobs", record.blob);
+    if (record.kind === "stamps") return size % 16 === 0;
+    return !["tiles", "integers"].includes(record.kind) || record.columns * record.rows * 4 <= size;
   }
 
   decode([kind, detail], at) {
@@ -541,9 +569,11 @@ class Web {
     return new PackError("server", url, `${status}`, { transient: BUSY.includes(status) });
   }
 
-  async openFile(url) {
-    const [response, stream] = await this.get(url, { cache: "no-cache" });
+  async openFile(url, size) {
+    const headers = size ? { Range: `bytes=0-${size - 1}` } : {};
+    const [response, stream] = await this.get(url, { headers, cache: "no-cache" });
     if (response.status === 200) return stream;
+    if (response.status === 206 && size) return Object.assign(stream, { end: size });
     await stream.close();
     if (ABSENT.includes(response.status)) return null;
     throw this.refuse(url, response.status);
@@ -581,16 +611,18 @@ async function pause(source, failures, error) {
   await new Promise((resolve) => setTimeout(resolve, 200 * (failures - 1)));
 }
 
-/** One request whatever its size: where the blobs follow in the same file, it hangs up on them. */
+/** A single file is asked for a range, or the server would send blobs until we had hung up. */
 async function fetchMetadata(source, path) {
+  let size = path.endsWith(".meta.store") ? 0 : FIRST_RANGE;
   for (let failures = 1; ; failures++) {
     let stream;
     try {
-      stream = await source.openFile(path);
+      stream = await source.openFile(path, size);
       const metadata = stream && (await readMetadata(stream, path));
       if (metadata && metadata.header.form !== "single") stream.end = stream.position;
       return metadata;
     } catch (error) {
+      size = error.needed ?? size;
       await pause(source, failures, error);
     } finally {
       await stream?.close();
@@ -695,8 +727,8 @@ class PackReader {
 
   cell_at(seq, milliseconds) {
     const { cells, durations, fps, mode } = this.seqs.get(seq) ?? {};
-    if (!cells?.length) return "";
-    const count = cells.length, timed = durations.length === count;
+    if (!cells) return "";
+    const count = cells.length, timed = durations.length > 0;
     const steps = mode === "ping-pong" && count > 2 ? 2 * count - 2 : count;
     const frame = (step) => (step < count ? step : steps - step);
     const ticks = (step) => (timed ? durations[frame(step)] : 1);

@@ -21,7 +21,7 @@ def compress(block: bytes) -> bytes:
 
 def decode(blob: Blob, read: Callable[[int], bytes]) -> Iterator[bytes]:
     """A blob's bytes in pieces. Damage raises ValueError, at the latest after the last piece."""
-    checksum = xxhash.xxh32()
+    checksum, content = xxhash.xxh32(), xxhash.xxh3_128()
     left = blob.stored_size
 
     def take(size: int) -> bytes:
@@ -44,6 +44,7 @@ def decode(blob: Blob, read: Callable[[int], bytes]) -> Iterator[bytes]:
                 raise ValueError from None
         if len(piece) != size:
             raise ValueError
+        content.update(piece)
         yield piece
-    if left or checksum.intdigest() != blob.checksum:
+    if left or checksum.intdigest() != blob.checksum or content.intdigest() % 2**64 != blob.hash:
         raise ValueError

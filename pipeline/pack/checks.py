@@ -2,26 +2,42 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from .contents import Pack
 from .errors import PackError
 from .layout import type_of
-from .records import Blob, BlobKind, LayerKind, Stamp
+from .records import Blob, BlobKind, Cell, Layer, LayerKind, PageInfo, Seq, Stamp
+
+
+def misfit(record: object, pages: Mapping[str, PageInfo], blobs: Mapping[str, Blob]) -> str:
+    """What is wrong with a record's sizes, if anything. The writer and the reader both ask."""
+    match record:
+        case Cell():
+            page = pages[record.page]
+            if record.x + record.w > page.w or record.y + record.h > page.h:
+                return f"the cell '{record.key}' reaches outside its page '{page.name}'"
+        case Seq(cells=[]):
+            return f"the sequence '{record.name}' has no cells"
+        case Seq() if len(record.durations) not in (0, len(record.cells)):
+            return f"the sequence '{record.name}' needs one duration for each cell, or none"
+        case PageInfo():
+            blob = blobs[record.blob]
+            if blob.kind == BlobKind.RGBA and blob.size < record.w * record.h * 4:
+                return f"the blob '{blob.key}' is too small for {record.w} x {record.h} RGBA pixels"
+        case Layer(kind=LayerKind.TILES | LayerKind.INTEGERS) if record.blob:
+            if blobs[record.blob].size < record.columns * record.rows * 4:
+                return f"the blob '{record.blob}' is too small for {record.columns} x {record.rows} values"
+        case Layer(kind=LayerKind.STAMPS) if record.blob:
+            if blobs[record.blob].size % type_of(Stamp).size:
+                return f"the blob '{record.blob}' does not hold a whole number of stamps"
+    return ""
 
 
 def check_records(pack: Pack) -> None:
-    """Expects every reference to have been checked."""
-    pages = {page.name: page for page in pack.pages}
-    for cell in pack.cells:
-        page = pages[cell.page]
-        if cell.x + cell.w > page.w or cell.y + cell.h > page.h:
-            raise PackError(f"the cell '{cell.key}' reaches outside its page '{page.name}'")
+    """All that can be refused before a blob is read. Expects every reference to have been checked."""
+    _refuse_misfits([*pack.cells, *pack.seqs], {page.name: page for page in pack.pages}, {})
     for seq in pack.seqs:
-        if not seq.cells:
-            raise PackError(f"the sequence '{seq.name}' has no cells")
-        if seq.durations and len(seq.durations) != len(seq.cells):
-            raise PackError(f"the sequence '{seq.name}' needs one duration for each cell, or none")
         if not seq.durations and not 0 < seq.fps < math.inf:
             raise PackError(f"the sequence '{seq.name}' needs an fps above 0")
     anims = Counter((anim.definition, anim.action, str(anim.facing)) for anim in pack.anims)
@@ -34,15 +50,12 @@ def check_records(pack: Pack) -> None:
 
 
 def check_sizes(pack: Pack, blobs: Mapping[str, Blob]) -> None:
-    for page in pack.pages:
-        blob = blobs[page.blob]
-        if blob.kind == BlobKind.RGBA and blob.size < page.w * page.h * 4:
-            raise PackError(f"the blob '{blob.key}' is too small for {page.w} x {page.h} RGBA pixels")
-    for layer in pack.layers:
-        size = blobs[layer.blob].size if layer.blob else None
-        if size is None:
-            continue
-        if layer.kind in (LayerKind.TILES, LayerKind.INTEGERS) and size < layer.columns * layer.rows * 4:
-            raise PackError(f"the blob '{layer.blob}' is too small for {layer.columns} x {layer.rows} values")
-        if layer.kind == LayerKind.STAMPS and size % type_of(Stamp).size:
-            raise PackError(f"the blob '{layer.blob}' does not hold a whole number of stamps")
+    _refuse_misfits([*pack.pages, *pack.layers], {}, blobs)
+
+
+def _refuse_misfits(
+    records: Iterable[object], pages: Mapping[str, PageInfo], blobs: Mapping[str, Blob]
+) -> None:
+    for record in records:
+        if problem := misfit(record, pages, blobs):
+            raise PackError(problem)

@@ -2,6 +2,7 @@
 
 import bisect
 import functools
+import math
 import struct
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
@@ -10,15 +11,24 @@ import xxhash
 
 from . import layout
 from .blocks import BEST_RATIO
+from .checks import misfit
 from .errors import REBUILD, FetchError, PackError
-from .layout import CHECKED_FROM, DIRECTORY, HEADER, NONE, TABLES, Type, type_of
-from .records import Blob, Form, Header
+from .layout import ALIGNMENT, BLOBS_HEADER, CHECKED_FROM, DIRECTORY, HEADER, NONE, TABLES, Type, type_of
+from .records import Blob, Compression, Form, Header, PageInfo
 
 Record = TypeVar("Record")
 U32 = struct.Struct("<I")
 
 
-def read_metadata(read: Callable[[int], bytes], path: str) -> "Metadata":
+class MoreNeeded(FetchError):
+    """The metadata goes on beyond the range that was fetched."""
+
+    def __init__(self, size: int, path: str) -> None:
+        super().__init__("the pack is cut short", path, remedy=REBUILD)
+        self.size = size
+
+
+def read_metadata(read: Callable[[int], bytes], path: str, available: float = math.inf) -> "Metadata":
     """Reads the metadata and no more. `read` returns fewer bytes than asked only at the end of the file."""
     start = read(HEADER.size)
     if not start or not layout.META_MAGIC.startswith(start[:8]):
@@ -38,6 +48,8 @@ def read_metadata(read: Callable[[int], bytes], path: str) -> "Metadata":
         )
     if header.fingerprint != layout.layout_fingerprint():
         raise PackError("the pack's layout fingerprint is not this reader's", path, remedy=remedy)
+    if header.meta_size > available:
+        raise MoreNeeded(header.meta_size, path)
     data = start + read(max(0, header.meta_size - HEADER.size))
     if len(data) < header.meta_size:
         raise FetchError("the pack is cut short", path, remedy=REBUILD)
@@ -54,19 +66,46 @@ class Metadata:
         self.offsets = dict(zip(TABLES, directory[0::2], strict=True))
         self.counts: dict[str, int] = dict(zip(TABLES, directory[1::2], strict=True))
         for table, offset in self.offsets.items():
+            self.expect(offset % ALIGNMENT == 0)
             self.expect(offset + self.counts[table] * _row(table)[0].size <= len(data))
         self.expect(self.counts["text"] > 0 and data[self.offsets["text"] + self.counts["text"] - 1] == 0)
+        self.expect(BLOBS_HEADER.size <= header.blobs_size < 2**52)
+        self.blobs = Records[Blob](self, "blobs")
+        self.pages = Records[PageInfo](self, "pages")
 
     def expect(self, condition: bool) -> None:
         if not condition:
-            raise PackError("the pack's metadata is damaged", self.path, remedy=REBUILD)
+            raise self.damaged()
+
+    def damaged(self, problem: str = "") -> PackError:
+        message = f"the pack's metadata is damaged{problem and ': '}{problem}"
+        return PackError(message, self.path, remedy=REBUILD)
+
+    def verify(self) -> None:
+        """Decodes every row, and checks that the tables are sorted as a search expects."""
+        for table in layout.NAMED:
+            iter(Records[Any](self, table))
+        for table in layout.OWNED:
+            owners = [self.first_field(table, index) for index in range(self.counts[table])]
+            self.expect(owners == sorted(owners))
+        for table in (*layout.NAMED, *layout.OWNED, *layout.POOLS):
+            for index in range(self.counts[table]):
+                self.record(table, index)
 
     def record(self, table: str, index: int) -> Any:
         stored, unpack = _row(table)
         record = self.decode(stored, iter(unpack(self.data, self.offsets[table] + index * stored.size)))
         if isinstance(record, Blob):
             self.expect(record.offset + record.stored_size <= self.header.blobs_size)
-            self.expect(record.stored_size <= record.size <= record.stored_size * BEST_RATIO)
+            ratio = BEST_RATIO if record.compression == Compression.LZ4 else 1
+            self.expect(record.stored_size <= record.size <= record.stored_size * ratio)
+        elif table in ("pages", "cells", "seqs", "layers"):
+            try:
+                problem = misfit(record, self.pages, self.blobs)
+            except KeyError:
+                problem = "its names are out of order"
+            if problem:
+                raise self.damaged(problem)
         return record
 
     def decode(self, stored: Type, values: Iterator[Any]) -> Any:

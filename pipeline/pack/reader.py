@@ -3,6 +3,7 @@
 import functools
 import itertools
 import os
+import struct
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
@@ -11,7 +12,22 @@ from . import blocks
 from .errors import REBUILD, REOPEN, FetchError, PackError
 from .metadata import Records
 from .ranges import range_ends
-from .records import Anim, Blob, Bounds, Cell, Def, Layer, Need, Object, PageInfo, Placed, Scene, Seq, SeqMode
+from .records import (
+    TILE_MASK,
+    Anim,
+    Blob,
+    Bounds,
+    Cell,
+    Def,
+    Layer,
+    LayerKind,
+    Need,
+    Object,
+    Placed,
+    Scene,
+    Seq,
+    SeqMode,
+)
 from .sources import Disk, Source, Stream
 
 # Receives the keys that share some bytes, and those bytes in pieces.
@@ -40,8 +56,8 @@ class PackReader:
         self._resident: dict[str, bytes] = {}
         self._needs: Callable[[str], list[Need]] = functools.cache(functools.partial(self._of_scene, "needs"))
         self.header = self._metadata.header
-        self.blobs = Records[Blob](self._metadata, "blobs")
-        self.pages = Records[PageInfo](self._metadata, "pages")
+        self.blobs = self._metadata.blobs
+        self.pages = self._metadata.pages
         self.cells = Records[Cell](self._metadata, "cells")
         self.seqs = Records[Seq](self._metadata, "seqs")
         self.defs = Records[Def](self._metadata, "defs")
@@ -88,12 +104,12 @@ class PackReader:
     def cell_at(self, seq: str, milliseconds: float) -> str:
         """The key of the cell that a sequence shows this long after its start; "" for no such sequence."""
         found = self.seqs.get(seq)
-        if found is None or not found.cells:
+        if found is None:
             return ""
         steps = list(range(len(found.cells)))
         if found.mode == SeqMode.PING_PONG:
             steps += steps[-2:0:-1]
-        timed = len(found.durations) == len(found.cells)
+        timed = bool(found.durations)
         ends = list(itertools.accumulate(found.durations[step] if timed else 1 for step in steps))
         time = milliseconds if timed else milliseconds * found.fps / 1000
         tick = int(min(time, 2**53)) if time > 0 else 0
@@ -120,7 +136,7 @@ class PackReader:
             self._resident.update(dict.fromkeys(sharing, b"".join(pieces)))
 
         before = self.requests
-        self.stream((key for key in keys if key not in self._resident), keep)
+        self._read((key for key in keys if key not in self._resident), keep)
         return self.requests - before
 
     def blob(self, key: str) -> bytes:
@@ -143,9 +159,40 @@ class PackReader:
     def stream(self, keys: Iterable[str], receive: Receiver) -> None:
         """Hands blobs to `receive` in pieces, in the order of the file, and keeps none.
 
-        The pieces are sound only once they have all been taken. After a failure that is retried, `receive`
-        is called again for the same keys.
+        A blob is checked whole before its first piece is handed over. A large one waits in a temporary file.
         """
+        from tempfile import SpooledTemporaryFile
+
+        def hold_back(sharing: list[str], pieces: Iterator[bytes]) -> None:
+            with SpooledTemporaryFile(4 * blocks.BLOCK_SIZE) as held:
+                for piece in pieces:  # writelines() would hold them all in memory first
+                    held.write(piece)
+                held.seek(0)
+                receive(sharing, iter(lambda: held.read(blocks.BLOCK_SIZE), b""))
+
+        self._read(keys, hold_back)
+
+    def verify(self) -> None:
+        """Checks every record and blob, and that each tile of a layer is one of that layer's."""
+        self._metadata.verify()
+        tiled = defaultdict(list)
+        for layer in itertools.chain.from_iterable(map(self.layers, self.scenes)):
+            if layer.kind in (LayerKind.TILES, LayerKind.STAMPS):
+                tiled[layer.blob].append(layer)
+
+        def check(sharing: list[str], pieces: Iterator[bytes]) -> None:
+            layers = [layer for key in sharing for layer in tiled.get(key, ())]
+            stray = False
+            for piece in pieces:  # to the end, so that damage is reported as damage
+                stray |= any(_highest_tile(layer, piece) > len(layer.tiles) for layer in layers)
+            if stray:
+                problem = f"the blob '{sharing[0]}' has a tile that its layer lacks"
+                raise PackError(problem, self._source.blobs_path, remedy=REBUILD)
+
+        self._read(self.blobs, check)
+
+    def _read(self, keys: Iterable[str], receive: Receiver) -> None:
+        """The pieces are sound only once all have been taken. A retry calls `receive` for the same keys."""
         sharing: dict[tuple[int, ...], list[str]] = defaultdict(list)
         for key in dict.fromkeys(keys):
             blob = self._blob(key)
@@ -197,3 +244,9 @@ class PackReader:
 
     def _owned(self, table: str, owner: int) -> list[Any]:
         return [self._metadata.record(table, index) for index in self._metadata.owned(table, owner)]
+
+
+def _highest_tile(layer: Layer, piece: bytes) -> int:
+    words = struct.unpack_from(f"<{len(piece) // 4}I", piece)
+    tiles = set(words[2::4] if layer.kind == LayerKind.STAMPS else words)
+    return max((tile & TILE_MASK for tile in tiles), default=0)

@@ -9,11 +9,13 @@ from urllib.parse import urlsplit
 import urllib3
 
 from .errors import REOPEN, FetchError, PackError
-from .metadata import Metadata, read_metadata
+from .layout import META_SUFFIX
+from .metadata import Metadata, MoreNeeded, read_metadata
 from .sources import MISMATCH, Source, Stream
 
 ABSENT = (403, 404)  # S3 answers 403 for a file that it lacks
 BUSY = (408, 429, 500, 502, 503, 504)
+FIRST_RANGE = 1 << 18  # of a single file, whose header says how much of it is metadata
 CONTENT_RANGE = re.compile(r"bytes (\d{1,19})-(\d{1,19})/(\d{1,19}|\*)")
 
 
@@ -34,17 +36,20 @@ class Web(Source):
         return super().open(url._replace(query="", fragment="").geturl())
 
     def read_metadata(self, path: str) -> Metadata | None:
-        """One request whatever its size: where the blobs follow in the same file, it hangs up on them."""
-        failures = 0
+        """A single file is asked for a range, or the server would send blobs until we had hung up."""
+        failures, size = 0, None if path.endswith(META_SUFFIX) else FIRST_RANGE
         while True:
+            extent = {"Range": f"bytes=0-{size - 1}"} if size else {"Accept-Encoding": "gzip"}
             try:
-                with self.get(path, {"Cache-Control": "no-cache", "Accept-Encoding": "gzip"}) as response:
+                with self.get(path, {"Cache-Control": "no-cache"} | extent) as response:
                     if response.status in ABSENT:
                         return None
-                    _expect(response, path, 200)
-                    return read_metadata(Stream(self, response.read, 0, math.inf).read_up_to, path)
+                    available = size if size and response.status == 206 else math.inf
+                    _expect(response, path, 200 if available == math.inf else 206)
+                    return read_metadata(Stream(self, response.read, 0, 0).read_up_to, path, available)
             except FetchError as error:
                 failures += 1
+                size = error.size if isinstance(error, MoreNeeded) else size
                 self.pause(failures, error)
 
     @contextmanager

@@ -52,3 +52,12 @@ def test_verify_names_a_damaged_blob_and_extract_leaves_no_part_of_it(game):
     assert "dragon' is damaged" in game.command("pack", "verify", "game", fails=True).output
     game.command("pack", "extract", "game", "out", fails=True)
     assert not any(b"dragoN" in data for data in files_in(game.root / "out").values())
+
+
+def test_verify_finds_what_would_make_a_game_read_past_a_buffer(game):
+    meta, _ = samples.everything().write(game.root / "game")
+    samples.miswrite(meta, "cells", 0, "w", 33)
+    assert "'cloud' reaches outside its page" in game.command("pack", "verify", "game", fails=True).output
+    samples.everything().write(game.root / "game")
+    samples.miswrite(meta, "layers", 2, "tiles", 0)
+    assert "'grid/stamps' has a tile that" in game.command("pack", "verify", "game", fails=True).output

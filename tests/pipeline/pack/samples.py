@@ -23,6 +23,7 @@ from pipeline.pack import (
     Scene,
     Seq,
 )
+from pipeline.pack.layout import HEADER, TABLES, type_of
 
 MEGABYTE = 1 << 20
 
@@ -42,6 +43,15 @@ def of_blobs(blobs):
 def resealed(meta):
     """Edited metadata with its checksum put right, as a faulty writer would make it."""
     return meta[:12] + struct.pack("<I", xxhash.xxh32_intdigest(meta[16:])) + meta[16:]
+
+
+def miswrite(path, table, row, field, value):
+    """Change a u32 of the metadata in a file, or a list's count, and reseal it."""
+    meta, record = bytearray(path.read_bytes()), type_of(TABLES[table])
+    [start] = struct.unpack_from("<I", meta, HEADER.size + 8 * list(TABLES).index(table))
+    [offset] = [at + kind.size - 4 for name, at, kind in record.fields if name == field]
+    struct.pack_into("<I", meta, start + row * record.size + offset, value)
+    path.write_bytes(resealed(meta))
 
 
 def small():

@@ -109,6 +109,29 @@ def test_wrong_metadata_under_a_right_checksum_raises_nothing_but_pack_errors(st
     assert refused > 100
 
 
+@pytest.mark.parametrize(
+    ("table", "row", "field", "value"),
+    [
+        ("cells", 0, "w", 33),
+        ("cells", 0, "y", 2**32 - 1),
+        ("pages", 1, "h", 17),
+        ("seqs", 1, "cells", 0),
+        ("seqs", 1, "durations", 2),
+        ("layers", 1, "rows", 3),
+        ("layers", 2, "blob", 1),
+    ],
+)
+def test_a_record_that_does_not_fit_what_it_refers_to_is_refused(reader, tmp_path, table, row, field, value):
+    meta, _ = samples.everything().write(tmp_path / "game")
+    samples.miswrite(meta, table, row, field, value)
+    with pytest.raises(PackError, match="damaged"):
+        reader.open(tmp_path / "game")
+        reader.record("cells", "cloud")
+        reader.record("seqs", "swing")
+        reader.layers("hall")
+        reader.layers("yard")
+
+
 def test_a_wrong_lz4_block_under_a_right_checksum_is_refused_or_decodes_as_in_liblz4(reader, tmp_path):
     content = samples.noise(20, 1) * 3 + bytes(300) + samples.noise(40, 2) + b"abc" * 20
     meta, blobs = of_blobs({"a": content}).write(tmp_path / "game")
@@ -126,7 +149,7 @@ def test_a_wrong_lz4_block_under_a_right_checksum_is_refused_or_decodes_as_in_li
             refused += 1
         else:
             assert reader.blob("a") == lz4.block.decompress(wrong[4:], len(content))
-    assert 40 < refused < len(stored) * 2
+    assert 40 < refused < len(stored) * 4
 
 
 def test_the_c_reader_survives_fuzzing_under_sanitizers(tmp_path):

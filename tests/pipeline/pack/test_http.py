@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from pipeline.pack import PackError
+from pipeline.pack import PackError, open_pack
 from tests.game import need
 from tests.pipeline.pack import samples
 from tests.pipeline.pack.readers import INCLUDE
@@ -52,7 +52,7 @@ def test_boot_is_one_request_and_so_is_a_key_or_a_scene(reader, nginx, form):
     pack = samples.everything()
     first = pack.write(nginx.root / "game", single=form == "single", hashed=form == "hashed")[0]
     reader.open(f"{nginx.url}/{first.name}")
-    assert [status for _, status, _ in nginx.requests(1)] == [200]
+    assert [status for _, status, _ in nginx.requests(1)] == [206 if form == "single" else 200]
     assert reader.prefetch("two blocks") == 1
     assert [line[1:] for line in nginx.requests(1)] == [
         (206, reader.record("blobs", "two blocks")["stored_size"])
@@ -62,6 +62,17 @@ def test_boot_is_one_request_and_so_is_a_key_or_a_scene(reader, nginx, form):
     assert all(reader.blob(key) == pack.sources[key][1] for key in [*keys, "two blocks"])
     [(_, _, size)] = nginx.requests(1)
     assert size <= 1.25 * sum(reader.record("blobs", key)["stored_size"] for key in keys)
+
+
+@pytest.mark.parametrize(("keys", "requests"), [(1, 1), (6000, 2)])
+def test_booting_a_single_file_fetches_little_beyond_its_metadata(reader, nginx, keys, requests):
+    pack = of_blobs({"film": noise(4 << 20, 1)} | {str(n): b"same" for n in range(keys)})
+    [file] = pack.write(nginx.root / "game", single=True)
+    reader.open(f"{nginx.url}/game.store")
+    sent = [size for _, _, size in nginx.requests(requests)]
+    assert len(sent) == requests
+    assert sum(sent) <= file.stat().st_size - (4 << 20) + (1 << 18)
+    assert (reader.prefetch("0"), reader.blob("0")) == (1, b"same")
 
 
 def test_scattered_keys_cost_only_their_bytes_and_reuse_connections(reader, nginx):
@@ -160,6 +171,26 @@ def test_a_pack_swapped_between_requests_is_refused(game, server, habit, size):
     with pytest.raises(PackError, match=r"different builds|replaced|cut short"):
         game.prefetch("07")
     assert not game.resident("07")
+
+
+@pytest.mark.parametrize("habit", [None, "no ranges"])
+def test_blobs_of_another_build_of_the_same_size_never_give_a_wrong_byte(game, server, habit):
+    server.habit = habit
+    of_blobs(BLOBS | {"07": BLOBS["07"][:-1] + b"!"}).write(server.root / "game")
+    with pytest.raises(PackError, match="replaced"):
+        game.prefetch(*BLOBS)
+    assert not game.resident("07")
+    assert holds(game, filter(game.resident, BLOBS))
+
+
+def test_stream_hands_over_nothing_of_a_blob_from_another_build(server):
+    film, received = noise(5 << 20, 1), []
+    of_blobs({"film": film}).write(server.root / "game")
+    with open_pack(f"{server.url}/game") as pack:
+        of_blobs({"film": b"!" + film[1:]}).write(server.root / "game")
+        with pytest.raises(PackError, match="replaced"):
+            pack.stream(["film"], lambda _, pieces: received.extend(pieces))
+    assert received == []
 
 
 def test_a_deploy_of_a_hashed_pack_leaves_a_running_player_working(reader, server):
