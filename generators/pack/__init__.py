@@ -3,12 +3,13 @@
 import contextlib
 import functools
 import os
+from itertools import chain
 from pathlib import Path
 
 from pipeline import AssetError, Project, Rule
 
 from .documents import beside
-from .references import SUFFIXES, direct_references
+from .references import PROJECT_SUFFIX, SUFFIXES, direct_references, listed_folders
 from .settings import PackTable
 
 
@@ -45,7 +46,8 @@ def _rule(project: Project, tables: list[PackTable]) -> Rule:
         for role in PackTable.takes
     }
     parts = _referred_to(project, chosen["scenes"])
-    inputs = list(dict.fromkeys([*chosen["files"], *chosen["sprites"], *chosen["scenes"], *parts]))
+    chosen["projects"] = _tiled_projects(project, chosen["scenes"])
+    inputs = list(dict.fromkeys(chain(*chosen.values(), parts)))
     index = {path: number for number, path in enumerate(inputs)}
 
     halves = ["store"] if first.single else ["meta.store"] if first.hashed else ["meta.store", "blobs.store"]
@@ -72,6 +74,24 @@ def _referred_to(project: Project, maps: list[Path]) -> dict[Path, None]:
                     found[other] = None
                     waiting.append(other)
     return found
+
+
+def _tiled_projects(project: Project, scenes: list[Path]) -> list[Path]:
+    """A map does not name its project, so take each that lies above one of the maps or lists its folder."""
+    found = {path for path in scenes if path.suffix.lower() == PROJECT_SUFFIX}
+    folders = {path.parent for path in scenes if path.suffix.lower() in SUFFIXES - {".ldtk", ".ldtkl"}}
+    if folders:
+        candidates = project.glob(f"**/*{PROJECT_SUFFIX}")
+        for above in project.source.parents:
+            if above.is_relative_to(project.root):
+                candidates += project.glob(f"*{PROJECT_SUFFIX}", below=above)
+        for path in candidates:
+            covered = [path.parent]
+            with contextlib.suppress(AssetError):
+                covered += [beside(path, folder) for folder in project.remember(listed_folders, path)]
+            if any(folder.is_relative_to(each) for folder in folders for each in covered):
+                found.add(path)
+    return sorted(found, key=project.key)
 
 
 def _will_exist(project: Project, path: Path) -> bool:

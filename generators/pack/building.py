@@ -47,9 +47,12 @@ def _add_pictures(
     from .pages import add_pages
     from .sprites import add_sprites
     from .tiled import TiledReader
+    from .tiled_properties import add_classes
 
     draft = Draft(rule, pack, table.trim)
     add_sprites(draft, sprites, table.fps)
+    projects = [rule.inputs[index] for index in rule.params["projects"]]
+    add_classes(draft, projects)
     tiled, others = TiledReader(draft), []
     for path in scenes.values():
         document = load(path) if path.suffix.lower() in SUFFIXES else {}
@@ -66,7 +69,7 @@ def _add_pictures(
                 case "":
                     others.append(path)
     for path in others:
-        if path not in draft.image_files:
+        if path not in draft.image_files and path not in projects:
             draft.drop("this file, which is not a map", path, "Leave it out of `scenes`.")
     layout = Layout(max_size=table.max_size, padding=table.padding, extrude=table.extrude, premultiply=True)
     add_pages(draft, layout)

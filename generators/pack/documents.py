@@ -2,6 +2,7 @@
 
 import json
 import os
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -43,7 +44,7 @@ def parse_json(text: str, path: Path) -> dict[str, Any]:
             line = getattr(error, "lineno", None)
             message = getattr(error, "msg", error)
             raise AssetError(f"this is not valid JSON: {message}", path, line, SAVE_AGAIN) from None
-        raise AssetError(str(problem), path, remedy=SAVE_AGAIN) from None
+        raise AssetError(f"this is not valid JSON: {problem}", path, remedy=SAVE_AGAIN) from None
     if r"\u0000" in text.replace("\\\\", ""):
         raise AssetError(
             "a text in this file holds a NUL, which ends text in a pack", path, remedy="Remove it."
@@ -53,13 +54,16 @@ def parse_json(text: str, path: Path) -> dict[str, Any]:
 
 @contextmanager
 def checking(path: Path) -> Iterator[None]:
-    """Report a value of the wrong type, or endless nesting, as a fault of this file."""
+    """Report a value of the wrong type, endless nesting or a lack of memory as a fault of this file."""
     try:
         yield
     except msgspec.ValidationError as error:
         raise AssetError(f"the file holds an invalid value: {error}", path, remedy=SAVE_AGAIN) from None
     except RecursionError:
         raise AssetError("the file is nested too deeply", path, remedy=SAVE_AGAIN) from None
+    except MemoryError as error:
+        traceback.clear_frames(error.__traceback__)  # or there is none left to say so
+        raise AssetError("there is not enough memory for this file", path, remedy="Split it.") from None
 
 
 def typed(document: object, kind: type[T], path: Path) -> T:

@@ -15,9 +15,10 @@ from pipeline.formats.sprites import Frame, trimmed
 from pipeline.pack import BlobKind, Box, Def, Layer, Pack, Point, Property, PropertyKind, Scene
 
 from .documents import SAVE_AGAIN, beside, existing, rgba
+from .limits import PIXELS, Tally
+from .tiled_files import TiledClass
 
 WHITE = 0xFFFFFFFF
-MOST_TILES = 1 << 16  # in one tileset: 16x16 tiles on 4096x4096
 
 
 class Draft:
@@ -33,6 +34,9 @@ class Draft:
         self.sprite_cells: dict[str, Def] = {}  # by the cell of its first frame
         self.mentioned: dict[str, list[str]] = defaultdict(list)  # by scene, what its properties name
         self.image_files: set[Path] = set()
+        self.classes: dict[str, tuple[Path, TiledClass]] = {}  # by name, each with its Tiled project
+        self.class_defaults: dict[str, list[Property]] = {}
+        self.tally = Tally()
         self._scratch = rule.scratch()
         self._images: dict[str, Image.Image] = {}
         self._scene_files: dict[str, Path] = {}
@@ -51,7 +55,7 @@ class Draft:
 
     def claim_scene(self, name: str, path: Path) -> None:
         if other := self._scene_files.get(name):
-            problem = f"this file and {other.name} both give the scene '{name}'"
+            problem = f"this file and {self.rule.key(other)} both give the scene '{name}'"
             raise AssetError(problem, path, remedy="Rename one of them, or leave one out of `scenes`.")
         self._scene_files[name] = path
 
@@ -113,6 +117,7 @@ class Draft:
             raise AssetError(problem, path, remedy=SAVE_AGAIN)
         key = f"{image}#{x},{y},{w},{h}"
         if key not in self.frames:
+            self.tally.add(PIXELS, w * h, path)
             self.frames[key] = Frame(key, path, pixels.crop((x, y, x + w, y + h)), (w, h))
             self.sheet_of[key] = image
         return key

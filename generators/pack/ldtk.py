@@ -44,6 +44,9 @@ SCALARS: dict[str, Any] = {"Int": Integer, "Float": float, "Bool": bool, "String
 
 
 def add_project(draft: Draft, path: Path, document: dict[str, Any]) -> None:
+    if str(version := document.get("jsonVersion")).startswith("0."):
+        remedy = "Open it in LDtk 1.0 or newer, and save it."
+        raise AssetError(f"this project is in the format of LDtk {version}", path, remedy=remedy)
     source = typed(document, LdtkProject, path)
     worlds, prefix = source.worlds or [source], posixpath.splitext(draft.rule.key(path))[0]
     project = _Project(draft, path, source)
@@ -57,6 +60,8 @@ def add_project(draft: Draft, path: Path, document: dict[str, Any]) -> None:
             if level.external_rel_path:
                 file = existing(path, level.external_rel_path)
                 level = typed(load(file), Level, file)
+                if level.external_rel_path:
+                    raise AssetError("this level's file only names another", file, remedy=SAVE_AGAIN)
             # A linear world stores no positions: its levels follow one another.
             linear = (world.world_layout or "").startswith("Linear")
             _Level(project, name).add(level, Point(x, y) if linear else Point(level.world_x, level.world_y))

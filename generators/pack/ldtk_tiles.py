@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from pipeline import AssetError
 from pipeline.pack import Box, Def, DefKind, Property
 
-from .draft import MOST_TILES, Draft
+from .draft import Draft
 from .ldtk_files import TileRect, TilesetDefinition
+from .limits import TILES
 
 
 class Tilesets:
@@ -31,9 +31,7 @@ class Tilesets:
         width, height = self.draft.size(self._images[tileset.uid])
         size, step = tileset.tile_grid_size, tileset.tile_grid_size + tileset.spacing
         xs, ys = range(tileset.padding, width, step)[: tileset.columns], range(tileset.padding, height, step)
-        if len(xs) * len(ys) > MOST_TILES:
-            problem = f"the tileset '{tileset.identifier}' has more than {MOST_TILES:,} tiles"
-            raise AssetError(problem, self.path, remedy="Check its grid size, or split its image.")
+        self.draft.tally.add(TILES, len(xs) * len(ys), self.path)
         tiles = {}
         for row, y in enumerate(ys):
             for column, x in enumerate(xs):

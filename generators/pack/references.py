@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .documents import checking, parse_json, read_document
+from .documents import checking, parse_json, read_document, typed
 
 SUFFIXES = frozenset({".tmx", ".tmj", ".tsx", ".tsj", ".tx", ".tj", ".xml", ".json", ".ldtk", ".ldtkl"})
+PROJECT_SUFFIX = ".tiled-project"
 PATH_KEYS = frozenset({"image", "source", "template", "relPath", "bgRelPath", "externalRelPath"})
 # Tiles, users' own values, and the program source that LDtk takes an enumeration from.
 HOLD_NO_ASSETS = frozenset(
@@ -40,6 +41,11 @@ def direct_references(path: Path) -> list[str]:
     document = load(path)
     with checking(path):
         return sorted(set(_paths(document))) if kind_of(document) else []
+
+
+def listed_folders(project: Path) -> list[str]:
+    """The folders that a Tiled project shows maps from."""
+    return typed(load(project).get("folders", []), list[str], project)
 
 
 def _paths(node: object) -> Iterator[str]:

@@ -24,6 +24,7 @@ from pipeline.pack import (
     Parity,
     Placed,
     Point,
+    Property,
     RenderOrder,
     Scene,
 )
@@ -31,13 +32,13 @@ from pipeline.pack import (
 from .documents import SAVE_AGAIN, existing, rgba, typed
 from .draft import WHITE, Draft
 from .geometry import enclosing, grid_box, projected, stand, union
+from .limits import PLACES
 from .tile_data import read_grid
-from .tiled_files import TiledLayer, TiledMap, TiledTileset
+from .tiled_files import TiledLayer, TiledMap, TiledObject, TiledTileset
 from .tiled_objects import Instance, Templates, load_tiled, shape_of, warn_of_unknown
-from .tiled_properties import overridden, read_properties
+from .tiled_properties import properties_of, resolved
 from .tilesets import Tile, read_tileset, scale_to
 
-MOST_PLACES_IN_A_MAP = 1 << 27
 KINDS = {
     "tilelayer": LayerKind.TILES,
     "objectgroup": LayerKind.OBJECTS,
@@ -67,6 +68,8 @@ class TiledReader:
             path = existing(path, tileset.source)
             if path not in self._files:
                 self._files[path] = typed(load_tiled(self.draft, path, "tileset"), TiledTileset, path)
+                if self._files[path].source:
+                    raise AssetError("this tileset's file only names another", path, remedy=SAVE_AGAIN)
             name, tileset = self.draft.rule.key(path), self._files[path]
         if tileset.tilerendersize == "grid" and self._first_place.setdefault(name, place) != place:
             name += f"@{place.x}x{place.y}"
@@ -84,7 +87,7 @@ class _Map:
         self.tilesets = {each.firstgid: reader.tiles(path, each, self.place) for each in source.tilesets}
         self.first_gids = sorted(self.tilesets)
         self.layers: list[Layer] = []
-        self.instances = self.places = 0
+        self.instances = 0
 
     def add(self) -> None:
         source, orientation = self.source, Orientation(self.source.orientation)
@@ -125,7 +128,7 @@ class _Map:
             background=rgba(source.backgroundcolor),
             parallax_origin=Point(source.parallaxoriginx, source.parallaxoriginy),
             class_name=source.class_name,
-            properties=read_properties(self.draft, self.path, source.properties),
+            properties=properties_of(self.draft, self.path, source, "map"),
         )
         self.draft.add_scene(scene, self.layers, self.path)
 
@@ -145,7 +148,7 @@ class _Map:
                 opacity=group.opacity * source.opacity,
                 tint=_multiplied(group.tint, rgba(source.tintcolor, WHITE)),
                 blend="" if source.mode == "normal" else source.mode,
-                properties=read_properties(self.draft, self.path, source.properties),
+                properties=properties_of(self.draft, self.path, source, "layer"),
             )
             self.layers.append(layer)
             if layer.kind == LayerKind.GROUP:
@@ -171,10 +174,7 @@ class _Map:
         except ValueError as error:
             problem = f"the layer '{layer.name}' cannot be read: {error}"
             raise AssetError(problem, self.path, remedy=SAVE_AGAIN) from None
-        self.places += grid.size
-        if self.places > MOST_PLACES_IN_A_MAP:
-            problem = f"the map's layers have more than {MOST_PLACES_IN_A_MAP:,} tiles in all"
-            raise AssetError(problem, self.path, remedy="Split it into several maps.")
+        self.draft.tally.add(PLACES, grid.size, self.path)
         if not grid.size:
             return
         gids = np.unique(grid & TILE_MASK)
@@ -221,11 +221,11 @@ class _Map:
             if instance.object.gid:
                 picture = self._tile_object(layer, instance)
             else:
-                shape = shape_of(instance, layer)
+                shape = shape_of(self.draft, self.path, instance, layer)
                 shape.scene, shape.layer = self.name, layer.order
                 self.draft.pack.objects.append(shape)
                 sprite = self.draft.chosen_sprite(shape.properties, self.path)
-                picture = self._placed(layer, instance, sprite) if sprite else None
+                picture = self._placed(layer, instance.object, sprite, shape.properties) if sprite else None
             if picture:
                 picture.depth = instance.object.y if source.draworder == "topdown" else 0
                 placed.append(picture)
@@ -234,8 +234,9 @@ class _Map:
             self.instances += 1
             self.draft.pack.placed.append(picture)
 
-    def _placed(self, layer: Layer, instance: Instance, definition: Def) -> Placed:
-        source = instance.object
+    def _placed(
+        self, layer: Layer, source: TiledObject, definition: Def, properties: list[Property]
+    ) -> Placed:
         x, y = projected(layer, source.x, source.y)
         return Placed(
             self.name,
@@ -250,7 +251,7 @@ class _Map:
             id=source.id,
             name=source.name,
             class_name=source.type or source.class_name,
-            properties=instance.properties,
+            properties=properties,
         )
 
     def _tile_object(self, layer: Layer, instance: Instance) -> Placed | None:
@@ -266,10 +267,12 @@ class _Map:
         if source.gid & FLIP_DIAGONAL:
             self.draft.drop(f"the diagonal flip of the object {source.id}", self.path, "Rotate it instead.")
 
-        properties = overridden(tile.definition.properties, instance.properties)
+        own_class = source.type or source.class_name
+        class_name, use = (own_class, "object") if own_class else (tile.definition.class_name, "tile")
+        properties = resolved(self.draft, self.path, class_name, use, tile.properties, instance.properties)
         definition = self.draft.chosen_sprite(properties, self.path) or self._sprite_of(tile.definition)
-        placed = self._placed(layer, instance._replace(properties=properties), definition)
-        placed.class_name = placed.class_name or tile.definition.class_name
+        placed = self._placed(layer, source, definition, properties)
+        placed.class_name = class_name
 
         natural, (size, origin) = self.draft.picture(tile.definition)[0], self.draft.picture(definition)
         box = Point(source.width or natural.x, source.height or natural.y)

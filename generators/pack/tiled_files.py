@@ -1,4 +1,4 @@
-"""Tiled's maps, tilesets and templates as typed data, named as in its JSON format."""
+"""Tiled's maps, tilesets, templates and projects as typed data, named as in its JSON format."""
 
 from __future__ import annotations
 
@@ -21,6 +21,23 @@ class TiledProperty(Struct):
     propertytype: str = ""
     value: Any = None
     members: list[TiledProperty] = []
+
+
+class ClassMember(TiledProperty, rename={"propertytype": "propertyType"}):
+    propertytype: str = ""
+
+
+class TiledClass(Struct, rename="camel"):
+    """A custom type: a class, or an enumeration, which has no members."""
+
+    name: str
+    members: list[ClassMember] = []
+    use_as: list[str] | None = None  # anything, before Tiled 1.9
+
+
+class TiledProject(Struct, rename="camel"):
+    property_types: list[TiledClass] = []
+    object_types_file: str = ""
 
 
 class Classed(Struct, kw_only=True):

@@ -11,9 +11,10 @@ from pipeline.pack import Layer, Object, Point, Property, PropertyKind, Shape
 from .documents import SAVE_AGAIN, existing, rgba, typed
 from .draft import Draft
 from .geometry import project_outline, projected
+from .limits import VALUES
 from .references import load
 from .tiled_files import TiledObject, TiledTemplate, TiledTileset, unknown_keys
-from .tiled_properties import overridden, read_properties
+from .tiled_properties import overridden, read_properties, resolved
 
 SHAPE_KEYS = frozenset({"ellipse", "capsule", "point", "polygon", "polyline", "text"})
 
@@ -50,6 +51,7 @@ class Templates:
         file, template, inherited = self._template(path, plain.template)
         replaced = SHAPE_KEYS if SHAPE_KEYS & own.keys() else frozenset()
         base = {key: value for key, value in template.object.items() if key not in replaced}
+        self.draft.tally.add(VALUES, len(base.get("polygon") or base.get("polyline") or ()), path)
         tileset = (file, template.tileset) if template.tileset and not plain.gid else None
         return Instance(typed(base | own, TiledObject, path), overridden(inherited, properties), tileset)
 
@@ -57,19 +59,22 @@ class Templates:
         if (path, reference) not in self.loaded:
             file = existing(path, reference)
             template = typed(load_tiled(self.draft, file, "template"), TiledTemplate, file)
-            properties = read_properties(
-                self.draft, file, typed(template.object, TiledObject, file).properties
-            )
+            source = typed(template.object, TiledObject, file)
+            if source.template:
+                problem = f"this template uses the template '{source.template}', which Tiled does not allow"
+                raise AssetError(problem, file, remedy=SAVE_AGAIN)
+            properties = read_properties(self.draft, file, source.properties)
             self.loaded[path, reference] = file, template, properties
         return self.loaded[path, reference]
 
 
-def shape_of(instance: Instance, grid: Layer) -> Object:
+def shape_of(draft: Draft, path: Path, instance: Instance, grid: Layer) -> Object:
     """The object as a shape on this grid, the grid's offset included."""
-    source, properties = instance.object, list(instance.properties)
+    source, class_name = instance.object, instance.object.type or instance.object.class_name
+    properties = resolved(draft, path, class_name, "object", instance.properties)
     x, y = projected(grid, source.x, source.y)
     shape = Object(
-        id=source.id, name=source.name, class_name=source.type or source.class_name, visible=source.visible,
+        id=source.id, name=source.name, class_name=class_name, visible=source.visible,
         x=grid.offset.x + x, y=grid.offset.y + y, w=source.width, h=source.height, rotation=source.rotation,
         properties=properties,
     )  # fmt: skip

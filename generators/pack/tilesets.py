@@ -3,19 +3,23 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from pipeline import AssetError
 from pipeline.pack import Box, Def, DefKind, Layer, Object, Orientation, Point, Property, Seq
 
 from .documents import SAVE_AGAIN
-from .draft import MOST_TILES, Draft
+from .draft import Draft
+from .limits import TILES
 from .tiled_files import TiledTile, TiledTileset
 from .tiled_objects import Templates, shape_of
-from .tiled_properties import read_properties
+from .tiled_properties import properties_of, read_properties, resolved
 
 
 class Tile(NamedTuple):
     definition: Def
     tileset: TiledTileset
+    properties: list[Property]  # its own, which a tile object inherits
 
 
 def read_tileset(
@@ -29,7 +33,7 @@ def read_tileset(
             w, h = draft.size(image)
             cells[tile.id] = draft.cell(path, image, Box(tile.x, tile.y, tile.width or w, tile.height or h))
 
-    definitions = {}
+    definitions, own = {}, {}
     for number, cell in cells.items():
         definitions[number] = definition = draft.define(Def(f"{name}#{number}", cell, kind=DefKind.TILE))
         _fit_to_grid(definition, draft.picture(definition)[0], tileset, place)
@@ -39,25 +43,23 @@ def read_tileset(
             continue
         definition = definitions[tile.id]
         definition.class_name = tile.type or tile.class_name
-        definition.properties = read_properties(draft, path, tile.properties)
+        own[tile.id] = read_properties(draft, path, tile.properties)
+        definition.properties = resolved(draft, path, definition.class_name, "tile", own[tile.id])
         if tile.probability != 1:
             definition.properties.append(Property.of("@probability", tile.probability))
         if tile.objectgroup:
-            own = read_properties(draft, path, tile.objectgroup.properties)
-            definition.properties += [_renamed(each, f"@shapes.{each.name}") for each in own]
+            notes = read_properties(draft, path, tile.objectgroup.properties)
+            definition.properties += [replace(each, name=f"@shapes.{each.name}") for each in notes]
             definition.shapes = _shapes(templates, path, tileset, tile, draft.picture(definition)[0])
         if tile.animation:
             _animate(draft, path, definition, tile, cells)
     _note_terrain(draft, path, tileset, definitions)
     if tileset.properties or tileset.class_name:
-        properties = read_properties(draft, path, tileset.properties)
+        properties = properties_of(draft, path, tileset, "tileset")
         draft.define(Def(f"{name}#", kind=DefKind.TILE, class_name=tileset.class_name, properties=properties))
-    return {number: Tile(definition, tileset) for number, definition in definitions.items()}
-
-
-def _renamed(flat: Property, name: str) -> Property:
-    flat.name = name
-    return flat
+    return {
+        number: Tile(definition, tileset, own.get(number, [])) for number, definition in definitions.items()
+    }
 
 
 def _cut(draft: Draft, path: Path, tileset: TiledTileset) -> dict[int, str]:
@@ -72,9 +74,7 @@ def _cut(draft: Draft, path: Path, tileset: TiledTileset) -> dict[int, str]:
     if tileset.columns not in (0, len(xs)):
         problem = f"'{tileset.name}' was saved with {tileset.columns} columns, but {image} now has {len(xs)}"
         raise AssetError(problem, path, remedy="Open its maps in Tiled, let it adjust the tiles, and save.")
-    if len(xs) * len(ys) > MOST_TILES:
-        problem = f"the tileset '{tileset.name}' has {len(xs) * len(ys):,} tiles; the limit is {MOST_TILES:,}"
-        raise AssetError(problem, path, remedy="Check its tile size, or split its image.")
+    draft.tally.add(TILES, len(xs) * len(ys), path)
     return dict(enumerate(draft.cell(path, image, Box(x, y, w, h)) for y in ys for x in xs))
 
 
@@ -99,7 +99,7 @@ def _shapes(
     if tileset.grid.orientation == "isometric":
         grid.orientation, grid.offset = Orientation.ISOMETRIC, Point(grid.tile_w // 2, size.y - grid.tile_h)
     objects = tile.objectgroup.objects if tile.objectgroup else []
-    return [shape_of(templates.apply(path, each), grid) for each in objects]
+    return [shape_of(templates.draft, path, templates.apply(path, each), grid) for each in objects]
 
 
 def _animate(draft: Draft, path: Path, definition: Def, tile: TiledTile, cells: dict[int, str]) -> None:

@@ -9,6 +9,7 @@ from xml.parsers.expat import ErrorString
 from pipeline import AssetError
 
 from .documents import SAVE_AGAIN
+from .limits import TAGS, refuse_above
 
 Node = dict[str, Any]
 
@@ -23,8 +24,10 @@ WRAPPERS = {"animation", "wangsets", "terraintypes"}
 
 
 def parse_tmx(text: str, path: Path) -> Node:
-    if "<!ENTITY" in text:
-        raise AssetError("the file defines XML entities, which Tiled never writes", path, remedy=SAVE_AGAIN)
+    if "<!ENTITY" in text or "<!ATTLIST" in text:
+        problem = "the file defines XML entities or attributes, which Tiled never does"
+        raise AssetError(problem, path, remedy=SAVE_AGAIN)
+    refuse_above(TAGS, text.count("<") - text.count("</"), path)
     try:
         root = ElementTree.fromstring(text)
     except ElementTree.ParseError as error:

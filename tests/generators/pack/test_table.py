@@ -79,7 +79,12 @@ def test_the_pack_follows_what_its_maps_refer_to_and_equals_a_clean_build(game, 
     game.write("art/outside.png", png(noise((8, 8), 1)))
     game.settings(PACK)
     assert game.doit().built == ["pack game.meta.store"]
-    assert game.doit().built == []
+    game.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    idle = game.doit()
+    del game.env["PYTHONPROFILEIMPORTTIME"]
+    imported = set(re.findall(r"(?m)\| +([\w.]+)$", idle.output))
+    assert idle.built == [] and "doit" in imported
+    assert not imported & {"PIL", "numpy", "xml.etree.ElementTree"}  # so no map was parsed
 
     game.asset("t.tsx", TILESET.format("", "../../art/outside.png"))
     assert game.doit().built == ["mirror t.png", "pack game.meta.store"]
@@ -109,6 +114,12 @@ def test_maps_and_their_images_may_be_other_rules_outputs(game):
 def test_a_damaged_map_fails_its_own_pack_and_says_why(game):
     bomb = base64.b64encode(zlib.compress(bytes(20_000_000))).decode()
     far = "".join(f'<chunk x="{at}" y="{at}" width="1" height="1">0</chunk>' for at in (0, 90000))
+    copies = '<object template="rich.tx"/>' * 2100
+    rich = "".join(f'<property name="{n}"/>' for n in range(1000))
+    game.asset("rich.tx", f"<template><object><properties>{rich}</properties></object></template>")
+    game.asset("use-ring.tx.tmx", tmx('<objectgroup><object template="ring.tx"/></objectgroup>'))
+    game.asset("use-ring.tsx.tmx", tmx('<tileset source="ring.tsx"/>'))
+    globs = {"twice.tmx": "twice.*", "ring.tx": "use-ring.tx.tmx", "ring.tsx": "use-ring.tsx.tmx"}
     cases = {
         "empty.tmx": ("", "the file is empty"),
         "pointer.tmx": ("version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
@@ -117,6 +128,11 @@ def test_a_damaged_map_fails_its_own_pack_and_says_why(game):
         "picture.tmx": (png(noise((4, 4))), "not Unicode text"),
         "other.tmx": ("<svg/>", "not a Tiled or LDtk map"),
         "entity.tmx": ('<!DOCTYPE map [<!ENTITY a "b">]><map/>', "XML entities"),
+        "default.tmx": ('<!DOCTYPE map [<!ATTLIST object name CDATA "b">]><map/>', "XML entities"),
+        "tags.tmx": (tmx("<a/>" * 2**20), "more than 1,048,576 XML elements"),
+        "ring.tx": ('<template><object template="ring.tx"/></template>', "uses the template 'ring.tx'"),
+        "ring.tsx": ('<tileset source="ring.tsx"/>', "only names another"),
+        "copies.tmx": (tmx(f"<objectgroup>{copies}</objectgroup>"), "more than 2,097,152 properties"),
         "deep.tmx": (tmx("<group>" * 50_000 + "</group>" * 50_000), "nested too deeply"),
         "deep.ldtk": ("[" * 100_000, "nested too deeply"),
         "huge.tmx": (tmx(layer(0, size=100_000)), "the layer 'L' cannot be read: it spans 100000x100000"),
@@ -137,13 +153,14 @@ def test_a_damaged_map_fails_its_own_pack_and_says_why(game):
         "lost.tmx": (tmx('<tileset source="gone.tsx"/>'), "refers to 'gone.tsx', which does not exist"),
         "itself.tmx": (tmx('<tileset source="itself.tmx"/>'), "needs this to be a Tiled tileset"),
         "resized.tmx": (tmx(TILESET.format(' columns="3"', "t.png")), "saved with 3 columns"),
-        "fine.tmx": (tmx(TILESET.format("", "t.png").replace('"8"', '"1"')), "the limit is 65,536"),
-        "old.ldtk": (json.dumps({"defs": {}, "levels": []}), "missing required field"),
-        "twice.tmx": (tmx(layer(0)), "both give the scene 'twice'"),
+        "fine.tmx": (tmx(TILESET.format("", "t.png").replace('"8"', '"1"')), "more than 262,144 tiles"),
+        "bare.ldtk": (json.dumps({"defs": {}, "levels": []}), "missing required field"),
+        "old.ldtk": (json.dumps({"jsonVersion": "0.9.3", "defs": {}, "levels": []}), "of LDtk 0.9.3"),
+        "twice.tmx": (tmx(layer(0)), "this file and twice.tmj both give the scene 'twice'"),
     }
-    game.asset("t.png", png(noise((300, 300))))
+    game.asset("t.png", png(noise((600, 600))))
     game.asset(
-        "twice.json",
+        "twice.tmj",
         json.dumps(
             {
                 "type": "map",
@@ -160,10 +177,7 @@ def test_a_damaged_map_fails_its_own_pack_and_says_why(game):
     for name, (content, _) in cases.items():
         game.asset(name, content)
     game.settings(
-        "".join(
-            f'[[pack]]\nname = "{name}"\nscenes = ["{name.replace("twice.tmx", "twice.*")}"]\n'
-            for name in cases
-        )
+        "".join(f'[[pack]]\nname = "{name}"\nscenes = ["{globs.get(name, name)}"]\n' for name in cases)
     )
     said = game.doit("-n", "1", fails=True).output
     for name, (_, problem) in cases.items():

@@ -294,10 +294,12 @@ def test_whatever_is_dropped_is_a_warning_and_nothing_else_is(built):
         line.removeprefix("assets/source/") for line in built.said.splitlines() if "warning:" in line
     )
     assert [line.replace(" warning: the pack leaves out", "") for line in warnings] == [
+        "data.tmx: the defaults of the class 'Stats'",
         "lossy.tmx: 'shader', which it does not know",
         "lossy.tmx: 'wobble', which it does not know",
         "lossy.tmx: the object 8, whose tile does not exist",
         "lossy.tmx: the property 'odd', of the unknown type 'matrix'",
         "lossy.tmx: tiles that none of the map's tilesets has",
         "notes.txt: this file, which is not a map",
+        "slanted.tmx: the defaults of the class 'Stats'",
     ]
