@@ -140,15 +140,19 @@ class Project:
             else:
                 matches = self._sources.below(self._folders.name(below), glob)
             if owner and not matches:
-                self._report_no_match(pattern, *owner, in_doubt=bool(awaited))
+                self._report_no_match(pattern, *owner, below, in_doubt=bool(awaited))
             found.update(match for match in matches if not (exclusions and is_excluded(match[0])))
         return [name for _, name in sorted(found)]
 
-    def _report_no_match(self, pattern: str, table: Table, key: str, in_doubt: bool) -> None:
-        remedy = f"Globs in `{key}` start below the source folder; `*` stays in one folder and `**` descends."
+    def _report_no_match(
+        self, pattern: str, table: Table, key: str, below: AnyPath | None, in_doubt: bool
+    ) -> None:
+        folder = self._folders.source if below is None else self._folders.name(below)
+        start = {self._folders.source: "the source folder", ".": "the project's root"}.get(folder, folder)
+        remedy = f"Globs in `{key}` start below {start}; `*` stays in one folder and `**` descends."
         if pattern.startswith(BUILT):
             remedy = "`built:` matches what other rules write under the current options."
-        elif (self.source / pattern).is_dir():
+        elif (self.root / folder / pattern).is_dir():
             remedy = f"That is a folder: write '{pattern.rstrip('/')}/**' for the files in it."
         severity = "error" if globs.is_plain(globs.tidy(pattern)) else "warning"
         problem = self.error(table, f"'{pattern}' matches no file", remedy, key)
