@@ -9,6 +9,7 @@ import msgspec
 
 from pipeline.errors import AssetError, from_os_error
 from pipeline.execute.outcome import Outcome, Staged
+from pipeline.modules import is_built_in
 from pipeline.plan import refusals
 from pipeline.plan.jobs import MIRROR, Job, Plan, fold
 from pipeline.publish.publisher import Publisher
@@ -137,6 +138,10 @@ class Work:
     def _accept(self, job: Job, plan: Plan, outcome: Outcome, result: Result) -> None:
         for name in outcome.reads:
             if self.freshness.is_output(name, plan):
+                if is_built_in(job.generator):  # the user has no rule to edit
+                    message = f"an asset cannot include or refer to {name}, which another rule may write"
+                    remedy = "Refer to a source file. Outputs are read only through `built:` globs."
+                    raise AssetError(message, job.subject, remedy=remedy)
                 remedy = "Add it to the rule's inputs or reads, so that it is built first."
                 raise AssetError(f"{job.name} reads this output without declaring it", name, remedy=remedy)
         strict = self._workspace.settings.strict
