@@ -29,8 +29,7 @@ class Embed(Table, kw_only=True):
     include_dirs: list[str] = []
 
     def __post_init__(self) -> None:
-        if not c_source.is_identifier(self.name):
-            raise ValueError(f"name '{self.name}' is not a C name: try '{c_source.identifier(self.name)}'")
+        c_source.check_name(self.name)
         if self.intermediate:
             raise ValueError("[[embed]] writes nothing into the built folder: remove `intermediate`")
         if self.raw and (self.channels != 4 or self.flip or self.premultiply):

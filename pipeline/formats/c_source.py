@@ -43,17 +43,13 @@ _NAMED = {'"': r"\"", "\\": r"\\", "?": r"\?", "\n": r"\n", "\r": r"\r", "\t": r
 _ESCAPES: Any = [_NAMED.get(chr(n), chr(n) if 32 <= n < 127 else f"\\{n:03o}") for n in range(256)]
 
 
-def string_literal(value: str | bytes, separator: str = "\n", piece: int = PIECE) -> str:
-    """Bytes, or text as UTF-8, as adjacent literals of `piece` bytes each, with `separator` between them.
-
-    MSVC before 2022 joins at most 65,535 bytes. For more, let `separator=",\\n"` make the pieces the rows
-    of a two-dimensional array, or use `byte_list`.
-    """
+def string_literal(value: str | bytes, separator: str = "\n") -> str:
+    """Bytes, or text as UTF-8, as adjacent literals of `PIECE` bytes each, with `separator` between them."""
     data = value.encode() if isinstance(value, str) else value
     # As a decoding table, the escapes are applied at twice the speed of str.translate.
     pieces = [
-        codecs.charmap_decode(data[start : start + piece], "strict", _ESCAPES)[0]
-        for start in range(0, len(data), piece)
+        codecs.charmap_decode(data[start : start + PIECE], "strict", _ESCAPES)[0]
+        for start in range(0, len(data), PIECE)
     ]
     return '"' + f'"{separator}"'.join(pieces) + '"'
 
@@ -65,13 +61,6 @@ def string_literals(texts: Sequence[str]) -> list[str]:
         return list(map(string_literal, texts))
     escapes: Any = ['"\0"', *_ESCAPES[1:]]
     return f'"{codecs.charmap_decode(joined.encode(), "strict", escapes)[0]}"'.split("\0")
-
-
-def byte_list(data: bytes, per_line: int = 32) -> str:
-    """Bytes as the lines of an array's initializer, each number followed by a comma."""
-    numbers = [f"{byte}," for byte in range(256)]
-    lines = (data[start : start + per_line] for start in range(0, len(data), per_line))
-    return "\n".join("".join(map(numbers.__getitem__, line)) for line in lines)
 
 
 def integer_literal(value: int) -> str:
@@ -132,14 +121,9 @@ def constants(prefix: str, texts: Sequence[str]) -> list[str]:
     return [identifier(prefix, text, upper=True) for text in texts]
 
 
-def is_identifier(text: str) -> bool:
-    """Whether a name that the user chose can stand in C as it is."""
-    return identifier(text) == text
-
-
 def check_name(name: str) -> None:
     """For a table's `__post_init__`, where its `name` begins C names."""
-    if not is_identifier(name):
+    if identifier(name) != name:
         raise ValueError(f"the name '{name}' cannot stand in C; '{identifier(name)}' can")
 
 

@@ -36,7 +36,6 @@ def test_a_compiler_reads_back_every_value(compiler, tmp_path):
     body = ""
     for text in TEXTS:
         body += f"{comment(text.decode('latin-1'))}\nPUT(char, [] = {string_literal(text)})\n"
-        body += f"PUT(unsigned char, [] = {{{c_source.byte_list(text)} 0}})\n"
     body += "".join(f"PUT(long long, = {c_source.integer_literal(value)})\n" for value in INTEGERS)
     body += f"PUT(unsigned long long, = {c_source.integer_literal(2**64 - 1)})\n"
     body += "".join(f"PUT(double, = {c_source.float_literal(value)})\n" for value in FLOATS)
@@ -49,7 +48,7 @@ def test_a_compiler_reads_back_every_value(compiler, tmp_path):
     flags = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
     subprocess.run([*compiler.split(), *flags, "a.c", "-o", "a"], cwd=tmp_path, check=True)
 
-    expected = b"".join((text + b"\0") * 2 for text in TEXTS)
+    expected = b"".join(text + b"\0" for text in TEXTS)
     expected += struct.pack(f"={len(INTEGERS)}qQ{len(FLOATS)}df", *INTEGERS, 2**64 - 1, *FLOATS, 3)
     assert subprocess.check_output([tmp_path / "a"]) == expected
 
@@ -59,7 +58,7 @@ def test_no_piece_of_a_literal_is_too_long_for_msvc():
 
 
 def test_pieces_can_be_the_rows_of_an_array():
-    assert string_literal(b"ab\0cd", separator=", ", piece=2) == r'"ab", "\000c", "d"'
+    assert string_literal(b"a" * 480 + b"\0c", separator=" ").endswith(r'a" "\000c"')
 
 
 @pytest.mark.parametrize(
