@@ -10,6 +10,7 @@ from typing import Any
 from .settings import INTEGERS, SCALARS, Data, folded
 from .sheets import Sheet
 
+MAX_DIGITS = 400
 TRUTHS = {"true": True, "false": False}
 DECLARED_TRUTHS = {**TRUTHS, "yes": True, "no": False, "y": True, "n": False, "1": True, "0": False}
 INTEGER = re.compile(r"[-+]?[0-9]+")
@@ -27,6 +28,8 @@ PLAIN_TRUTH = re.compile(r"\0 *+(?:true|True|TRUE|false|False|FALSE) *+(?=\0)")
 def number(text: str, decimal: str = ".") -> int | float | None:
     if not (text := text.strip().replace("−", "-")):
         return None
+    if len(text) > MAX_DIGITS:
+        raise ValueError("is too long for a number")
     if decimal == ",":
         text = text.translate({ord(","): ".", ord("."): ","})
     if INTEGER.fullmatch(text):

@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,22 @@ from .cells import as_type
 from .settings import SCALARS, WHOLE_FILE, Data
 
 MAX_DEPTH = 64
+DEEP_KEY = re.compile(
+    r"""(?m)(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){65}"""
+)
 UNWRITABLE = {"c": re.compile("[\0\ud800-\udfff]"), "json": re.compile("[\ud800-\udfff]")}
 
 
-def _parse_json(text: str, path: Path, settings: Data) -> Any:
+@dataclass
+class Spelled:
+    """A YAML number that would print differently, like 007 or 1.10. As text, it stays as it was written."""
+
+    number: int | float
+    text: str
+    is_code: bool = False
+
+
+def _parse_json(text: str, path: Path) -> Any:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(members := dict(pairs)) < len(pairs):
             key = Counter(key for key, _ in pairs).most_common(1)[0][0]
@@ -38,9 +51,9 @@ def _parse_json(text: str, path: Path, settings: Data) -> Any:
         raise AssetError(message, path, error.lineno, remedy) from None
 
 
-def _parse_toml(text: str, path: Path, settings: Data) -> Any:
+def _parse_toml(text: str, path: Path) -> Any:
     # The parser takes time and memory quadratic in the parts of a dotted key.
-    if re.search(r"""(?m)^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){500}""", text):
+    if DEEP_KEY.search(text):
         raise RecursionError
     try:
         return tomllib.loads(text)
@@ -57,13 +70,13 @@ def syntax_remedy(text: str, line: int) -> str:
     return "Correct the syntax."
 
 
-def _parse_yaml(text: str, path: Path, settings: Data) -> Any:
+def _parse_yaml(text: str, path: Path) -> Any:
     from .yaml_reader import YamlReader
 
-    return YamlReader(path, settings).read(text)
+    return YamlReader(path).read(text)
 
 
-PARSERS: dict[str, Callable[[str, Path, Data], Any]] = {
+PARSERS: dict[str, Callable[[str, Path], Any]] = {
     ".json": _parse_json,
     ".yaml": _parse_yaml,
     ".yml": _parse_yaml,
@@ -73,11 +86,11 @@ PARSERS: dict[str, Callable[[str, Path, Data], Any]] = {
 
 def read_document(path: Path, settings: Data) -> tuple[Any, list[str]]:
     """The document, and the name of every field in it."""
-    text = read_text(path)
+    text = read_text(path, settings.encoding)
     if text.startswith("```"):
         raise AssetError("the data is inside a Markdown code fence", path, 1, "Remove the ``` lines.")
     try:
-        document = PARSERS[path.suffix.lower()](text, path, settings)
+        document = PARSERS[path.suffix.lower()](text, path)
     except ValueError:  # from int(), which refuses thousands of digits
         raise AssetError("a number has too many digits", path, remedy="Put it in quotes.") from None
     if document is None:
@@ -100,6 +113,10 @@ def read_document(path: Path, settings: Data) -> tuple[Any, list[str]]:
                 copy[key] = conform(item, kinds.get(key, kind))
             trail.pop()
             return copy
+        if type(value) is Spelled:
+            value = value.text if value.is_code or kind == "string" else value.number
+        if type(value) is int and value.bit_length() > 1024:
+            raise ValueError("is too long for a number")
         if hasattr(value, "isoformat"):
             value = value.isoformat()
         if kind in SCALARS and value is not None:

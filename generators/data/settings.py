@@ -16,6 +16,11 @@ INTEGERS = {
 SCALARS = (*INTEGERS, "float", "double", "bool", "string")
 SHAPES = ("map", "object", "any")
 WHOLE_FILE = "."  # stands in `types` for the document itself
+# A few bytes do not tell one code page from another, and a wrong guess would ship wrong letters.
+CODE_PAGES = (
+    'Excel\'s plain "CSV" is in the code page of the computer that saved it. Save it as "CSV UTF-8", or set\n'
+    'encoding = "cp1252" (Western), "cp1250" (Central European), "cp1251" (Cyrillic), "cp932" (Japanese), ...'
+)
 
 
 def folded(name: str) -> str:
@@ -32,10 +37,15 @@ class Data(Table):
     header_row: Annotated[int, msgspec.Meta(ge=0)] | None = None
     separator: Annotated[str, msgspec.Meta(pattern=r'^[^"\r\n]?\Z')] = ""
     decimal: Literal[".", ","] | None = None
+    encoding: str = ""
 
     def __post_init__(self) -> None:
         if self.name:
             check_name(self.name)
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, UnicodeError):
+            raise ValueError(f"unknown encoding '{self.encoding}'. {CODE_PAGES}") from None
         for field, kind in self.types.items():
             if kind.removesuffix("?") not in SCALARS + SHAPES:
                 raise ValueError(f"unknown type '{kind}' for '{field}'. {suggest(kind, SCALARS + SHAPES)}")

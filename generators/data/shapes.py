@@ -12,6 +12,7 @@ from pipeline import AssetError
 from .settings import INTEGERS, SCALARS, Data, folded
 
 KINDS = {bool: "boolean", int: "number", float: "number", str: "text", list: "list", dict: "object"}
+MAX_NAME = 1000
 MAX_TUPLE = 16
 MAX_VALUES = 10_000_000
 
@@ -113,6 +114,9 @@ class Shaper:
     def _objects(
         self, objects: list[dict[str, Any]], declared: str, where: str, present: list[bool] | None
     ) -> Column:
+        if len(where) > MAX_NAME:  # it would be repeated in the name of every type inside
+            message = f"the names that lead to '{where[:60]}...' are more than {MAX_NAME:,} characters long"
+            raise AssetError(message, self.path, remedy='Shorten them, or give their object the type "map".')
         names = list(dict.fromkeys(chain.from_iterable(objects)))
         sparse = _is_sparse(objects, names)
         if sparse or declared == "map" or (declared != "object" and _is_map(objects, names)):

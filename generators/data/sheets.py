@@ -12,10 +12,11 @@ from pathlib import Path
 from pipeline import AssetError
 from pipeline.formats.text import read_text
 
-from .settings import Data, folded
+from .settings import CODE_PAGES, Data, folded
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 MAX_CELLS = 5_000_000
+MAX_COLUMNS = 16_384  # as in Excel
 Grid = list[list[str]]
 
 
@@ -49,7 +50,7 @@ def read_sheet(path: Path, settings: Data) -> Sheet:
 
         sheet = read_workbook(path, settings.sheet)
     else:
-        sheet = _read_csv(path, settings.separator, settings.decimal)
+        sheet = _read_csv(path, settings)
     grid = sheet.grid
     filled = list(compress(range(1, len(grid) + 1), map(str.strip, map("".join, grid))))
     if not filled:
@@ -65,8 +66,9 @@ def read_sheet(path: Path, settings: Data) -> Sheet:
     return sheet
 
 
-def _read_csv(path: Path, separator: str, decimal: str | None) -> Sheet:
-    text = read_text(path)
+def _read_csv(path: Path, settings: Data) -> Sheet:
+    separator, decimal = settings.separator, settings.decimal
+    text = read_text(path, settings.encoding, CODE_PAGES)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise AssetError("this is not text: it holds a NUL byte", path, line, "Save it as CSV in UTF-8.")
@@ -75,7 +77,9 @@ def _read_csv(path: Path, separator: str, decimal: str | None) -> Sheet:
     if hint := re.match(r'sep=([^"\n])\n', text):  # for Excel
         separator, text = separator or hint[1], text[hint.end() - 1 :]
     csv.field_size_limit(2**31 - 1)
-    separator = separator or ("\t" if path.suffix.lower() == ".tsv" else _separator(text[:65536]))
+    # Without a tab, a .tsv file is one column unless its header has another separator.
+    tabs = path.suffix.lower() == ".tsv" and ("\t" in text or not re.match(r"\s*+.*[,;]", text))
+    separator = separator or ("\t" if tabs else _separator(text[:65536]))
     if text.count(separator) + text.count("\n") > 2 * MAX_CELLS:  # before the cells take their memory
         raise too_large(path)
     reader = csv.reader(io.StringIO(_unpadded(text, separator)), delimiter=separator, strict=True)
@@ -130,7 +134,7 @@ def _name_columns(sheet: Sheet, header: list[str], top: int) -> None:
     rows = [sheet.grid[row - 1] for row in sheet.rows]
     widths = set(map(len, rows))
     width = max(widths | {len(header)})
-    if width * len(rows) > MAX_CELLS:
+    if width * len(rows) > MAX_CELLS or width > MAX_COLUMNS:
         raise too_large(sheet.path)
     if widths != {width}:
         rows = [row + [""] * (width - len(row)) for row in rows]
@@ -165,4 +169,5 @@ def letters(index: int) -> str:
 
 def too_large(path: Path) -> AssetError:
     remedy = "Delete stray cells far from the table, or split it."
-    return AssetError(f"the table spans more than {MAX_CELLS:,} cells", path, remedy=remedy)
+    message = f"the table spans more than {MAX_CELLS:,} cells or {MAX_COLUMNS:,} columns"
+    return AssetError(message, path, remedy=remedy)

@@ -16,7 +16,8 @@ from .sheets import MAX_CELLS, Sheet, letters, too_large
 
 DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 MAX_UNPACKED = 256 << 20
-FILLED_CELL = re.compile(rb'c [^<>]{0,80}?\br="([A-Z]+)(\d+)"[^<>/]*>')
+FILLED_CELL = re.compile(rb"""c [^<>]{0,80}?\br=["']([A-Z]+)(\d+)["'][^<>/]*>""")
+SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]{0,80}>\s*<(?:\w+:)?v>(\d+)""")
 UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
 
 
@@ -43,20 +44,42 @@ def _check_archive(path: Path) -> None:
     """Refuse what the reader would allocate gigabytes for, or would take for an empty cell."""
     with zipfile.ZipFile(path) as archive:
         parts = [part for part in archive.infolist() if part.filename.endswith((".xml", ".rels"))]
-        if sum(part.file_size for part in parts) > MAX_UNPACKED:
+        unpacked = sum(part.file_size for part in parts)
+        _check_size(unpacked, path)
+        shared = b"".join(archive.read(part) for part in parts if "sharedstrings" in part.filename.lower())
+        if shared.count(b"si>") > 2 * MAX_CELLS:
             raise too_large(path)
-        for part in parts:
-            xml = archive.read(part) if "worksheets/" in part.filename else b""
-            width = height = 0
-            if cells := FILLED_CELL.findall(xml):
-                last = max({column for column, _ in cells}, key=lambda column: (len(column), column))
-                width = sum((letter - 64) * 26**place for place, letter in enumerate(last[:-9:-1]))
-                height = max(map(int, {row for _, row in cells}))
-            if width * height > MAX_CELLS:
+        lengths = dict(enumerate(map(len, re.split(rb"</(?:\w+:)?si>", shared))))
+        cells = 0
+        for xml in (archive.read(part) for part in parts if "worksheets/" in part.filename):
+            filled = xml.count(b"</c>") + xml.count(b":c>")
+            cells += filled if filled > MAX_CELLS else max(filled, _area(xml))
+            if cells > MAX_CELLS:
                 raise too_large(path)
+            # The reader copies a shared text into each cell that refers to it.
+            unpacked += sum(lengths.get(int(cell[1]), 0) for cell in SHARED_TEXT.finditer(xml))
+            _check_size(unpacked, path)
             if b"<f" in xml and (formula := UNCALCULATED.search(xml)):
                 message = f"the formula in cell {formula[1].decode()} was never calculated"
                 raise AssetError(message, path, remedy="Open the workbook in a spreadsheet and save it.")
+
+
+def _check_size(unpacked: int, path: Path) -> None:
+    if unpacked > MAX_UNPACKED:
+        raise AssetError(
+            f"the workbook unpacks to more than {MAX_UNPACKED >> 20} MB", path, remedy="Split it."
+        )
+
+
+def _area(xml: bytes) -> int:
+    """The cells from A1 to the last row and the last column that hold anything."""
+    columns, rows = {b""}, {b"0"}
+    for cell in FILLED_CELL.finditer(xml):
+        columns.add(cell[1])
+        rows.add(cell[2])
+    last = max(columns, key=lambda column: (len(column), column))
+    width: int = sum((letter - 64) * 26**place for place, letter in enumerate(last[:-9:-1]))
+    return width * max(map(int, rows))
 
 
 def _rows(workbook: CalamineWorkbook, wanted: str, path: Path) -> list[list[Any]]:
@@ -77,7 +100,8 @@ def _rows(workbook: CalamineWorkbook, wanted: str, path: Path) -> list[list[Any]
 
 
 TEXT: dict[type, Any] = {
-    float: lambda number: repr(number).removesuffix(".0"),
+    # A spreadsheet shows and exports 15 digits, so that =1.1*100 is 110 and not 110.00000000000001.
+    float: lambda number: repr(number).removesuffix(".0") if number.is_integer() else f"{number:.15g}",
     bool: lambda truth: "true" if truth else "false",
     datetime.datetime: datetime.datetime.isoformat,
 }

@@ -11,8 +11,8 @@ import yaml
 from pipeline import AssetError
 
 from .cells import HEXADECIMAL, INTEGER, REAL
-from .documents import MAX_DEPTH, syntax_remedy
-from .settings import WHOLE_FILE, Data
+from .documents import MAX_DEPTH, Spelled, syntax_remedy
+from .settings import WHOLE_FILE
 
 MAX_REPEATED = 20_000_000  # what aliases may add, in characters
 VALUE_COST = 20  # each value counts as this many, beside its text
@@ -24,6 +24,7 @@ WORDS: dict[str, Any] = {
     **{sign + word: float(sign + "inf") for sign in ("", "+", "-") for word in (".inf", ".Inf", ".INF")},
 }
 OCTAL = re.compile(r"0o[0-7]+")
+CODE = re.compile(r"0[0-9]+|[0-9]+[eE][0-9]+")  # among text, nobody means 007 or 1e3 as a number
 STANDARD = "tag:yaml.org,2002:"
 
 
@@ -41,14 +42,12 @@ def _resolve(text: str) -> Any:
 
 
 class YamlReader:
-    def __init__(self, path: Path, settings: Data) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self.settings = settings
         self.anchors: dict[str, tuple[Any, int]] = {}  # each with its size
         self.size = self.repeated = 0
         self.text_fields: set[str] = set()
-        # Numbers that would print differently, like 007 and 1e3: their container, key, field and text.
-        self.respelled: list[tuple[Any, Any, str, str]] = []
+        self.codes: list[tuple[str, Spelled]] = []  # each with its field
 
     def read(self, text: str) -> Any:
         """The document, or a list of them if the file has several."""
@@ -66,9 +65,8 @@ class YamlReader:
             if text.split("\n")[min(line - 1, text.count("\n"))].lstrip(" ").startswith("\t"):
                 remedy = "Indent with spaces: YAML allows no tabs there."
             raise AssetError(f"invalid YAML: {problem}", self.path, line, remedy) from None
-        for container, key, field, spelling in self.respelled:
-            if field in self.text_fields or self.settings.type_of(field) == "string":
-                container[key] = spelling
+        for field, code in self.codes:
+            code.is_code = field in self.text_fields
         documents = [document for document in documents if document is not None]
         return documents[0] if len(documents) == 1 else documents or None
 
@@ -93,8 +91,7 @@ class YamlReader:
         else:
             value = []
             while type(item := next(self.events)) is not yaml.SequenceEndEvent:
-                value.append(None)
-                self._put(value, len(value) - 1, item, field, depth)
+                value.append(self._value(item, field, depth + 1))
         if event.anchor:
             self.anchors[event.anchor] = value, self.size - start
         return value
@@ -108,12 +105,11 @@ class YamlReader:
         value = text if quoted else _resolve(text)
         if type(value) is str:
             self.text_fields.add(field)
+        elif type(value) in (int, float) and str(value) != text:
+            value = Spelled(value, text)
+            if CODE.fullmatch(text):
+                self.codes.append((field, value))
         return value
-
-    def _put(self, container: Any, key: Any, event: Any, field: str, depth: int) -> None:
-        container[key] = value = self._value(event, field, depth + 1)
-        if type(value) in (int, float) and type(event) is yaml.ScalarEvent and str(value) != event.value:
-            self.respelled.append((container, key, field, event.value))
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         members: dict[str, Any] = {}
@@ -127,18 +123,14 @@ class YamlReader:
             if type(event) is yaml.ScalarEvent:
                 self._value(event, "", depth)  # for its anchor and its size
             if key != "<<":
-                self._put(members, key, next(self.events), key, depth)
+                members[key] = self._value(next(self.events), key, depth + 1)
                 continue
             bases = self._value(next(self.events), key, depth + 1)
             for base in bases if isinstance(bases, list) else [bases]:
                 if not isinstance(base, dict):
                     raise self._error(event, "<< can only merge mappings", "Refer to a mapping's anchor.")
                 inherited |= {key: value for key, value in base.items() if key not in inherited}
-        if inherited:  # in place, because `respelled` refers to `members`
-            merged = inherited | members
-            members.clear()
-            members.update(merged)
-        return members
+        return inherited | members
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self.anchors:

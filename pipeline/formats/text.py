@@ -6,12 +6,23 @@ from pathlib import Path
 from pipeline.errors import AssetError
 
 
-def read_text(path: Path) -> str:
-    """The text of a UTF-8, UTF-16 or UTF-32 file, with no BOM and with `\\n` for every line break."""
+def read_text(path: Path, code_page: str = "", remedy: str = "Save the file as UTF-8.") -> str:
+    """The text of a file, with no BOM and with `\\n` for every line break.
+
+    It is UTF-8, UTF-16 or UTF-32. Anything else is read in `code_page`, or without one is an error.
+    """
     data = path.read_bytes()
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise AssetError("this is not Unicode text", path, line, "Save the file as UTF-8.") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    for encoding in filter(None, (json.detect_encoding(data), code_page)):
+        try:
+            return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+    raise AssetError(f"this is not {code_page or 'Unicode'} text", path, line, remedy)
+
+
+def read_code(path: Path) -> str:
+    """Source code, whose comments may be in any code page: what is not Unicode becomes U+FFFD."""
+    data = path.read_bytes()
+    text = data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
+    # In Shift JIS and Big5 this backslash is half of a character, and continues no line.
+    return text.replace("\ufffd\\\n", "\ufffd\n")

@@ -222,6 +222,7 @@ def test_a_field_of_mixed_kinds_is_a_warning(game):
         ('files = "*.csv"', "a-b.csv and a_b.csv both have the C name a_b"),
         ('files = "*.csv"\nname = "ab"', "`name` is for one file, but `files` matches 2"),
         ('files = "a-b.csv"\ntypes = { x = "flaot" }', "Did you mean 'float'?"),
+        ('files = "a-b.csv"\nencoding = "excel"', "unknown encoding 'excel'"),
     ],
 )
 def test_a_table_that_cannot_work_is_refused(game, table, message):

@@ -1,6 +1,7 @@
 import datetime
 import io
 import json
+import zipfile
 
 import openpyxl
 import pytest
@@ -31,11 +32,27 @@ def workbook(**sheets):
     return file.getvalue()
 
 
+def sheet_xml(rows, shared=""):
+    """A workbook as openpyxl would not write it."""
+    parts = {"xl/worksheets/sheet1.xml": f"<worksheet><sheetData>{rows}</sheetData></worksheet>"}
+    parts["xl/sharedStrings.xml"] = f"<sst><si><t>{shared}</t></si></sst>"
+    plain = zipfile.ZipFile(io.BytesIO(workbook(A=[])))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, content in ({name: plain.read(name) for name in plain.namelist()} | parts).items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
 # Each file, the rest of its table, and what it must give.
 GOOD = {
     "clean.csv": (CLEAN, "", ROWS),
     "bom-crlf.CSV": (CLEAN.replace("\n", "\r\n").encode("utf-8-sig"), "", ROWS),
     "utf16-tabs.csv": (CLEAN.replace(",", "\t").encode("utf-16"), "", ROWS),
+    "excel.csv": (CLEAN.encode("cp1252"), 'encoding = "cp1252"', ROWS),
+    "saved-again.csv": (CLEAN, 'encoding = "cp1252"', ROWS),
+    "japanese.csv": ("name\n一覧表\n".encode("cp932"), 'encoding = "cp932"', [{"name": "一覧表"}]),
+    "commas.tsv": (CLEAN, "", ROWS),
+    "column.tsv": ("text\nHi, you\nBye, you\n", "", [{"text": "Hi, you"}, {"text": "Bye, you"}]),
     "semicolons.csv": (CLEAN.replace(",", ";").rstrip(), "", ROWS),
     "german.csv": (CLEAN.replace(",", ";").replace(".", ","), 'decimal = ","', ROWS),
     "pasted.csv": (CLEAN.replace("-", "−").replace("bow,", " bow ,"), "", ROWS),
@@ -64,6 +81,13 @@ GOOD = {
         "",
         [{"code": "007", "day": "2024-02-01"}],
     ),
+    "product.xlsx": (
+        sheet_xml(
+            f'<row><c t="s"><v>0</v></c></row><row><c><f>1.1*100</f><v>{1.1 * 100}</v></c></row>', "hp"
+        ),
+        'types = { hp = "int" }',
+        [{"hp": 110}],
+    ),
     "wide.json": (json.dumps(ROWS).encode("utf-16"), "", ROWS),
     "typed.json": (
         '{"a": {"HP": ["1", 2.0]}, "v": 3}',
@@ -80,6 +104,12 @@ GOOD = {
         ],
     ),
     "version.yml": ("v: 1.10\nat: 12:30\n", 'types = { v = "string" }', {"v": "1.10", "at": "12:30"}),
+    "namesakes.yaml": (
+        "window: {size: large}\nfont: {size: 1.50}\nhit: [poison, 0.50, 0xFF]\n",
+        "",
+        {"window": {"size": "large"}, "font": {"size": 1.5}, "hit": ["poison", 0.5, 255]},
+    ),
+    "merged.yaml": ("- &a {c: 007}\n- {<<: *a}\n- {c: x}\n", "", [{"c": "007"}, {"c": "007"}, {"c": "x"}]),
     "several.yaml": ("---\na: 1\n---\na: 2\n---\n", "", [{"a": 1}, {"a": 2}]),
     "windows.toml": (
         'a = 2024-02-01T10:00:00\r\nb = """x\r\ny"""'.encode("utf-8-sig"),
@@ -131,7 +161,9 @@ BAD = {
     "inexact.csv": ("n\n0.5\n9007199254740993\n", "", ": error: no C type holds both 9007199254740993"),
     "unknown.csv": ("speed\n1\n", 'types = { sped = "int" }', ": error: `types` names 'sped'"),
     "no-id.csv": ("a\n1\n", 'id = "key"', ": error: `id` names 'key'"),
-    "ansi.csv": ("a\né\n".encode("cp1252"), "", ":2: error: this is not Unicode text"),
+    "ansi.csv": ("a\né\n".encode("cp1252"), "", ":2: error: this is not Unicode text\n  Excel's plain"),
+    "columns-galore.csv": ("a," * 20_000 + "a\n", "", ": error: the table spans more than"),
+    "hex.csv": ("a\n1\n2\n0x" + "f" * 5000, "", ":4: error: row 4, column 'a': '0xfff"),
     "empty.csv": ("", "", ": error: the file is empty"),
     "lfs.xlsx": ("version https://git-lfs.github.com/spec/v1\n", "", ": error: this is a Git LFS pointer"),
     "cut-short.xlsx": (workbook(A=CELLS)[:900], "", ": error: this is not a readable xlsx workbook"),
@@ -143,6 +175,19 @@ BAD = {
     ),
     "raw.xlsx": (workbook(A=[["a"], ["=1+1"]]), "", ": error: the formula in cell A2 was never calculated"),
     "far.xlsx": (workbook(A={"A1": 1, "XFD1048576": 2}), "", ": error: the table spans more than"),
+    "shared.xlsx": (
+        sheet_xml('<row><c t="s"><v>0</v></c></row>' * 10_000, "x" * 32_000),
+        "",
+        ": error: the workbook unpacks to more than",
+    ),
+    "sheets.xlsx": (
+        workbook(**{name: {"A1": 1, "CV40000": 2} for name in "ABC"}),
+        "",
+        ": error: the table spans",
+    ),
+    "long-name.json": (json.dumps({"k" * 2000: {"a": 1}}), "", ": error: the names that lead to 'kkk"),
+    "hex-number.toml": ("a = 0x" + "f" * 5000, "", ": error: a is too long for a number"),
+    "inline.toml": ("a = {" + "a." * 50_000 + "a = 1}", "", ": error: the data is nested too deeply"),
     "syntax.json": ("[\n1,\n]", "", ":3: error: invalid JSON"),
     "keys.json": ('{"a": 1, "a": 2}', "", ": error: an object has the key 'a' twice"),
     "value.json": ('[{"s": {"hp": "x"}}]', 'types = { hp = "int" }', ": error: [0].s.hp is not a number"),
