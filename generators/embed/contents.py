@@ -31,7 +31,8 @@ def is_shader(path: Path) -> bool:
 def assets_in(path: Path, treatment: Treatment, source: Path, rule: Rule) -> list[Asset]:
     """One asset, or one for each stage of a shader."""
     if not treatment.raw and is_shader(path):
-        stages = glsl.preprocess(path, glsl.search_folders(source, treatment.include_dirs), rule.depends_on)
+        folders = glsl.search_folders(source, treatment.include_dirs)
+        stages = glsl.preprocess(path, folders, rule.depends_on, source / rule.key(path))
         parts = {stage and f"#{stage}": shader.text().encode() for stage, shader in stages.items()}
     elif not treatment.raw and images.is_image(path) and path.suffix.lower() not in _UNDECODED_IMAGES:
         parts = {"": _pixels(path, treatment)}

@@ -21,15 +21,15 @@ class Compiler:
         self.rule = rule
         self.settings = rule.settings(Shaders)
         self.macros = self.settings.macros(rule.params["variant"])
-        self.folders = glsl.search_folders(
-            Path(os.path.abspath(rule.params["source"])), self.settings.include_dirs
-        )
+        self.source = Path(os.path.abspath(rule.params["source"]))
+        self.folders = glsl.search_folders(self.source, self.settings.include_dirs)
 
     def read(self, paths: list[Path]) -> dict[str, glsl.Shader]:
         """The stages in some files, in the order in which they run."""
         sources: dict[str, glsl.Shader] = {}
         for path in paths:
-            for name, source in glsl.preprocess(path, self.folders, self.rule.depends_on).items():
+            home = self.source / self.rule.key(path)
+            for name, source in glsl.preprocess(path, self.folders, self.rule.depends_on, home).items():
                 stage = glsl_file.STAGES.get(name) or name_and_stage(path)[1]
                 if not any(line.text for line in source.lines):
                     raise AssetError(

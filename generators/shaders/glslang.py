@@ -16,6 +16,7 @@ INSTALL = (
 )
 # The block that holds loose uniforms on every API but OpenGL.
 LOOSE_UNIFORMS = "LooseUniforms"
+MAX_ELEMENTS = 1 << 20  # each takes a slot or a location; bindless tables stay within this
 
 _MESSAGE = re.compile(r"(ERROR|WARNING): (?:(?:(\d+)|shader\.\w+):(\d+): )?(?:'' : +)?(.*?)\s*")
 _SUMMARY = re.compile(r"compilation terminated|\d+ compilation errors")
@@ -116,7 +117,13 @@ def _compile(
     if done.returncode or errors:
         raise _joined(errors, output, next(iter(sources.values())).files[0])
     modules = {stage: Module((rule.scratch() / f"{stage}.spv").read_bytes()) for stage in sources}
-    return [Stage(stage, sources[stage], modules[stage], declarations[stage]) for stage in sources], warnings
+    stages = [Stage(stage, sources[stage], modules[stage], declarations[stage]) for stage in sources]
+    for stage in stages:
+        for variable in stage.module.variables:
+            if variable.count > MAX_ELEMENTS:
+                message = f"the array '{variable.name}' has more than {MAX_ELEMENTS:,} elements"
+                raise stage.error(message, variable.name, "Make it smaller.")
+    return stages, warnings
 
 
 def run(rule: Rule, texts: dict[str, str], flags: list[str]) -> subprocess.CompletedProcess[bytes]:

@@ -61,16 +61,17 @@ class Shader:
 
 
 def preprocess(
-    path: Path, folders: Sequence[Path], depends_on: Callable[[Path], object]
+    path: Path, folders: Sequence[Path], depends_on: Callable[[Path], object], home: Path | None = None
 ) -> dict[str, Shader]:
     """The stages of a file by name ("vertex"), or the one stage "" if it has no `#shader` lines.
 
     Includes are looked for beside the including file, then in `folders`. `depends_on` is told of each place
-    tried, because a file that appears there later would change the result.
+    tried, because a file that appears there later would change the result. `home` stands in for `path` in
+    that search: another rule's output includes what a source with its key would.
     """
     shaders = {}
     for stage, lines in glsl_file.split_stages(glsl_file.read_lines(path)).items():
-        expansion = _Expansion(Shader([path]), folders, depends_on)
+        expansion = _Expansion(Shader([path]), home or path, folders, depends_on)
         expansion.add(_File(path, lines, 0), [])
         shaders[stage] = expansion.shader
     return shaders
@@ -106,8 +107,11 @@ class _Branch:
 class _Expansion:
     """One stage, while its includes are put in place."""
 
-    def __init__(self, shader: Shader, folders: Sequence[Path], depends_on: Callable[[Path], object]) -> None:
+    def __init__(
+        self, shader: Shader, home: Path, folders: Sequence[Path], depends_on: Callable[[Path], object]
+    ) -> None:
         self.shader = shader
+        self.home = home
         self.folders = folders
         self.depends_on = depends_on
         self.branches: list[_Branch] = []
@@ -166,9 +170,10 @@ class _Expansion:
         return not _is_pragma_once(line)
 
     def include(self, line: Line, parents: list[Path]) -> None:
-        wanted = line.path.parent, glsl_file.included_name(line)
+        includer = self.home if line.path == self.shader.files[0] else line.path
+        wanted = includer.parent, glsl_file.included_name(line)
         if wanted not in self.found:
-            path = self.find(wanted[1], line)
+            path = self.find(*wanted, line)
             if path not in self.shader.files:
                 self.shader.files.append(path)
             self.found[wanted] = _File(path, glsl_file.read_lines(path), self.shader.files.index(path))
@@ -189,12 +194,15 @@ class _Expansion:
             raise AssetError(f"includes nest more than {MAX_DEPTH} deep", line.path, line.number)
         self.add(file, parents)
 
-    def find(self, name: str, line: Line) -> Path:
-        for place in _places(name, line.path.parent, self.folders):
+    def find(self, beside: Path, name: str, line: Line) -> Path:
+        for place in _places(name, beside, self.folders):
             self.depends_on(place)
             if os.path.isfile(place):
                 return place
-        remedy = "It is looked for beside this file, in `include_dirs`, then in the source folder."
+        remedy = (
+            "It is looked for beside this file, in `include_dirs`, then in the source folder.\n"
+            "Another rule's output cannot be included: generate the whole shader, or use `defines`."
+        )
         raise AssetError(f"cannot find the included file '{name}'", line.path, line.number, remedy)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 
 from pipeline.errors import AssetError, suggest
 from pipeline.formats.placeholders import refuse_placeholder
-from pipeline.formats.text import read_text
+from pipeline.formats.text import read_code
 
 # What may follow `#shader`, and the usual extension of a file that holds that stage alone.
 STAGES = {
@@ -60,7 +60,7 @@ def _read(path: Path) -> str:
     size = path.stat().st_size
     if size:
         refuse_placeholder(path)
-    if size > MAX_BYTES or (text := read_text(path)).count("\n") > MAX_LINES:
+    if size > MAX_BYTES or (text := read_code(path)).count("\n") > MAX_LINES:
         raise too_large(path)
     if "\0" in text:
         raise AssetError(

@@ -278,6 +278,38 @@ def test_an_edited_include_reaches_the_executable_and_wakes_no_other_shader(game
     assert game.shipped() == {}
 
 
+def test_a_generated_shader_includes_sources_but_no_shader_includes_an_output(game):
+    def including(name):
+        return PLAIN.replace("out", f'#include "{name}"\nout')
+
+    game.asset("fx/value.h", "#define VALUE 0.25")
+    game.asset("fx/by_key.frag", including("made.h"))
+    game.asset("fx/by_path.frag", including("../../built/fx/made.h"))
+    generator = f"""
+        from pipeline import Rule
+        def rules(project):
+            return [Rule(outputs=[project.built / "fx/made.h", project.built / "fx/made.frag"])]
+        def generate(rule):
+            rule.outputs[0].write_text("#define VALUE 1")
+            rule.outputs[1].write_text({including("value.h")!r})
+    """
+    game.asset("generator.py", generator)
+    game.settings("""
+        [[shaders]]
+        files = ["fx/*.frag", "built:fx/made.frag"]
+        targets = ["glsl"]
+
+        [[embed]]
+        name = "editor"
+        files = ["built:fx/made.frag"]
+    """)
+    output = game.doit(fails=True).output
+    assert b"vec4(0.25)" in game.shipped()["fx/made.frag.glsl"]
+    assert b"#define VALUE 0.25" in embedded(game)["fx/made.frag"]
+    assert re.search(r"by_key.frag:2: error: .*'made.h'\n.*\n.*output cannot be included", output)
+    assert "by_path.frag: error: an asset cannot include or refer to assets/built/fx/made.h" in output
+
+
 def test_geometry_stages_pass_varyings_on_by_name(game):
     game.asset(
         "a.glsl",
@@ -340,6 +372,7 @@ def test_each_mistake_is_reported_in_the_users_own_file(game):
         "shared.frag": "#version 420\nlayout(binding = 0) uniform A { vec2 a; };\n"
         "layout(binding = 0) uniform sampler2D b;\nvoid main() {}",
         "too_new.frag": "#version 450\nlayout(location = 0) out int c;\nvoid main() { c = bitCount(c); }",
+        "huge.frag": "#version 330\nuniform sampler2D all[100000000];\nvoid main() {}",
         "initial.frag": "#version 330\nuniform float a = 1.0;\nvoid main() {}",
     }
     for key, text in files.items():
@@ -359,6 +392,7 @@ def test_each_mistake_is_reported_in_the_users_own_file(game):
         "unlike.frag: error: Linking",
         "torn.frag:3: error: 'v' could come from one.vert and other.vert",
         "shared.frag:3: error: 'A' and 'b' both have binding 0",
+        "huge.frag:2: error: the array 'all' has more than",
         "too_new.frag: error: cannot be essl: in version 300",
         "initial.frag: error: cannot be essl: in version 300",
     ]:

@@ -55,6 +55,11 @@ def test_the_editor_that_saved_a_shader_makes_no_difference(tmp_path, encoding, 
     }
 
 
+@pytest.mark.parametrize("comment", ["© Müller".encode("cp1252"), "一覧表".encode("cp932")])
+def test_a_comment_may_be_in_any_code_page(tmp_path, comment):
+    assert preprocess(tmp_path, b"int a; // " + comment + b"\r\nint b;") == {"": "int a;\nint b;\n"}
+
+
 def test_includes_are_found_beside_the_includer_then_in_the_folders(tmp_path):
     main = '#include "x//a.glsl" // c\n # include <x//b.glsl>\n#include "x\\c.glsl"\n#include "/d.glsl"'
     files = {
