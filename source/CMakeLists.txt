@@ -14,4 +14,5 @@ include("${DOIT_ASSETS_DIR}/DoitAssets.cmake")
 
 add_executable(editor main.c)
 target_compile_features(editor PRIVATE c_std_99)
+target_include_directories(editor PRIVATE .) # for `include_from` of [[reflect]]
 doit_assets(TARGET editor PROJECT .. OPTIONS graphics=${GRAPHICS})

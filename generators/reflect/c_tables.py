@@ -67,8 +67,12 @@ struct ${n}_type {
 #define ${N}_SIZEOF(member) sizeof(((${n}_self *)0)->member)
 #ifdef __cplusplus
 #define ${N}_IN(scope) scope::
+/* An enum with no name is known only as the type of a member. */
+extern "C++" { template <class T> T ${n}_plain(T); }
+#define ${N}_LIKE(member) decltype(${n}_plain(((${n}_self *)0)->member))::
 #else
 #define ${N}_IN(scope)
+#define ${N}_LIKE(member)
 #endif
 #if defined(__cplusplus) && (defined(__GNUC__) || defined(__clang__))
 #pragma GCC diagnostic push
@@ -81,6 +85,7 @@ CLOSING = Template("""\
 #endif
 #undef ${N}_SIZEOF
 #undef ${N}_IN
+#undef ${N}_LIKE
 
 /* The types in turn, from 0; NULL after the last. */
 static inline const ${n}_type *${n}_type_at(size_t index)
@@ -213,12 +218,11 @@ class Body:
 
     def _value(self, value: Entry) -> str:
         definition = self.type.definition
-        scope = definition.scope
-        if holder := self.type.member.rpartition(".")[0]:  # a struct that has no name
-            scope = (f"decltype({self.name}_self::{holder})",)
-        if definition.keyword == "enum class":
-            scope += (definition.tag,)
-        constant = self._qualified(scope, value.name)
+        if self.type.member:
+            constant = f"{self.macro}_LIKE({self.type.member}) {value.name}"
+        else:
+            scoped = definition.keyword == "enum class"
+            constant = self._qualified(definition.inner_scope if scoped else definition.scope, value.name)
         return f"{_text(value.name)}, (long long){constant}, {self._attributes(value.attributes)}"
 
     def _attributes(self, attributes: list[Attribute]) -> str:

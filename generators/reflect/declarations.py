@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipeline import AssetError
-from pipeline.formats.text import read_text
+from pipeline.formats.text import read_code
 
 from .declarators import (
     TAGS,
@@ -15,11 +15,14 @@ from .declarators import (
     groups_pointer,
     outside_templates,
     parse_declaration,
+    scalar_kind,
     without_annotations,
 )
 from .tokens import Attribute, Comment, File, Token, comments_of, spelled
 
 ACCESS = ("public", "protected", "private")
+# More than the names that a file defines, but far fewer than those that it uses.
+MAY_DEFINE = re.compile(r"\b(\w++)\s*+(?=[;,:=)\[{/#\\]|final\b|alignas\b|_)")
 Scope = tuple[str, ...]
 
 
@@ -57,6 +60,14 @@ class Alias:
     base: "str | Definition"
     steps: list[str]
 
+    @property
+    def nature(self) -> tuple[str, list[str]]:
+        """What the branches of an #if must agree on, as `float` and `double` do."""
+        if isinstance(self.base, Definition):
+            return f"{self.base.keyword} {self.base.tag}", self.steps
+        kind = scalar_kind(self.base)
+        return self.base if kind == "other" else kind, self.steps
+
 
 class Declarations:
     def __init__(self) -> None:
@@ -64,16 +75,29 @@ class Declarations:
         self.tags: dict[Scope, Definition] = {}
         self.aliases: dict[Scope, list[Alias]] = {}  # several where the branches of an #if differ
         self.used: dict[Scope, None] = {}  # namespaces named by `using namespace`
+        # Most files mark nothing, and are parsed only if they may define a name that a marked type uses.
+        self._unparsed: dict[Path, str] = {}
+        self._may_define: dict[str, list[Path]] = {}
 
     def read(self, path: Path) -> bool:
         """Add a file's declarations, and say whether it marks any."""
-        text = read_text(path)
-        try:
-            file = File(path, text)
-        except AssetError:
-            if "@reflect" in text:
-                raise
-            return False  # it could only have lent its typedefs
+        text = read_code(path)
+        if "@reflect" in text:
+            return self._parse(path, text)
+        self._unparsed[path] = text
+        for name in set(MAY_DEFINE.findall(text)):
+            self._may_define.setdefault(name, []).append(path)
+        if re.search(r"(?:using|inline)\s+namespace", text):
+            self._borrow_from(path)
+        return False
+
+    def _borrow_from(self, path: Path) -> None:
+        if path in self._unparsed:
+            with suppress(AssetError):  # it could only have lent its typedefs
+                self._parse(path, self._unparsed.pop(path))
+
+    def _parse(self, path: Path, text: str) -> bool:
+        file = File(path, text)
         marks = bool(file.markers)
         self._scope(file, file.tokens, ())
         if file.markers:
@@ -181,6 +205,9 @@ class Declarations:
         """A type's definition, or else its plainest name, and the steps that typedefs add to it."""
         tagged = re.match(r"(?:struct|class|union|enum) ", name)
         path = tuple(name[tagged.end() if tagged else 0 :].split("::"))
+        if scalar_kind(name) == "other":
+            for file in self._may_define.pop(path[-1], ()):
+                self._borrow_from(file)
         outer = [scope[:length] for length in range(len(scope), -1, -1)]
         for full in (start + path for start in [*outer, *self.used]) if path[0] else [path[1:]]:
             if full in self.tags and (
@@ -189,7 +216,7 @@ class Declarations:
                 return self.tags[full], []
             if full in self.aliases and not tagged and depth < 16:
                 alias, *others = self.aliases[full]
-                if any(other.steps != alias.steps for other in others):
+                if any(other.nature != alias.nature for other in others):
                     break
                 base = alias.base
                 steps: list[str] = []

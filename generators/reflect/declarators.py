@@ -1,5 +1,6 @@
 """One declaration, such as `const Item *slots[4], *held;`, as a base type and what each name makes of it."""
 
+import re
 from dataclasses import dataclass
 
 from .tokens import Attribute, Token, spelled
@@ -27,6 +28,21 @@ class Declaration:
     base: str  # "unsigned int", "struct Item", "game::Item", "std::vector<int>"; "" for a definition
     spelling: str  # with qualifiers
     declarators: list[Declarator]
+
+
+def scalar_kind(base: str) -> str:
+    """The kind of a type that the language or its library defines, or else "other"."""
+    name = base.removeprefix("::").removeprefix("std::")
+    words = set(name.split())
+    if name in ("bool", "_Bool"):
+        return "bool"
+    if name == "char":
+        return "char"
+    if words <= BUILTIN:
+        return "float" if words & {"float", "double"} else "uint" if "unsigned" in words else "int"
+    if re.fullmatch(r"u?int(?:_least|_fast)?(?:8|16|32|64)_t|u?int(?:ptr|max)_t|ptrdiff_t|ssize_t", name):
+        return "uint" if name[0] == "u" else "int"
+    return "uint" if name in ("size_t", "byte", "char8_t", "char16_t", "char32_t") else "other"
 
 
 def without_annotations(tokens: list[Token]) -> tuple[list[Token], list[Attribute]]:

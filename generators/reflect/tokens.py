@@ -8,6 +8,7 @@ from pathlib import Path
 from pipeline import AssetError
 
 MAX_DEPTH = 64
+MAX_TOKENS = 1_000_000
 TOKEN = re.compile(
     r"""
       (?P<space>     [^\S\n]+ | \\\n )
@@ -105,6 +106,7 @@ class File:
         self.path = path
         self.tokens: list[Token] = []
         self.markers: set[Comment] = set()  # the comments with @reflect that no type has claimed yet
+        self._count = 0
         self._split(text)
 
     def error(self, line: int, message: str, remedy: str) -> AssetError:
@@ -116,8 +118,11 @@ class File:
             for name, bracketed, assigned, unclosed in ATTRIBUTE.findall(comment.text.removesuffix("*/")):
                 if unclosed:
                     raise self.error(comment.line, f"the bracket after @{name} is not closed", "Close it.")
-                if name != "reflect" and name not in DOXYGEN:
-                    found.append((name, (bracketed or assigned).strip()))
+                if name == "reflect" or name in DOXYGEN:
+                    continue
+                if "\ufffd" in bracketed + assigned:
+                    raise self.error(comment.line, f"@{name} is not Unicode text", "Save the file as UTF-8.")
+                found.append((name, (bracketed or assigned).strip()))
         return found
 
     def _split(self, text: str) -> None:
@@ -145,7 +150,10 @@ class File:
                     if fresh:
                         above.append(comment)
                     else:
-                        (brackets[-1].inside or brackets)[-1].beside += (comment,)
+                        last = (brackets[-1].inside or brackets)[-1]
+                        last.beside += (comment,)
+                        if len(last.beside) > MAX_DEPTH:
+                            raise self.error(line, "too many comments on one line", "Join them.")
             else:
                 self._add(Token(found, line, kind == "word", conditions.current, tuple(above)), brackets)
                 above, fresh, conditions.guard = [], False, ""
@@ -154,6 +162,10 @@ class File:
             raise self.error(brackets[-1].line, f"this '{brackets[-1].text}' is never closed", UNBALANCED)
 
     def _add(self, token: Token, brackets: list[Token]) -> None:
+        self._count += 1
+        if self._count > MAX_TOKENS:
+            message = f"the file has more than {MAX_TOKENS:,} tokens"
+            raise self.error(token.line, message, "Move the marked types to a smaller file.")
         if token.text in (")", "]", "}"):
             if CLOSERS.get(brackets[-1].text) != token.text:
                 raise self.error(token.line, f"this '{token.text}' closes nothing", UNBALANCED)

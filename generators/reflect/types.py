@@ -1,6 +1,5 @@
 """The marked types' fields and values. Offsets, sizes and numbers are left to the compiler."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice, takewhile
@@ -14,6 +13,7 @@ from .declarators import (
     groups_pointer,
     outside_templates,
     parse_declaration,
+    scalar_kind,
     split_at_commas,
     without_annotations,
 )
@@ -114,7 +114,7 @@ class Reader:
 
     def fields(self, owner: Type, definition: Definition, in_union: bool, depth: int) -> list[Field]:
         """The fields that `definition` gives to `owner`: as itself, as a base, or as an anonymous member."""
-        self.budget -= 1 + len(definition.members)
+        self.budget -= 1 + sum(len(split_at_commas(member.tokens)) for member in definition.members)
         if self.budget < 0:
             message = f"the marked types have more than {MAX_MEMBERS:,} members"
             raise definition.file.error(definition.body.line, message, "Split them between tables.")
@@ -208,7 +208,9 @@ class Reader:
         if steps:
             text = steps == ["pointer"] and base == "char"
             return "string" if text else "pointer", rank, target if steps == ["pointer"] else None
-        return target.kind if target else _scalar_kind(base), rank, target
+        if target:
+            return target.kind, rank, target
+        return scalar_kind(base) if isinstance(base, str) else "other", rank, None
 
 
 def _declares_data(words: list[Token], tag: str) -> bool:
@@ -232,19 +234,3 @@ def _declares_data(words: list[Token], tag: str) -> bool:
         return True
     # What is left is a function, unless it looks like a macro: FIELDS(...), or `int hp GUARDED(...)`.
     return bracket == 1 or (before.isupper() and bracket > 2 and words[-1] is head[bracket])
-
-
-def _scalar_kind(base: str | Definition) -> str:
-    if isinstance(base, Definition):
-        return "other"
-    name = base.removeprefix("::").removeprefix("std::")
-    words = set(name.split())
-    if name in ("bool", "_Bool"):
-        return "bool"
-    if name == "char":
-        return "char"
-    if words <= BUILTIN:
-        return "float" if words & {"float", "double"} else "uint" if "unsigned" in words else "int"
-    if re.fullmatch(r"u?int(?:_least|_fast)?(?:8|16|32|64)_t|u?int(?:ptr|max)_t|ptrdiff_t|ssize_t", name):
-        return "uint" if name[0] == "u" else "int"
-    return "uint" if name in ("size_t", "byte", "char8_t", "char16_t", "char32_t") else "other"

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -37,7 +38,7 @@ C_HEADER = r"""
         World *next;
         int (*callback)(int, void *);
         Opaque opaque;
-        struct { double zoom; struct { signed char x; } offsets[2]; } camera;
+        struct { double zoom; struct { signed char x; enum { NEAR, FAR } range[1]; } offsets[2]; } camera;
         struct Rules { bool hard; } rules;
         enum { DAY, NIGHT = 1 << 4 } time;
         union { uint16_t all; u8 halves[2]; } flags;
@@ -193,7 +194,7 @@ def test_the_example_prints_a_struct_as_json_from_its_tables(world, compiler):
         "next": None,
         "callback": None,
         "opaque": None,
-        "camera": {"zoom": 0.1, "offsets": [{"x": 0}, {"x": -1}]},
+        "camera": {"zoom": 0.1, "offsets": [{"x": 0, "range": ["NEAR"]}, {"x": -1, "range": ["NEAR"]}]},
         "rules": {"hard": True},
         "time": "DAY",
         "flags": {"all": 257, "halves": [1, 1]},
@@ -209,6 +210,7 @@ def test_the_tables_hold_attributes_type_names_and_values(world):
         "World 1 @version(2)0",
         "Stance STANCE_RUNNING=1",
         "World.time NIGHT=16",
+        "World.camera.offsets.range FAR=1",
     ]
 
 
@@ -247,6 +249,20 @@ def test_an_edit_reaches_the_tables_and_the_header_is_not_its_own_input(game):
     assert '#include "a/b.h"' in header and '"two"' in header and '"one"' not in header
 
 
+def test_types_come_from_unmarked_headers_in_any_code_page_unless_an_if_decides_their_kind(game):
+    game.settings('[[reflect]]\nname = "types"\nfiles = ["*.h", "includes/*"]')
+    game.write("base.h", "// © Müller\ntypedef unsigned char u8; struct Base { u8 first; };".encode("cp1252"))
+    game.write("broken.h", "typedef int u8; {")
+    branches = (
+        "#if X\ntypedef int scalar; typedef float real;\n#else\ntypedef float scalar; typedef double real;"
+    )
+    game.write("numbers.h", f"{branches}\n#endif\ntypedef u8 level /* 0-9 */;")
+    game.write("a.h", "// @reflect\nstruct A : Base { level second; scalar third; real fourth; };")
+    assert "Globs in `files` start below the project's root" in game.doit().output
+    kinds = re.findall(r'{"(\w+)", "\w+", TYPES_KIND_(\w+)', (game.generated / "types.h").read_text())
+    assert dict(kinds) == {"first": "UINT", "second": "UINT", "third": "OTHER", "fourth": "FLOAT"}
+
+
 def test_check_agrees_with_a_header_that_includes_by_relative_paths(world):
     world.command("check")
     assert {path.name for path in (world.root / "source").iterdir() if path.is_dir()} == {"generated"}
@@ -277,12 +293,14 @@ BAD = [
         "struct a_b {};\nnamespace a {\n// @reflect\nstruct b {}; }",
         ":5: error: a_b (bad19.h:2) and a::b (bad19.h:5) both",
     ),
+    ('struct A {\nint a; // @label("Größe")\n};', ":3: error: @label is not Unicode text"),
+    ("struct A {\nint a;" + "/*@a*/" * 100 + "};", ":3: error: too many comments"),
 ]
 
 
 def test_what_cannot_be_reflected_is_an_error_at_its_line(game):
     for number, (text, _) in enumerate(BAD):
-        game.write(f"bad{number}.h", f"// @reflect\n{text}")
+        game.write(f"bad{number}.h", f"// @reflect\n{text}".encode("cp1252"))
     game.settings("".join(f'[[reflect]]\nname = "t{n}"\nfiles = "bad{n}.h"\n' for n in range(len(BAD))))
     output = game.doit(fails=True).output
     assert [error for n, (_, error) in enumerate(BAD) if f"bad{n}.h{error}" not in output] == [], output
