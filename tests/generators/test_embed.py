@@ -299,7 +299,7 @@ def test_bad_assets_fail_their_own_table_by_name(game):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ('name = "my-editor"', "try 'my_editor'"),
+        ('name = "my-editor"', "'my_editor' can"),
         ('name = "a"\nraw = true\nflip = true', "`raw` leaves images undecoded"),
         ('name = "a"\n[[embed]]\nname = "a"\nfiles = ["a.txt"]\nraw = true', "would hold a.txt in two forms"),
     ],
