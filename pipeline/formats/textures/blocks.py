@@ -14,7 +14,6 @@ from pipeline.formats.textures.strips import map_strips
 
 DEFAULT_QUALITY = 60
 STRIP_PIXELS = 1 << 16
-BC7_PROFILES = {0: "ultrafast", 20: "veryfast", 70: "fast", 80: "basic", 95: "slow"}  # by lowest quality
 
 Encoder = Callable[[Image.Image], bytes]
 
@@ -50,9 +49,13 @@ def compress(levels: list[Image.Image], encoding: Encoding) -> Texture:
         from pipeline.formats.textures.cutouts import cut_out
 
         cutoff = first_drawn(encoding.alpha_cutoff or 0.5)
-        encode = _in_strips(lambda strip: cut_out(_bc(strip, "bc1", quality), strip, cutoff))
+        encode = _in_strips(lambda strip: cut_out(_bc(strip, "bc1"), strip, cutoff))
+    elif encoding.format == "bc7":
+        from pipeline.formats.textures.bc7 import encode_bc7
+
+        encode = _in_strips(functools.partial(encode_bc7, quality=quality))
     else:
-        encode = _in_strips(lambda strip: _bc(strip, encoding.format, quality))
+        encode = _in_strips(lambda strip: _bc(strip, encoding.format))
     return Texture(encoding, levels[0].size, has_alpha, [encode(level) for level in levels])
 
 
@@ -79,7 +82,7 @@ def _whole_blocks(image: Image.Image) -> Image.Image:
     return padded
 
 
-def _bc(image: Image.Image, format: str, quality: int) -> bytes:
+def _bc(image: Image.Image, format: str) -> bytes:
     import ispc_texcomp as ispc
 
     if format == "bc4":
@@ -88,10 +91,6 @@ def _bc(image: Image.Image, format: str, quality: int) -> bytes:
         image = Image.merge("LA", image.split()[:2])
     pixels = image.tobytes()
     surface = ispc.RGBASurface(pixels, *image.size, len(pixels) // image.height)
-    if format == "bc7":
-        profile = BC7_PROFILES[max(lowest for lowest in BC7_PROFILES if lowest <= quality)]
-        settings = ispc.BC7EncSettings.from_profile(profile if is_opaque(image) else f"alpha_{profile}")  # type: ignore[arg-type]
-        return ispc.compress_blocks_bc7(surface, settings)
     blocks: bytes = getattr(ispc, f"compress_blocks_{format}")(surface)
     # The library returns 16 bytes a block even where it fills 8.
     return blocks[: image.width * image.height // 2] if format in ("bc1", "bc4") else blocks
