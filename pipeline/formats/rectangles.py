@@ -4,19 +4,19 @@ Each page is filled by MaxRects: tallest first, each at the top-most free place 
 few rectangles is cheap to fill, so other orders are tried for it, and for the last page other widths.
 """
 
+import functools
 import math
-from bisect import bisect_left, insort
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pipeline.formats.free_spaces import Spaces
+
 Size = tuple[int, int]
-Space = tuple[int, int, int, int]  # top, left, width, height: sorted spaces run from the top left
+Spot = tuple[int, int, bool]  # x, y and rotated
 Batch = Sequence[int]  # rectangles that go onto a page together or not at all
 
-# Only the largest free spaces of a page are kept, so that time is linear in the number of rectangles.
-MOST_SPACES = 400
 # How many placements may be spent on other orders for one page, and on other widths for the last.
 ORDER_BUDGET = 500
 WIDTH_BUDGET = 2000
@@ -67,7 +67,7 @@ def pack_rectangles(
             raise ValueError(f"cannot place {width}x{height} on a page of {side}x{side}")
     padded = [(width + padding, height + padding) for width, height in sizes]
     packer = _Packer(padded, upright, side, padding - 2 * border, power_of_two, square, multiple)
-    singles = [[index] for index in range(len(sizes))]
+    singles = _singles([range(len(sizes))])
     turns = (False, True) if rotate else (False,)
     pages, turn = min(((packer.pack(singles, turn), turn) for turn in turns), key=lambda p: _area(p[0]))
     batches = _merged(len(sizes), groups)
@@ -75,7 +75,7 @@ def pack_rectangles(
         together = packer.pack(batches, turn)
         if whole_groups or _area(together) <= _area(pages):
             pages = together
-        packer.gather(pages, batches)
+        packer.gather(pages, batches, turn)
     places = {
         index: Place(number, x + border, y + border, rotated)
         for number, page in enumerate(pages)
@@ -92,7 +92,14 @@ def largest_side(max_size: int, power_of_two: bool = False, multiple: int = 1) -
 @dataclass
 class _Page:
     size: Size
-    spots: dict[int, tuple[int, int, bool]]  # x, y and rotated, by rectangle
+    spots: dict[int, Spot]  # by rectangle
+
+    def holds(self, batch: Batch) -> bool:
+        return all(index in self.spots for index in batch)
+
+
+def _singles(batches: Iterable[Batch]) -> list[Batch]:
+    return [[index] for batch in batches for index in batch]
 
 
 def _area(pages: Iterable[_Page]) -> int:
@@ -117,63 +124,6 @@ def _split(pages: list[_Page], batches: Iterable[Batch]) -> list[Batch]:
     return [batch for batch in batches if any(page_of[index] != page_of[batch[0]] for index in batch)]
 
 
-class _Spaces:
-    """The largest empty rectangles of a page. They overlap each other."""
-
-    def __init__(self, width: int, height: int, least: Size, crowded: bool) -> None:
-        self.free: list[Space] = [(0, 0, width, height)]
-        self.width = width
-        self.crowded = crowded  # whether the rectangles will reach the right edge in any case
-        self.least = least  # nothing narrower or lower will be placed
-
-    def find(self, width: int, height: int) -> Space | None:
-        """The left-most of the spaces that are about level with the top-most, which keeps rows whole."""
-        spaces = iter(self.free)
-        for best in spaces:
-            if best[2] >= width and best[3] >= height:
-                level = best[0] + height // 32
-                for space in spaces:
-                    if space[0] > level:
-                        break
-                    if space[1] < best[1] and space[2] >= width and space[3] >= height:
-                        best = space
-                return best
-        return None
-
-    def take(self, x: int, y: int, width: int, height: int) -> None:
-        right, bottom, free = x + width, y + height, self.free
-        pieces, beside = [], []
-        for space in [s for s in free if s[0] + s[3] >= y and s[1] <= right and s[1] + s[2] >= x]:
-            top, left, w, h = space
-            if top < bottom and top + h > y and left < right and left + w > x:
-                del free[bisect_left(free, space)]
-                pieces += [
-                    (top, left, w, y - top),
-                    (top, left, x - left, h),
-                    (top, right, left + w - right, h),
-                    (bottom, left, w, top + h - bottom),
-                ]
-            elif top <= bottom:
-                beside.append(space)
-        # A piece touches what was taken, so only another piece or a space beside that can contain it.
-        narrowest, lowest = self.least
-        pieces = [piece for piece in pieces if piece[2] >= narrowest and piece[3] >= lowest]
-        for piece in sorted(pieces, key=_space_area, reverse=True):
-            top, left, w, h = piece
-            for t, e, ew, eh in beside:
-                if t <= top and e <= left and e + ew >= left + w and t + eh >= top + h:
-                    break
-            else:
-                beside.append(piece)
-                insort(free, piece)
-        if len(free) > MOST_SPACES:
-            self.free = sorted(sorted(free, key=_space_area)[MOST_SPACES // 8 :])
-
-
-def _space_area(space: Space) -> int:
-    return space[2] * space[3]
-
-
 @dataclass
 class _Packer:
     sizes: list[Size]  # with the padding
@@ -188,14 +138,29 @@ class _Packer:
         pages = []
         waiting = self.ordered(batches, 0, turn)
         while waiting:
-            page, left = self.fill(waiting, self.side, turn)
+            page, left = self.fill_page(waiting, 0, turn)
             others = range(1, len(ORDERS))[: ORDER_BUDGET // len(page.spots)]
-            queues = [waiting, *(self.ordered(waiting, order, turn) for order in others)]
-            tried = [(page, left), *(self.fill(queue, self.side, turn) for queue in queues[1:])]
+            tried = [(page, left), *(self.fill_page(self.ordered(waiting, n, turn), n, turn) for n in others)]
             best, left = max(tried, key=lambda result: (not result[1], self.fullness(result[0])))
-            pages.append(best if left else self.tightest(best, queues, turn))
+            if not left:
+                queues = [self.ordered(_singles(waiting), order, turn) for order in (0, *others)]
+                best = self.tightest(best, queues, turn)
+            pages.append(best)
             waiting = left if best is page else self.ordered(left, 0, turn)
         return pages
+
+    def fill_page(self, queue: list[Batch], order: int, turn: bool) -> tuple[_Page, list[Batch]]:
+        """Rectangles pack best one by one, so only the batches that this would split are placed as one."""
+        if any(len(batch) > 1 for batch in queue):
+            trial, _ = self.fill(self.ordered(_singles(queue), order, turn), self.side, turn)
+            late = [batch for batch in queue if not trial.holds(batch)]
+            if not late:
+                return trial, []
+            early = self.ordered(_singles(filter(trial.holds, queue)), order, turn)
+            page, left = self.fill(early + late, self.side, turn)
+            if all(map(page.holds, early)):
+                return page, left
+        return self.fill(queue, self.side, turn)
 
     def ordered(self, batches: Iterable[Batch], order: int, turn: bool) -> list[Batch]:
         def rank(index: int) -> Size:
@@ -214,8 +179,8 @@ class _Packer:
         widths, heights = zip(*(sizes[index] for batch in batches for index in batch), strict=True)
         narrowest, lowest, crowded = min(widths), min(heights), len(widths) > 100 and sum(widths) > 4 * width
         least = (min(narrowest, lowest),) * 2 if turn else (narrowest, lowest)
-        spaces = _Spaces(width + self.overhang, self.side + self.overhang, least, crowded)
-        spots: dict[int, tuple[int, int, bool]] = {}
+        spaces = Spaces(width + self.overhang, self.side + self.overhang, least, crowded)
+        spots: dict[int, Spot] = {}
         left: list[Batch] = []
         for batch in batches:
             before = spaces.free.copy() if len(batch) > 1 else spaces.free
@@ -231,14 +196,17 @@ class _Packer:
                 spaces.free = before
             if batch:
                 left.append(batch)
+        return self.cropped(spots), left
+
+    def cropped(self, spots: dict[int, Spot]) -> _Page:
         ends = [
-            (x + sizes[index][rotated], y + sizes[index][not rotated])
+            (x + self.sizes[index][rotated], y + self.sizes[index][not rotated])
             for index, (x, y, rotated) in spots.items()
         ]
         w, h = (self.rounded(max(end) - self.overhang) for end in zip(*ends, strict=True))
-        return _Page((max(w, h),) * 2 if self.square else (w, h), spots), left
+        return _Page((max(w, h),) * 2 if self.square else (w, h), spots)
 
-    def put(self, spaces: _Spaces, width: int, height: int, turn: bool) -> tuple[int, int, bool] | None:
+    def put(self, spaces: Spaces, width: int, height: int, turn: bool) -> Spot | None:
         space, rotated = spaces.find(width, height), False
         turned = spaces.find(height, width) if turn else None
         if turned and (not space or turned[0] + width < space[0] + height):
@@ -267,21 +235,44 @@ class _Packer:
         whole = [page, *(other for other, left in others if not left)]
         return min(whole, key=lambda page: (math.prod(page.size), max(page.size)))
 
-    def gather(self, pages: list[_Page], batches: list[list[int]]) -> None:
-        """Join split batches by trading places with lone rectangles of the same size, which is free."""
+    def gather(self, pages: list[_Page], batches: list[list[int]], turn: bool) -> None:
+        """Join split batches for free: a stray moves into spare room, or trades with a lone twin in size."""
         page_of = {index: number for number, page in enumerate(pages) for index in page.spots}
         shapes = [(*size, index in self.upright) for index, size in enumerate(self.sizes)]
-        lone: dict[tuple[int, tuple[int, int, bool]], list[int]] = {}
+        lone: dict[tuple[int, object], list[int]] = {}  # by page and shape
         for index in (batch[0] for batch in batches if len(batch) == 1):
             lone.setdefault((page_of[index], shapes[index]), []).append(index)
+        spare = functools.cache(lambda number: self.spare_room(pages[number]))
+
+        def bring(strays: list[int], home: int) -> bool:
+            spaces, wanted = spare(home), Counter[object]()
+            before, spots = spaces.free.copy(), {}
+            for index in strays:
+                wanted[shapes[index]] += 1
+                if wanted[shapes[index]] > len(lone.get((home, shapes[index]), ())):
+                    if not (spot := self.put(spaces, *self.sizes[index], turn and index not in self.upright)):
+                        spaces.free = before
+                        return False
+                    spots[index] = spot
+            for index in strays:
+                away = page_of[index]
+                old = pages[away].spots.pop(index)
+                if index not in spots:
+                    twin = lone[home, shapes[index]].pop()
+                    spots[index], pages[away].spots[twin] = pages[home].spots.pop(twin), old
+                    lone.setdefault((away, shapes[index]), []).append(twin)
+            pages[home].spots |= spots
+            return True
+
         for batch in _split(pages, batches):
             for home, _ in Counter(page_of[index] for index in batch).most_common():
-                strays = [index for index in batch if page_of[index] != home]
-                wanted = Counter(shapes[index] for index in strays)
-                if all(len(lone.get((home, size), ())) >= count for size, count in wanted.items()):
-                    for index in strays:
-                        other, away = lone[home, shapes[index]].pop(), page_of[index]
-                        pages[home].spots[index] = pages[home].spots.pop(other)
-                        pages[away].spots[other] = pages[away].spots.pop(index)
-                        lone.setdefault((away, shapes[index]), []).append(other)
+                if bring([index for index in batch if page_of[index] != home], home):
                     break
+        pages[:] = [self.cropped(page.spots) for page in pages if page.spots]
+
+    def spare_room(self, page: _Page) -> Spaces:
+        least = min(map(min, self.sizes))
+        spaces = Spaces(page.size[0] + self.overhang, page.size[1] + self.overhang, (least, least), False)
+        for index, (x, y, rotated) in page.spots.items():
+            spaces.take(x, y, self.sizes[index][rotated], self.sizes[index][not rotated])
+        return spaces

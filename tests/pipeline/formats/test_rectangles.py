@@ -53,6 +53,24 @@ def test_groups_share_a_page_where_that_is_free():
     assert [len({packing.places[index].page for index in group}) for group in groups] == [1, 1, 1]
 
 
+def test_a_stray_of_a_group_moves_into_spare_room():
+    sizes = [(64, 60), (60, 40), (30, 44), (4, 4), (6, 6)]
+    alone, grouped = (pack_rectangles(sizes, 64, groups=groups) for groups in ([], [[2, 3], [0, 4]]))
+    assert alone.places[2].page != alone.places[3].page
+    assert grouped.places[2].page == grouped.places[3].page
+    assert area(grouped) <= area(alone)
+
+
+def test_keeping_every_group_whole_costs_little_area():
+    chance = random.Random(1)
+    kinds = [(chance.randint(16, 150), chance.randint(16, 150)) for _ in range(150)]
+    sizes = [(w + chance.randint(-4, 4), h + chance.randint(-4, 4)) for w, h in kinds for _ in range(8)]
+    groups = [range(start, start + 8) for start in range(0, len(sizes), 8)]
+    whole = pack_rectangles(sizes, 2048, groups=groups, whole_groups=True)
+    assert all(len({whole.places[index].page for index in group}) == 1 for group in groups)
+    assert area(whole) < 1.01 * area(pack_rectangles(sizes, 2048))
+
+
 def test_mixed_sizes_fill_their_pages():
     chance = random.Random(1)
     sizes = [(chance.randint(4, 90), chance.randint(4, 90)) for _ in range(1500)]
