@@ -58,8 +58,8 @@ def pack_rectangles(
     """Place (width, height) rectangles `padding` apart, and `border` from a page's edges.
 
     Pages' sides are multiples of `multiple`. `upright` and `groups` hold indices into `sizes`: those that
-    are never rotated, and those that share a page where that costs no area (with `whole_groups`, wherever
-    they fit). Raises ValueError for a rectangle that is empty or too large for a page of `largest_side`.
+    are never rotated, and those that share a page where that costs no area or page (with `whole_groups`,
+    wherever they fit). Raises ValueError for a rectangle that is empty or larger than `largest_side`.
     """
     side = largest_side(max_size, power_of_two, multiple)
     for width, height in sizes:
@@ -73,7 +73,7 @@ def pack_rectangles(
     batches = _merged(len(sizes), groups)
     if _split(pages, batches):
         together = packer.pack(batches, turn)
-        if whole_groups or _area(together) <= _area(pages):
+        if whole_groups or (_area(together) <= _area(pages) and len(together) <= len(pages)):
             pages = together
         packer.gather(pages, batches, turn)
     places = {
@@ -158,7 +158,8 @@ class _Packer:
                 return trial, []
             early = self.ordered(_singles(filter(trial.holds, queue)), order, turn)
             page, left = self.fill(early + late, self.side, turn)
-            if all(map(page.holds, early)):
+            # A page that stays much emptier is better begun with one of the late batches.
+            if all(map(page.holds, early)) and self.covered(page) > 0.9 * self.covered(trial):
                 return page, left
         return self.fill(queue, self.side, turn)
 
@@ -170,8 +171,11 @@ class _Packer:
         inside = (sorted(batch, key=rank, reverse=True) if len(batch) > 1 else batch for batch in batches)
         return sorted(inside, key=lambda batch: rank(batch[0]), reverse=True)
 
+    def covered(self, page: _Page) -> int:
+        return sum(math.prod(self.sizes[index]) for index in page.spots)
+
     def fullness(self, page: _Page) -> float:
-        return sum(math.prod(self.sizes[index]) for index in page.spots) / math.prod(page.size)
+        return self.covered(page) / math.prod(page.size)
 
     def fill(self, batches: list[Batch], width: int, turn: bool) -> tuple[_Page, list[Batch]]:
         """One page, and the batches that did not fit on it."""

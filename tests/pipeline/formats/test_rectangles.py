@@ -37,7 +37,8 @@ def test_rectangles_stay_apart_and_on_their_pages(sizes, max_size, padding, rota
     for length in itertools.chain(*packing.pages):
         assert length <= max_size and length % multiple == 0
         assert not power_of_two or length.bit_count() == 1
-    assert area(packing) <= area(pack_rectangles(sizes, max_size, **how))
+    ungrouped = pack_rectangles(sizes, max_size, **how)
+    assert area(packing) <= area(ungrouped) and len(packing.pages) <= len(ungrouped.pages)
 
 
 def test_a_rectangle_of_the_pages_size_fits_and_a_larger_one_is_refused():
