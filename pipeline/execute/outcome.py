@@ -14,11 +14,19 @@ class Staged(NamedTuple):
     content: str  # its hash
 
 
+class Part(NamedTuple):
+    """An output that a rule offered to `reuse`."""
+
+    origin: str  # the hash of what it was made from
+    content: str
+
+
 class Outcome(msgspec.Struct):
     outputs: list[Staged] = []
     reads: dict[str, Sighting] = {}  # undeclared, each as it was before the rule first read it
     tools: dict[str, str] = {}  # the hash of each tool, by the name that the rule gave
     libraries: list[str] = []  # as "pillow-12.0.0.dist-info"
+    origins: dict[str, str] = {}  # of the outputs that are parts
     warnings: list[AssetError] = []
     error: AssetError | None = None
     printed: str = ""

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Iterator
 
 from pipeline.errors import AssetError
-from pipeline.execute.outcome import Outcome
+from pipeline.execute.outcome import Outcome, Part
 from pipeline.modules import is_built_in
 from pipeline.plan.jobs import Job
 from pipeline.settings.folders import Folders
@@ -43,14 +43,14 @@ class Process:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def run(self, job: Job) -> Outcome:
+    def run(self, job: Job, parts: dict[str, Part]) -> Outcome:
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies
         try:
             if self._greeting:
                 pickle.dump(self._greeting, requests)
                 self._greeting = None
-            pickle.dump(job, requests)
+            pickle.dump((job, parts), requests)
             requests.flush()
             outcome: Outcome = pickle.load(replies)
         except (OSError, EOFError, pickle.UnpicklingError):

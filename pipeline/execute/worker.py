@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from pipeline import modules
 from pipeline.errors import AssetError
 from pipeline.execute import libraries
-from pipeline.execute.outcome import Outcome
+from pipeline.execute.outcome import Outcome, Part
 from pipeline.execute.reads import Reads
 from pipeline.execute.workshop import Workshop
 from pipeline.plan.jobs import Job
@@ -25,10 +25,10 @@ class Worker:
         self._reads = Reads(folders, links)
         self._imports = libraries.ImportGraph()
 
-    def run(self, job: Job, staging: str) -> Outcome:
+    def run(self, job: Job, parts: dict[str, Part], staging: str) -> Outcome:
         started = time.perf_counter()
         os.chdir(self._folders.root)
-        workshop = Workshop(job, self._folders, staging, self._reads)
+        workshop = Workshop(job, self._folders, staging, self._reads, parts)
         outcome = workshop.outcome
         loaded_before = set(sys.modules)
         try:
@@ -84,5 +84,6 @@ def main() -> None:
     folders, links = inbox.get()
     worker = Worker(folders, links)
     while True:
-        pickle.dump(worker.run(inbox.get(), f"{folders.staging}/{os.getpid()}"), replies)
+        job, parts = inbox.get()
+        pickle.dump(worker.run(job, parts, f"{folders.staging}/{os.getpid()}"), replies)
         replies.flush()

@@ -11,12 +11,12 @@ from typing import TypeVar
 import msgspec
 
 from pipeline.errors import AssetError
-from pipeline.execute.outcome import Outcome, Staged
+from pipeline.execute.outcome import Outcome, Part, Staged
 from pipeline.execute.reads import Reads
 from pipeline.execute.tools import find_tool
 from pipeline.plan.jobs import Job
 from pipeline.rule import AnyPath, Rule
-from pipeline.scan.hashes import Hashes
+from pipeline.scan.hashes import Hashes, digest
 from pipeline.settings.folders import Folders, as_key, is_below
 from pipeline.settings.options import HOST
 from pipeline.table import Table
@@ -25,12 +25,14 @@ T = TypeVar("T", bound=Table)
 
 
 class Workshop:
-    def __init__(self, job: Job, folders: Folders, folder: str, reads: Reads) -> None:
+    def __init__(self, job: Job, folders: Folders, folder: str, reads: Reads, parts: dict[str, Part]) -> None:
         self.outcome = Outcome()
         self._job = job
         self._folders = folders
         self._folder = folder
         self._reads = reads
+        self._parts = parts
+        self._reused: set[str] = set()
         hidden = any(is_below(name, folders.intermediate) for name in job.outputs + job.patterns)
         # Staging has the layout of the output folders, so outputs can refer to each other by relative paths.
         self._areas = {"built": folders.intermediate if hidden else folders.built}
@@ -72,6 +74,14 @@ class Workshop:
         staged.parent.mkdir(parents=True, exist_ok=True)
         return staged
 
+    def reuse(self, output: AnyPath, content: bytes) -> bool:
+        name = self.final_name(self.stage(output))
+        name = name if name in self._outputs else as_key(name)
+        self.outcome.origins[name] = origin = digest(content)
+        if name in self._parts and self._parts[name].origin == origin:
+            self._reused.add(name)
+        return name in self._reused
+
     def scratch(self) -> Path:
         path = Path(self._folders.absolute(f"{self._folder}/scratch"))
         path.mkdir(parents=True, exist_ok=True)
@@ -108,13 +118,16 @@ class Workshop:
 
     def collect(self) -> None:
         """Hash what the rule wrote."""
-        written = dict(self._outputs)
+        written = self._outputs | dict.fromkeys(sorted(self._reused), "")
         for folder, _, files in os.walk(self._folder) if self._job.patterns else ():
             for path in (self._folders.absolute(os.path.join(folder, file)) for file in sorted(files)):
                 if self._job.may_write(name := as_key(self.final_name(path))):
                     written[name] = path
         hashes = Hashes()
         for name, path in written.items():
+            if name in self._reused:
+                self.outcome.outputs.append(Staged("", name, self._parts[name].content))
+                continue
             try:
                 status = os.lstat(path)
             except FileNotFoundError:

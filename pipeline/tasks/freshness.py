@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from pipeline.execute.outcome import Part
 from pipeline.execute.tools import find_tool
 from pipeline.plan.jobs import MIRROR, Job, Plan
 from pipeline.scan.hashes import digest
@@ -22,6 +23,7 @@ class Receipt(msgspec.Struct, omit_defaults=True):
     reads: dict[str, str] = {}
     tools: dict[str, str] = {}
     libraries: list[str] = []
+    parts: dict[str, Part] = {}
     warnings: list[str] = []
     reason: str = ""
     seconds: float = 0  # for a restored result, those of the run that made it
@@ -65,6 +67,16 @@ class Freshness:
         if receipt.warnings and self._workspace.settings.strict:
             return "it warned, and warnings are errors"
         return self.stale_reads(receipt, plan) or self._stale_outputs(job, plan, receipt)
+
+    def reusable(self, job: Job, plan: Plan, last: Receipt) -> dict[str, Part]:
+        """The last run's parts that are intact, if nothing has changed since but the job's files."""
+        if (
+            not last.parts
+            or last.fingerprint[1:] != self.fingerprint(job)[1:]
+            or self.stale_reads(last, plan)
+        ):
+            return {}
+        return {name: part for name, part in last.parts.items() if self._hashes.of(name) == part.content}
 
     def stale_reads(self, receipt: Receipt, plan: Plan) -> str:
         for name, content in receipt.reads.items():

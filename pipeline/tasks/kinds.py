@@ -11,7 +11,6 @@ from doit.task import Task
 
 from pipeline.errors import AssetError, from_os_error
 from pipeline.plan.jobs import Job, Plan
-from pipeline.tasks.freshness import WITHDRAWN
 from pipeline.tasks.work import Result, Work
 
 GROUP = "assets"
@@ -93,14 +92,14 @@ class JobTask(AssetTask):
         self._plan = plan
         self._work = work
         self.reason = ""
-        self._withdrawn = False
+        self._values: dict[str, Any] = {}
         super().__init__(task_name(job.name), after, uptodate=[Fresh(self)])
         # Set here, because doit's constructor checks the type of each path.
         self.file_dep = {*job.inputs, *job.reads}
         self.targets = job.outputs + plan.forecasts.get(job.name, [])
 
     def is_fresh(self, values: dict[str, Any]) -> bool:
-        self._withdrawn = values == WITHDRAWN
+        self._values = values
         try:
             self.reason = self._work.freshness.staleness(self.job, self._plan, values)
             if not self.reason:
@@ -113,7 +112,7 @@ class JobTask(AssetTask):
         changed = sorted(self.dep_changed or ())
         others = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
         reason = self.reason or (f"{changed[0]}{others} changed" if changed else "it was forced to")
-        return self._work.do(self.job, self._plan, reason, must_run=self._withdrawn)
+        return self._work.do(self.job, self._plan, reason, self._values)
 
 
 class Fresh:

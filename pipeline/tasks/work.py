@@ -3,19 +3,19 @@
 import os
 import threading
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from pipeline.errors import AssetError, from_os_error
-from pipeline.execute.outcome import Outcome, Staged
+from pipeline.execute.outcome import Outcome, Part, Staged
 from pipeline.modules import is_built_in
 from pipeline.plan import refusals
 from pipeline.plan.jobs import MIRROR, Job, Plan, fold
 from pipeline.publish.publisher import Publisher
 from pipeline.scan.hashes import BINARY, Sighting
 from pipeline.tasks.caching import Caching
-from pipeline.tasks.freshness import Freshness, Receipt, summary
+from pipeline.tasks.freshness import WITHDRAWN, Freshness, Receipt, summary
 from pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -48,7 +48,8 @@ class Work:
         self._copying = threading.Lock()
         self._claims: dict[str, str] = {}  # the job that owns each output, by folded name
 
-    def do(self, job: Job, plan: Plan, reason: str, must_run: bool) -> Result:
+    def do(self, job: Job, plan: Plan, reason: str, values: dict[str, Any]) -> Result:
+        """`values` are those that the job's last run left in its row."""
         started = time.perf_counter()
         result = Result(Receipt(self.freshness.fingerprint(job), reason=reason))
         try:
@@ -56,7 +57,7 @@ class Work:
                 with self._copying:
                     self._mirror(job, result)
             else:
-                self._run(job, plan, result, must_run)
+                self._run(job, plan, result, values)
         except AssetError as error:
             result.errors.append(error)
         except OSError as error:
@@ -105,18 +106,26 @@ class Work:
         finally:
             os.close(descriptor)
 
-    def _run(self, job: Job, plan: Plan, result: Result, must_run: bool) -> None:
+    def _run(self, job: Job, plan: Plan, result: Result, values: dict[str, Any]) -> None:
         declared = {name: self._hashes.look(name) for name in job.inputs + job.reads}
         for name, (_, content) in declared.items():
             if not content:
                 remedy = "Restore it, or stop naming it."
                 raise AssetError(f"{job.name} needs this file, which does not exist", name, remedy=remedy)
-        key, outcome = self.caching.look_up(job, plan, declared, must_run)
+        key, outcome = self.caching.look_up(job, plan, declared, must_run=values == WITHDRAWN)
         if outcome:
             self._accept(job, plan, outcome, result)
         else:
+            last = msgspec.convert({} if self.caching.passed_by else values, Receipt)
+            last_reads = {name: self._hashes.look(name) for name in last.reads if last.parts}
+            parts = self.freshness.reusable(job, plan, last)
             with self._workers(plan).borrow() as worker:
-                outcome = worker.run(job)
+                outcome = worker.run(job, parts)
+                if any(not file.path for file in outcome.outputs):
+                    # What was reused still depends on all that the last run used to make it.
+                    outcome.reads |= last_reads
+                    outcome.tools = last.tools | outcome.tools
+                    outcome.libraries = sorted({*last.libraries, *outcome.libraries})
                 result.printed = outcome.printed
                 self._accept(job, plan, outcome, result)
         seen: dict[str, Sighting] = {**declared, **outcome.reads}
@@ -126,6 +135,11 @@ class Work:
         result.inputs = {name: content for name, (_, content) in declared.items()}
         receipt.reads = {name: content for name, (_, content) in outcome.reads.items()}
         receipt.tools = outcome.tools
+        receipt.parts = {
+            name: Part(outcome.origins[name], content)
+            for _, name, content in outcome.outputs
+            if name in outcome.origins
+        }
         receipt.libraries = outcome.libraries
         receipt.warnings = [warning.describe("warning") for warning in outcome.warnings]
         receipt.seconds, receipt.restored = outcome.seconds, bool(outcome.restored)

@@ -27,6 +27,44 @@ def test_a_generator_may_lie_among_the_assets_unless_it_is_ignored(game):
     assert not list(game.source.rglob("__pycache__"))
 
 
+PARTS = """
+from pipeline import Rule
+
+def rules(project):
+    inputs, outputs = project.glob("levels/*"), [project.built / "a.bin"]
+    return [Rule(inputs, outputs, {"os": project.platform}, output_patterns=[project.built / "*.bin"])]
+
+def generate(rule):
+    for path in rule.inputs:
+        output = rule.outputs[0].with_stem(path.stem)
+        if not rule.reuse(output, path.read_bytes()):
+            print("making", path.stem)
+            output.write_text(path.read_text() + open("ending.txt").read())
+"""
+
+
+def test_a_rule_reuses_an_output_only_while_all_that_made_it_stands(game):
+    def made(*arguments):
+        return "".join(re.findall(r"making (\w)", game.doit(*arguments).output))
+
+    game.settings("[cache]\nenabled = false")
+    game.write(GENERATOR, PARTS)
+    game.write("ending.txt", "!")
+    game.asset("levels/b.txt", "b")
+    assert made() == "ab"
+    game.asset("levels/c.txt", "c")
+    game.write("assets/built/b.bin", "damaged")
+    assert made() == "bc"
+    (game.source / "levels/c.txt").unlink()
+    assert made() == ""
+    game.write("ending.txt", "?")  # which the last run did not read
+    assert made() == "ab"
+    game.asset("levels/a.txt", "A")
+    assert made() == "a"
+    assert game.shipped() == {"a.bin": b"A?", "b.bin": b"b?"}
+    assert made("-a") == made("platform=web") == "ab"
+
+
 def test_reads_are_still_mirrored_and_one_rule_feeds_another(game):
     rules = """[
         Rule(inputs=["assets/built/first"], outputs=[project.generated / "second.h"], params={"n": [2]}),
