@@ -70,6 +70,7 @@ def generate(rule: Rule) -> None:
             f"Direct3D 11, WebGL and WebGPU refuse {table.format} at {width}x{height}, not a multiple of 4"
         )
         remedy = "Set multiple_of = 4 to scale it, or multiple_of = 1 to keep this size."
+        remedy += "\nAn atlas's page must not be scaled: set `format` in its [[atlas]] table instead."
         rule.warn(problem, source, remedy=remedy)
     loses_alpha = table.format == "jpeg" or (table.format == "bc1" and not encoding.alpha_is_opacity)
     if loses_alpha and not is_opaque(image):

@@ -6,6 +6,8 @@ import posixpath
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import xxhash
+
 from pipeline import Rule
 from pipeline.errors import AssetError
 from pipeline.formats.sprites import Layout, Sheet
@@ -54,15 +56,14 @@ def build(rule: Rule, table: Atlas) -> None:
         image = packed.sheet.compose(page)
         if table.format in OPAQUE_FORMATS:
             image.putalpha(255)  # or the padding turns black, and darkens the edges beside it
-        output(packed.image_key(page)).write_bytes(table.encoding().encode(image))
+        path = output(packed.image_key(page))
+        if not rule.reuse(path, b"%dx%d" % image.size + xxhash.xxh3_128_digest(image.tobytes())):
+            path.write_bytes(table.encoding().encode(image))
 
+    pages = [(each, page) for each in scales for page in range(len(each.sheet.sizes))]
     # Encoders use all cores for one page, so a few pages at a time are enough to keep them busy.
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as threads:
-        list(
-            threads.map(
-                write_page, [(each, page) for each in scales for page in range(len(each.sheet.sizes))]
-            )
-        )
+        list(threads.map(write_page, pages))
 
 
 def _layout(rule: Rule, table: Atlas) -> Layout:

@@ -1,10 +1,15 @@
+import io
+import json
+
 import numpy as np
 import pytest
 from PIL import Image
 
+from pipeline.pack import open_pack
 from tests import aseprite as ase
 from tests.game import Game
 from tests.generators.atlas.pictures import Loaded, add, assortment, noise, png, visible
+from tests.generators.fonts.specimens import pixel_font
 
 
 def tables(**atlases):
@@ -218,6 +223,30 @@ def test_an_edit_rewrites_only_its_page_and_pages_that_are_no_longer_needed_go(g
     assert {*game.shipped()} == {
         f"ui/s{page}.{kind}" for page in ("", "-1", "-dot") for kind in ("png", "json")
     }
+
+
+def test_bc7_pages_follow_their_sprites_into_a_pack_and_an_idle_build_loads_no_image_library(game):
+    colours = {"a": (255, 0, 0, 255), "b": (0, 255, 0, 255), "c": (0, 0, 255, 128)}
+    add(game, {f"s/{name}": Image.new("RGBA", (8, 8), colours[name]) for name in "ab"})
+    game.asset("font.ttf", pixel_font())
+    game.asset("icon.svg", '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1 1"/>')
+    game.settings(
+        tables(s='files = ["s/*"]\nmax_size = 8\nformat = "bc7"\ncontainer = "dds"\nintermediate = true')
+        + '[[pack]]\nname = "game"\nfiles = ["built:s*"]\n[[fonts]]\nfiles = ["*.ttf"]\ncharacters = "L"\n'
+        + '[[icon]]\nfiles = ["*.svg"]\nsizes = [1]\n[[textures]]\nfiles = ["*.svg"]'
+    )
+    game.doit()
+    add(game, {"s/c": Image.new("RGBA", (8, 8), colours["c"])})
+    game.doit()
+    with open_pack(game.built / "game") as pack:
+        for page, (name, colour) in zip(("s", "s-1", "s-2"), colours.items(), strict=True):
+            sheet = json.loads(bytes(pack.blob(f"{page}.json")))
+            assert [*sheet["frames"]] == [f"s/{name}"]
+            assert np.allclose(Image.open(io.BytesIO(pack.blob(sheet["meta"]["image"]))), colour, atol=1)
+    game.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    imported = {line.rpartition("|")[2].strip() for line in game.doit().output.splitlines()}
+    assert "doit" in imported
+    assert not imported & {"PIL", "numpy", "zlib_ng", "resvg_py", "freetype", "uharfbuzz", "fontTools"}
 
 
 def test_each_mistake_fails_its_own_atlas_and_names_the_file(game):
