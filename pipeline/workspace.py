@@ -64,6 +64,13 @@ class Workspace:
         history = functools.cache(self.ledger.by_job)
         return make_plan(self.settings, self.sources, self.hashes, lambda job: history().get(job, []))
 
+    def look_again(self) -> None:
+        """Begin another build with the same settings, and with the records that are in memory."""
+        self._hashes = self.hashes = Hashes(self._memo.entries)
+
+    def record_files(self) -> list[str]:
+        return [self._memo.path, *(log.path for log in self.ledger.logs.values())]
+
     def save(self, complete: bool) -> None:
         """Keep what was learnt. A `complete` build has looked at every file that still matters."""
         hashes = self.hashes

@@ -1,12 +1,14 @@
 // Serve the repository's root with any static server, and open examples/web/.
 // ?pack=URL and ?scene=NAME show another pack or scene.
+// ?watch=http://127.0.0.1:8000 takes the pack from `doit-assets watch --serve 8000`, and reloads it on change.
 
 import { open_pack } from "../../pipeline/include/asset_pack.js";
 import { Renderer } from "./renderer.js";
 import { pictures } from "./scene.js";
 
 const query = new URLSearchParams(location.search);
-const pack_url = new URL(query.get("pack") ?? "../../assets/built/game", location.href);
+const watcher = query.get("watch");
+const pack_url = new URL(query.get("pack") ?? (watcher ? "game" : "../../assets/built/game"), watcher ?? location.href);
 const renderer = new Renderer(document.querySelector("canvas"));
 const menu = document.getElementById("scenes");
 const show = (id, text) => (document.getElementById(id).textContent = text);
@@ -48,5 +50,10 @@ function frame(milliseconds) {
 }
 
 menu.addEventListener("change", () => load());
+if (watcher) {
+  new EventSource(new URL("/.events", watcher)).onmessage = ({ data }) => {
+    if (JSON.parse(data).some((key) => key.endsWith(".store"))) load();
+  };
+}
 requestAnimationFrame(frame);
 load();

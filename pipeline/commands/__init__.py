@@ -6,7 +6,19 @@ Nothing is imported before it is needed: an idle `doit-assets build` lasts a few
 import os
 import sys
 
-COMMANDS = ("init", "build", "outputs", "why", "check", "report", "cache", "include-dir", "schema", "pack")
+COMMANDS = (
+    "init",
+    "build",
+    "outputs",
+    "why",
+    "check",
+    "watch",
+    "report",
+    "cache",
+    "include-dir",
+    "schema",
+    "pack",
+)
 USAGE = "usage: doit-assets [-C DIR] COMMAND [name=value ...] [ARGUMENT ...]"
 
 # Where the command was typed. `-C` leaves it, but `built=` and the paths that we print still start here.

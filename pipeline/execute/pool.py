@@ -16,6 +16,7 @@ from pipeline.errors import AssetError
 from pipeline.execute.outcome import Outcome, Part
 from pipeline.modules import is_built_in
 from pipeline.plan.jobs import Job
+from pipeline.records.stamp import signature
 from pipeline.settings.folders import Folders
 
 START = "import sys; sys.path[:] = sys.argv[1:]; from pipeline.execute.worker import main; main()"
@@ -38,6 +39,7 @@ class Process:
             )
         self._printed = open(log, "rb")  # noqa: SIM115 - closed by stop()
         self._greeting: object = (folders, links)
+        self.last: tuple[Job, Outcome] | None = None
 
     @property
     def alive(self) -> bool:
@@ -60,6 +62,7 @@ class Process:
             remedy = "Native code crashed, memory ran out, or the process was killed."
             outcome = Outcome(error=AssetError(message, place, remedy=remedy))
         outcome.printed = self._printed.read().decode(errors="replace").rstrip()
+        self.last = job, outcome
         return outcome
 
     def kill(self) -> None:
@@ -100,3 +103,52 @@ class Pool:
             process.kill()
         for process in self._all:
             process.stop()
+
+
+class KeptPool(Pool):
+    """Workers that outlive a build, so that the next finds their libraries loaded."""
+
+    def __init__(self) -> None:
+        self._all, self._idle = [], []
+        self._place: object = None
+        self._code: dict[str, int] = {}  # the signatures of modules that a worker may still hold
+        self._holds_unknown_code = False
+        # What rules read and ran. Of a rule that failed there is no other record.
+        self.reads: dict[str, int] = {}
+        self.tools: set[str] = set()
+
+    def set_up(self, folders: Folders, links: list[str]) -> Pool:
+        place = (vars(folders), links)
+        outdated = any(signature(name) != mark for name, mark in self._code.items())
+        if place != self._place or outdated or self._holds_unknown_code:
+            self.stop()
+            self._place, self._setup = place, (folders, links)
+        return self
+
+    @contextlib.contextmanager
+    def borrow(self) -> Iterator[Process]:
+        with super().borrow() as process:
+            try:
+                yield process
+            finally:
+                if process.last:
+                    self._note(*process.last)
+
+    def _note(self, job: Job, outcome: Outcome) -> None:
+        self.tools.update(outcome.tools)
+        for name, (mark, _) in outcome.reads.items():
+            self.reads[name] = mark
+            if name.endswith((".py", ".so", ".pyd")):
+                self._code.setdefault(name, mark)
+        # A rule that fails does not say which libraries it loaded.
+        if outcome.error and not is_built_in(job.generator):
+            self._holds_unknown_code = True
+
+    def close(self) -> None:
+        for process in [each for each in self._all if not each.alive]:
+            process.stop()
+            self._all.remove(process)
+
+    def stop(self) -> None:
+        super().close()
+        self._all, self._idle, self._code, self._holds_unknown_code = [], [], {}, False

@@ -32,7 +32,7 @@ def _is_recent(status: os.stat_result, now: int) -> bool:
 
 class Hashes:
     def __init__(self, known: dict[str, Sighting] | None = None) -> None:
-        self.known = known or {}
+        self.known = {} if known is None else known
         self.learnt: dict[str, Sighting] = {}
         # The signature of everything looked at, for the stamp.
         self.seen: dict[str, int] = {}

@@ -35,6 +35,14 @@ Tasks = Iterator[Task]
 Execute = Callable[..., int | None]
 
 
+class Host:
+    """What runs doit in a process that lasts for many builds: a task loader can be one."""
+
+    def adopt(self, build: Build, locks: contextlib.ExitStack) -> Reporter:
+        """Take note of a build, and of locks to release if `dodo.py` fails after making it."""
+        raise NotImplementedError
+
+
 class Assets:
     def __init__(self) -> None:
         self.config: dict[str, Any] = {}
@@ -43,7 +51,9 @@ class Assets:
             return
         sys.excepthook = _quiet_on_interrupt
         # A plan is very many small objects and no garbage, so frequent collections only cost time.
-        gc.freeze()
+        host = self._command.loader if isinstance(self._command.loader, Host) else None
+        if not host:
+            gc.freeze()
         gc.set_threshold(200_000)
         self._started = time.perf_counter()
         self._console = console = Console(doit.get_initial_workdir() or os.getcwd())
@@ -56,12 +66,14 @@ class Assets:
             raise SystemExit(1) from None
         self._build = Build(workspace, console)
         self._cleaning = Cleaning(self._build, console)
-        self._reporter = Reporter(console, workspace.folders)
+        self._reporter = (
+            host.adopt(self._build, self._locks) if host else Reporter(console, workspace.folders)
+        )
         self._planned = False
         self._command.dep_manager = self._build.database
         execute = self._command._execute
         self._command._execute = functools.wraps(execute)(functools.partial(self._execute, execute))
-        self.config = {"reporter": self._reporter, "continue": True, "num_process": _cores()}
+        self.config = {"reporter": self._reporter, "continue": True, "num_process": cores()}
 
     def tasks(self) -> Tasks:
         assert self._command
@@ -173,7 +185,7 @@ def _running_command() -> DoitCmdBase | None:
     return None
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -11,8 +11,9 @@ from pipeline.plan import refusals
 from pipeline.plan.jobs import MIRROR, Job, Plan
 from pipeline.publish import budgets
 from pipeline.publish.sweep import sweep
+from pipeline.records.log import Log
 from pipeline.records.stamp import Stamp, signature
-from pipeline.tasks.database import Database
+from pipeline.tasks.database import Database, Row, open_rows
 from pipeline.tasks.kinds import GROUP, Chore, JobTask, task_name
 from pipeline.tasks.reporter import MOST_LISTED
 from pipeline.tasks.work import Result, Work
@@ -25,9 +26,9 @@ DESCRIPTION = "Turn the source assets into what the game ships."
 class Build:
     """The caller holds the workspace's lock."""
 
-    def __init__(self, workspace: Workspace, console: Console) -> None:
+    def __init__(self, workspace: Workspace, console: Console, rows: Log[Row] | None = None) -> None:
         self.workspace = workspace
-        self.database = Database(workspace.folders, workspace.hashes)
+        self.database = Database(rows or open_rows(workspace.folders), workspace.hashes)
         self.work = Work(workspace)
         self.plan: Plan | None = None
         self.complete = False  # every job is up to date, and every chore done

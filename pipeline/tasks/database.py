@@ -78,8 +78,8 @@ class XxHashChecker(FileChangedChecker):
 
 
 class Database(Dependency):
-    def __init__(self, folders: Folders, hashes: Hashes) -> None:
-        self.log = open_rows(folders)
+    def __init__(self, log: Log[Row], hashes: Hashes) -> None:
+        self.log = log
         super().__init__(Rows, self.log, checker_cls=XxHashChecker)
         self.checker.hashes = hashes
 

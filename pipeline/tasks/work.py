@@ -19,7 +19,7 @@ from pipeline.tasks.freshness import WITHDRAWN, Freshness, Receipt, summary
 from pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
-    from pipeline.execute.pool import Pool
+    from pipeline.execute.pool import KeptPool, Pool
 
 # Mirrored files are published this many at a time, which is the most that a kill can waste.
 BATCH = 256
@@ -44,6 +44,7 @@ class Work:
         self._workspace = workspace
         self._hashes = workspace.hashes
         self._pool: Pool | None = None
+        self.kept_pool: KeptPool | None = None  # to use instead of workers of our own
         # Two threads that copy small files fight over the GIL, and take longer than one.
         self._copying = threading.Lock()
         self._claims: dict[str, str] = {}  # the job that owns each output, by folded name
@@ -198,5 +199,6 @@ class Work:
             if self._pool is None:
                 from pipeline.execute.pool import Pool
 
-                self._pool = Pool(self._workspace.folders, plan.links)
+                make = self.kept_pool.set_up if self.kept_pool else Pool
+                self._pool = make(self._workspace.folders, plan.links)
             return self._pool

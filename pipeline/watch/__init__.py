@@ -1,0 +1,1 @@
+"""Rebuilding on change, and telling a running game what changed."""
