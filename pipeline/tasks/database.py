@@ -82,18 +82,22 @@ class Database(Dependency):
         self.log = log
         super().__init__(Rows, self.log, checker_cls=XxHashChecker)
         self.checker.hashes = hashes
+        self._before_running: dict[str, dict[str, str]] = {}  # the hashes of a user's task's `file_dep`
 
     def get_status(self, task: Task, tasks_dict: dict[str, Task], get_log: bool = False) -> DependencyStatus:
         status = super().get_status(task, tasks_dict, get_log)
         if isinstance(task, JobTask) and status.status == "error":
             status.status = "run"  # the job knows best what to say about a file that has gone
+        elif status.status == "run" and not isinstance(task, JobTask):
+            found = {name: self.checker.hashes.of(name) for name in task.file_dep}
+            self._before_running[task.name] = {name: content for name, content in found.items() if content}
         return status
 
     def save_success(self, task: Task, result_hash: str | None = None) -> None:
         if isinstance(task, Chore):
             return
         # doit hashes inputs after the action, which would record an edit made meanwhile as built.
-        self.checker.as_read = {}
+        self.checker.as_read = self._before_running.pop(task.name, {})
         if isinstance(task, JobTask):
             self.backend.drop(task.name)
             self.checker.as_read = dict.fromkeys(task.file_dep, "") | task.report.inputs

@@ -70,6 +70,14 @@ def test_a_users_tasks_run_beside_ours_and_are_never_skipped_by_build(game):
     assert not (game.root / "package").exists()
 
 
+def test_an_edit_while_a_users_task_runs_is_not_recorded_as_built(game):
+    actions = ["cp main.c program", "echo edited > main.c"]
+    add_tasks(game, f"def task_compile():\n    return {{'actions': {actions}, 'file_dep': ['main.c']}}")
+    game.write("main.c", "first")
+    assert ["compile" in game.doit().output for _ in range(3)] == [True, True, False]
+    assert (game.root / "program").read_text() == "edited\n"
+
+
 def test_a_users_failing_task_is_named_and_a_broken_generator_does_not_stop_theirs(game):
     add_tasks(game, "def task_lint():\n    return {'actions': ['test -e fine']}")
     assert "dodo.py: error: the task lint failed" in game.doit(fails=True).output
