@@ -6,6 +6,7 @@ Each file keeps its derived part between two marker lines.
 import inspect
 import json
 import re
+import textwrap
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -163,7 +164,16 @@ def ts_declarations() -> Iterator[str]:
 
 def specification() -> Iterator[str]:
     yield f"The fingerprint is `{layout.layout_fingerprint():#018x}`.\n"
-    yield f"```text\n{layout.layout_descriptor()}```"
+    yield f"```text\n{layout.layout_descriptor()}```\n"
+    yield "What the names leave unsaid:\n"
+    for stored in named_types():
+        if stored.target in (records.Form, records.BlobKind, records.Header):  # the prose has these
+            continue
+        is_enum = stored.kind == "enum"
+        names = [each.name for each in (stored.target if is_enum else stored.fields)]
+        if notes := [f"`{name.lower()}`: {remark}." for name in names if (remark := note(stored, name))]:
+            line = " ".join([f"- **{stored}**.", *([] if is_enum else [stored.target.__doc__]), *notes])
+            yield textwrap.fill(line, 120, subsequent_indent="  ", break_on_hyphens=False)
 
 
 PARTS: dict[str, Callable[[], Iterator[str]]] = {

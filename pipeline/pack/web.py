@@ -15,7 +15,7 @@ from .sources import MISMATCH, Source, Stream
 
 ABSENT = (403, 404)  # S3 answers 403 for a file that it lacks
 BUSY = (408, 429, 500, 502, 503, 504)
-FIRST_RANGE = 1 << 18  # of a single file, whose header says how much of it is metadata
+FIRST_RANGE = 1 << 20  # of a single file, whose header says how much of it is metadata
 CONTENT_RANGE = re.compile(r"bytes (\d{1,19})-(\d{1,19})/(\d{1,19}|\*)")
 
 

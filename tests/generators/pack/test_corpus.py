@@ -2,12 +2,13 @@
 
 import json
 import re
+import struct
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from pipeline.pack import open_pack
+from pipeline.pack import TILE_MASK, open_pack
 from tests.game import Game
 from tests.generators.pack.drawing import differing, draw, premultiplied, rasterize, run_tiled, texels
 
@@ -104,6 +105,34 @@ def test_an_ldtk_scene_drawn_from_the_pack_is_its_tiles_pasted_in_order(maps):
                 at = tile["px"][0] + layer["__pxTotalOffsetX"], tile["px"][1] + layer["__pxTotalOffsetY"]
                 expected.alpha_composite(Image.fromarray(pixels), at)
         assert differing(draw(maps.built / "maps", f"ldtk/{path.stem}/{level['identifier']}"), expected) == 0
+
+
+def test_every_ldtk_tile_has_the_number_and_the_pixels_that_ldtk_recorded(maps):
+    """The pack goes by a tile's `src` alone. LDtk also saves its number, and which tiles are opaque."""
+    checked = 0
+    with open_pack(maps.built / "maps") as pack:
+        for path in (maps.source / "ldtk").glob("*.ldtk"):
+            project = json.loads(path.read_bytes())
+            for tileset in (each for each in project["defs"]["tilesets"] if each["relPath"]):
+                for number, opaque in enumerate(tileset["cachedPixelData"]["opaqueTiles"]):
+                    tile = pack.defs[f"ldtk/{path.name}/{tileset['identifier']}#{number}"]
+                    assert (texels(pack, tile.cell)[..., 3] == 255).all() == (opaque == "1"), tile.name
+            for level in project["levels"]:
+                layers = pack.layers(f"ldtk/{path.stem}/{level['identifier']}")
+                ours = [
+                    (x, y, int(layer.tiles[(tile & TILE_MASK) - 1].rpartition("#")[2]))
+                    for layer in layers
+                    if layer.kind == "stamps" and layer.blob
+                    for x, y, tile, _ in struct.iter_unpack("<iiIf", pack.blob(layer.blob))
+                ]
+                theirs = [
+                    (*tile["px"], tile["t"])
+                    for layer in reversed(level["layerInstances"] or [])
+                    for tile in layer["gridTiles"] + layer["autoLayerTiles"]
+                ]
+                assert ours == theirs
+                checked += len(theirs)
+    assert checked > 5000
 
 
 def test_any_scene_takes_two_reads_at_most_and_little_more_than_its_bytes(maps):

@@ -64,14 +64,14 @@ def test_boot_is_one_request_and_so_is_a_key_or_a_scene(reader, nginx, form):
     assert size <= 1.25 * sum(reader.record("blobs", key)["stored_size"] for key in keys)
 
 
-@pytest.mark.parametrize(("keys", "requests"), [(1, 1), (6000, 2)])
+@pytest.mark.parametrize(("keys", "requests"), [(1, 1), (20_000, 2)])
 def test_booting_a_single_file_fetches_little_beyond_its_metadata(reader, nginx, keys, requests):
     pack = of_blobs({"film": noise(4 << 20, 1)} | {str(n): b"same" for n in range(keys)})
     [file] = pack.write(nginx.root / "game", single=True)
     reader.open(f"{nginx.url}/game.store")
     sent = [size for _, _, size in nginx.requests(requests)]
     assert len(sent) == requests
-    assert sum(sent) <= file.stat().st_size - (4 << 20) + (1 << 18)
+    assert sum(sent) <= file.stat().st_size - (4 << 20) + (1 << 20)
     assert (reader.prefetch("0"), reader.blob("0")) == (1, b"same")
 
 
