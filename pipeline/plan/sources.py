@@ -67,7 +67,14 @@ class Sources:
         start = globs.literal_start(glob).rpartition("/")[0]
         prefix = f"{start}/" if start else ""
         levels = MAX_DEPTH if "**" in glob else glob.removeprefix(prefix).count("/") + 1
-        walk = Walk(self._hashes, lambda key: any(is_below(name_of(key), each) for each in self._outputs))
+        matches = globs.selector([glob])
+
+        def skip(key: str) -> bool:
+            # Such as a root's link to a compile_commands.json that is not built yet, which is no concern.
+            unwanted = levels < MAX_DEPTH and key.count("/") == glob.count("/") and not matches(key)
+            return unwanted or any(is_below(name_of(key), each) for each in self._outputs)
+
+        walk = Walk(self._hashes, skip)
         walk.folder(name_of(start), prefix, levels)
         return [(key, walk.files[key]) for key in globs.matching(glob, sorted(walk.files))]
 

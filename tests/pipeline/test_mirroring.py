@@ -136,3 +136,17 @@ def test_the_corpus_is_mirrored_and_cleaned(game, corpus):
     assert all(originals[key].read_bytes() == content for key, content in shipped.items())
     game.doit("clean")
     assert not game.built.exists()
+
+
+def test_a_glob_below_the_root_ignores_broken_links_that_it_does_not_match(game):
+    game.write("a.h", "")
+    (game.root / "compile_commands.json").symlink_to("build/compile_commands.json")
+    (game.root / "include").symlink_to(".")
+    generator = """
+        def rules(project):
+            assert project.glob("*.h", below=project.root) == [project.root / "a.h"]
+            return []
+        def generate(rule): ...
+    """
+    game.write("generators/headers_generator.py", generator)
+    game.doit()
