@@ -20,6 +20,10 @@ class Damaged(Exception):
     """Bytes that are not what their entry, or their checksum, says."""
 
 
+class Changed(Exception):
+    """An output was edited or removed between its rule's end and being stored."""
+
+
 class Output(msgspec.Struct, array_like=True):
     name: str  # as `Keys.portable` spells it
     content: str
@@ -66,10 +70,13 @@ def decode(line: bytes, key: str) -> Entry:
 
 
 def body_of(entry: Entry, files: list[str]) -> Iterator[bytes]:
-    """The body, read from the published outputs. It ends in `Damaged` if one has been changed since."""
-    for output, name in zip(entry.outputs, files, strict=True):
-        with open(name, "rb", buffering=0) as file:
-            yield from _checked(output, file)
+    """The body, read from the published outputs."""
+    try:
+        for output, name in zip(entry.outputs, files, strict=True):
+            with open(name, "rb", buffering=0) as file:
+                yield from _checked(output, file)
+    except (Damaged, FileNotFoundError):
+        raise Changed from None
 
 
 def unpack(output: Output, body: IO[bytes], path: str) -> None:

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from pipeline.cache.entries import MOST_VARIANTS, Damaged, Entry, body_of, decode
+from pipeline.cache.misses import Misses
 
 SCHEMA = """
     PRAGMA synchronous = OFF;  -- all that is read is checked
@@ -25,8 +26,6 @@ SCHEMA = """
     CREATE INDEX IF NOT EXISTS files ON results (file, size) WHERE file IS NOT NULL;
 """
 LARGEST_ROW = 1 << 16
-# Rows wait for at most this many seconds or companions, which is the most that a kill can waste.
-BATCH_SECONDS, BATCH_ROWS = 1, 500
 # `folder` may hold files of the user's too, so only names of this form are ever deleted.
 BODY_FILE = r"[0-9a-f]{32}(-[0-9a-f]{32}){2}(\.[0-9a-f]{8})?"
 HOUR = 3600
@@ -45,15 +44,19 @@ class LocalCache:
         self._connection: sqlite3.Connection | None = None
         self._new: list[tuple[object, ...]] = []
         self._used: list[tuple[float, str, str]] = []
-        self._flushed = time.monotonic()
+        self._misses = Misses(self._rules_of)
 
     def entries(self, key: str) -> Iterator[Entry]:
-        query = "SELECT rowid, entry FROM results WHERE key = ? ORDER BY used DESC LIMIT ?"
+        if self._misses.is_certain(key):
+            return
+        query = "SELECT rowid, CAST(entry AS BLOB) FROM results WHERE key = ? ORDER BY used DESC LIMIT ?"
         with self._database() as database:
             rows = database.execute(query, (key, MOST_VARIANTS)).fetchall()
+        if not rows:
+            self._misses.add(key)
         for row, line in rows:
             try:
-                yield decode(line, key)
+                yield decode(line or b"", key)
             except Damaged:
                 with self._database() as database:
                     self._remove(database, [row])
@@ -61,7 +64,7 @@ class LocalCache:
 
     def open(self, entry: Entry) -> IO[bytes] | None:
         """None if another build has just trimmed it away."""
-        query = "SELECT body FROM results WHERE key = ? AND variant = ?"
+        query = "SELECT CAST(body AS BLOB) FROM results WHERE key = ? AND variant = ?"
         with self._database() as database:
             row = database.execute(query, (entry.key, entry.variant)).fetchone()
             self._used.append((time.time(), entry.key, entry.variant))
@@ -73,6 +76,7 @@ class LocalCache:
             return None
 
     def put(self, entry: Entry, files: list[str]) -> None:
+        """It counts once `flush` is called."""
         line, size = entry.encode(), entry.size
         if size <= LARGEST_ROW:
             file, body = None, b"".join(body_of(entry, files))
@@ -80,16 +84,21 @@ class LocalCache:
             file, body = self._write_body(entry, files), None
         with self._lock:
             self._new.append((entry.key, entry.variant, time.time(), size + len(line), file, line, body))
-            if file or len(self._new) >= BATCH_ROWS or time.monotonic() > self._flushed + BATCH_SECONDS:
-                self._flush()
+
+    def flush(self) -> None:
+        with self._lock:
+            new, used, self._new, self._used = self._new, self._used, [], []
+            if new or used:
+                with self._database() as database, database:
+                    database.executemany("UPDATE results SET used = ? WHERE key = ? AND variant = ?", used)
+                    database.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", new)
+                self.trim(self._limit)
 
     def close(self) -> None:
         with self._lock:
-            try:
-                if self._new or self._used:
-                    self._flush()
-            finally:
-                self._disconnect()
+            if self._connection:
+                self._connection.close()
+                self._connection = None
 
     def usage(self) -> tuple[int, int]:
         """How many results there are, and their bytes on disk."""
@@ -116,7 +125,7 @@ class LocalCache:
 
     def clear(self) -> None:
         with self._lock:
-            self._disconnect()
+            self.close()
             bodies = [f"{self._bodies}/{file}" for file in self._body_files()]
             for path in (self._index, f"{self._index}-journal", *bodies):
                 with contextlib.suppress(FileNotFoundError):
@@ -127,7 +136,9 @@ class LocalCache:
         with self._lock:
             try:
                 yield self._connection or self._connect()
-            except (sqlite3.DatabaseError, TypeError, UnicodeError) as error:  # the last two: a garbled row
+            except OSError:
+                raise
+            except Exception as error:  # not only SQLite's: a garbled row may hold any type
                 if any(word in getattr(error, "sqlite_errorname", "") for word in PASSING_ERRORS):
                     raise OSError(str(error)) from None
                 self.clear()
@@ -141,18 +152,10 @@ class LocalCache:
         self._connection.executescript(("PRAGMA auto_vacuum = FULL;" if is_new else "") + SCHEMA)
         return self._connection
 
-    def _disconnect(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
-
-    def _flush(self) -> None:
-        new, used, self._new, self._used = self._new, self._used, [], []
-        with self._database() as database, database:
-            database.executemany("UPDATE results SET used = ? WHERE key = ? AND variant = ?", used)
-            database.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)", new)
-        self.trim(self._limit)
-        self._flushed = time.monotonic()
+    def _rules_of(self, generator: str) -> set[str]:
+        with self._database() as database:
+            rows = database.execute("SELECT key FROM results WHERE key GLOB ?", [f"{generator}/*"])
+            return {key.partition("/")[2] for (key,) in rows}
 
     def _size(self, database: sqlite3.Connection) -> int:
         pages = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"

@@ -1,15 +1,15 @@
 """The cache as a build uses it. A hit is an `Outcome` like a worker's, and any trouble is a miss."""
 
-import contextlib
 import itertools
 import os
 import re
 import stat
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable
 from typing import IO, TYPE_CHECKING
 
-from pipeline.cache.entries import Damaged, Entry, Output, unpack
+from pipeline.cache.entries import Changed, Damaged, Entry, Output, unpack
 from pipeline.cache.keys import Keys, stays_on_this_machine
 from pipeline.cache.local import LocalCache
 from pipeline.errors import AssetError
@@ -31,6 +31,8 @@ LARGE, BYTES_A_SECOND = 16 << 20, 100e6
 # Rules that are quicker than a request are shared only while they are too few for that to matter.
 QUICK_SECONDS, FEW_RULES = 0.02, 100
 UPLOADS_AT_ONCE = 8
+# Results are stored in batches, at half the cost of one by one. A batch is the most that a kill can waste.
+BATCH_SECONDS, BATCH_RESULTS = 1, 500
 
 
 class Cache:
@@ -42,7 +44,7 @@ class Cache:
         self._hashes = hashes
         self._stands = stands
         self._limit = settings.cache.limit
-        self._staging = f"{settings.folders.staging}/restored"
+        self._staging = f"{settings.folders.staging}/restored-{os.urandom(4).hex()}"
         self._numbers = itertools.count()
         self._local = LocalCache(settings.cache.folder, self._limit)
         self._shared: SharedCache | None = None
@@ -54,59 +56,76 @@ class Cache:
             from pipeline.cache import shared
 
             self._shared = shared.SharedCache(settings.cache)
+            self._shared.heed_recent_silence()
             self._readable.append(self._shared)
             self._uploads = pool.ThreadPool(UPLOADS_AT_ONCE) if settings.cache.write else None
         self._writable = list(self._readable)
         self._rule_counts: dict[str, int] = {}
         self._warnings: dict[Store, AssetError] = {}
         self._lock = threading.Lock()
+        self._batch: list[tuple[str, Job, Plan, Outcome]] = []
+        self._due = time.monotonic() + BATCH_SECONDS
 
     def restore(self, key: str, job: Job, plan: Plan) -> Outcome | None:
-        for store in list(self._readable):
-            with self._guarded(store, writing=False):
+        for store in self._readable:
+            try:
                 for entry in store.entries(key):
                     if self._fits(entry, plan):
                         names = self.keys.outputs(entry, job, plan)
                         if (body := store.open(entry)) is not None:
                             with body:
                                 return self._outcome(entry, names, body, store)
+            except Exception as error:  # whatever a cache does, it costs only time
+                self._failed(store, error, "read")
         return None
 
     def keep(self, key: str, job: Job, plan: Plan, outcome: Outcome) -> None:
-        """Call this once the outputs are published, and only if nothing that the rule read has changed."""
-        if outcome.restored == self._local.label and not self._uploads:
+        """Call this once the outputs are published, and only if no file that the rule read has changed."""
+        if any(self._tool(name) != content for name, content in outcome.tools.items()):
             return
-        try:
-            entry = self._entry(key, outcome)
-            if any(self._tool(name) != content for name, content in entry.tools.items()):
-                return
-            files = self.keys.outputs(entry, job, plan) if job.patterns else job.outputs
-        except (OSError, Damaged):  # an output has gone already, or has a name that we would not restore
-            return
-        size = entry.size
-        if size > self._limit or size > max(LARGE, entry.seconds * BYTES_A_SECOND):
-            return
-        if outcome.restored != self._local.label and self._local in self._writable:
-            with self._guarded(self._local, writing=True), contextlib.suppress(Damaged):
-                self._local.put(entry, files)
-        if self._uploads and outcome.restored in ("", self._local.label):
-            if job.generator not in self._rule_counts:
-                self._rule_counts[job.generator] = sum(each.generator == job.generator for each in plan.jobs)
-            if entry.seconds >= QUICK_SECONDS or self._rule_counts[job.generator] <= FEW_RULES:
-                self._uploads.apply_async(self._upload, (entry, files, not outcome.restored))
+        with self._lock:
+            self._batch.append((key, job, plan, outcome))
+        if len(self._batch) >= BATCH_RESULTS or time.monotonic() > self._due:
+            self._store_batch()
 
     def close(self, interrupted: bool) -> list[AssetError]:
         """Returns at most one warning for each of the two caches."""
-        with self._guarded(self._local, writing=True):
-            self._local.close()
+        self._store_batch()
         if self._uploads:
             self._uploads.close()
             if not interrupted:
                 self._uploads.join()
-        self._readable, self._writable = [], []
+        self._readable, self._writable, self._uploads = [], [], None
+        self._local.close()
         if self._shared:
             self._shared.close()
         return list(self._warnings.values())
+
+    def _store_batch(self) -> None:
+        with self._lock:
+            batch, self._batch = self._batch, []
+            self._due = time.monotonic() + BATCH_SECONDS
+        for key, job, plan, outcome in batch:
+            if self._uploads or outcome.restored != self._local.label:
+                self._store(key, job, plan, outcome)
+        self._write(self._local, self._local.flush)
+
+    def _store(self, key: str, job: Job, plan: Plan, outcome: Outcome) -> None:
+        try:
+            entry = self._entry(key, outcome)
+            files = self.keys.outputs(entry, job, plan) if job.patterns else job.outputs
+        except (OSError, Damaged):  # an output has gone already, or has a name that we would not restore
+            return
+        if entry.size > min(self._limit, max(LARGE, entry.seconds * BYTES_A_SECOND)):
+            return
+        if outcome.restored != self._local.label:
+            self._write(self._local, self._local.put, entry, files)
+        if self._shared and self._uploads and outcome.restored != self._shared.label:
+            if job.generator not in self._rule_counts:
+                self._rule_counts[job.generator] = sum(each.generator == job.generator for each in plan.jobs)
+            if entry.seconds >= QUICK_SECONDS or self._rule_counts[job.generator] <= FEW_RULES:
+                upload = (self._shared, self._shared.put, entry, files, not outcome.restored)
+                self._uploads.apply_async(self._write, upload)
 
     def _fits(self, entry: Entry, plan: Plan) -> bool:
         if entry.size > self._limit or not all(map(stays_on_this_machine, [*entry.reads, *entry.tools])):
@@ -149,25 +168,24 @@ class Cache:
         path = find_tool(name)
         return self._hashes.of(path) if path else ""
 
-    def _upload(self, entry: Entry, files: list[str], replace: bool) -> None:
-        if self._shared and self._shared in self._writable:
-            with self._guarded(self._shared, writing=True), contextlib.suppress(Damaged):
-                self._shared.put(entry, files, replace)
-
-    @contextlib.contextmanager
-    def _guarded(self, store: "Store", writing: bool) -> Iterator[None]:
+    def _write(self, store: "Store", operation: Callable[..., None], *arguments: object) -> None:
         try:
-            yield
-        except Damaged:
-            self._warn(store, "had damaged results, which were passed over")
-        except Exception as error:  # whatever a cache does, it costs only time
-            reason = getattr(error, "strerror", None) or str(error)
-            self._warn(store, f"cannot be {'written' if writing else 'read'}: {reason}")
-            with self._lock:
-                for stores in [self._writable] if writing else [self._readable, self._writable]:
-                    stores[:] = [each for each in stores if each is not store]
+            if store in self._writable:
+                operation(*arguments)
+        except Changed:
+            pass
+        except Exception as error:
+            self._failed(store, error, "written")
 
-    def _warn(self, store: "Store", problem: str) -> None:
+    def _failed(self, store: "Store", error: Exception, access: str) -> None:
+        if isinstance(error, Damaged):
+            problem = "had damaged results, which were passed over"
+        else:
+            problem = f"cannot be {access}: {getattr(error, 'strerror', None) or error}"
+            with self._lock:
+                self._writable = [each for each in self._writable if each is not store]
+                if access == "read":
+                    self._readable = [each for each in self._readable if each is not store]
         self._warnings.setdefault(
             store, AssetError(f"{store.label} {problem}", remedy="This costs only time.")
         )

@@ -11,22 +11,26 @@ import re
 import sys
 import tempfile
 import threading
-from collections import Counter
+import time
 from collections.abc import Callable, Iterator
 from multiprocessing.pool import ThreadPool
+from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from pipeline.cache.entries import MOST_VARIANTS, Damaged, Entry, body_of, decode
+from pipeline.cache.misses import Misses
+from pipeline.scan.hashes import digest
 from pipeline.settings.cache import CacheSettings
+from pipeline.settings.folders import RECORDS
 
 T = TypeVar("T")
 
 LARGEST_REQUEST = 8 << 20
 # A transfer has the timeout, and a further second for each so many bytes.
 SLOWEST_LINK = 100_000
-# After so many misses, one listing of a generator's entries is cheaper than asking for each.
-MISSES_BEFORE_LISTING = 32
 THREADS = 32
+# After a timeout, builds leave the server alone for so many seconds, or each edit would wait for it again.
+SILENCE, SILENCE_FILE = 60, Path(RECORDS, "silent-cache")
 # We check all that we read. Some servers send a whole file's checksum with a range, or refuse ours.
 S3_CONFIG = {
     "request_checksum_calculation": "when_required",
@@ -49,12 +53,22 @@ class SharedCache:
         self._files: Any = None
         self._root = ""
         self._failure: Unusable | None = None
-        self._misses: Counter[str] = Counter()
-        self._listings: dict[str, set[str]] = {}
+        self._misses = Misses(self._rules_of)
+        self._identity = digest(repr(settings).encode())
+
+    def heed_recent_silence(self) -> None:
+        with contextlib.suppress(OSError):
+            is_recent = 0 <= time.time() - SILENCE_FILE.stat().st_mtime < SILENCE
+            if is_recent and SILENCE_FILE.read_bytes() == self._identity.encode():
+                self._failure = Unusable("it did not answer less than a minute ago")
 
     def entries(self, key: str) -> Iterator[Entry]:
-        damaged = False
-        for line in self._lines(key):
+        if self._misses.is_certain(key):
+            return
+        lines, damaged = self._lines(key), False
+        if not lines:
+            self._misses.add(key)
+        for line in lines:
             try:
                 yield decode(line, key)
             except Damaged:
@@ -105,25 +119,22 @@ class SharedCache:
 
     def _lines(self, key: str) -> list[bytes]:
         self._connect()
-        generator, rule = key.split("/")
-        if generator in self._listings and rule not in self._listings[generator]:
-            return []
         text = self._read(f"entries-1/{key}", 0, LARGEST_REQUEST)
-        if text is not None:
-            return text.split(b"\n", MOST_VARIANTS)[:MOST_VARIANTS]
-        with self._lock:
-            self._misses[generator] += 1
-            if self._misses[generator] == MISSES_BEFORE_LISTING:
-                with contextlib.suppress(Unusable):  # asking for each still works
-                    self._listings[generator] = self._ask(self._list, generator, size=5 * SLOWEST_LINK)
-        return []
+        return [] if text is None else text.split(b"\n", MOST_VARIANTS)[:MOST_VARIANTS]
 
-    def _list(self, generator: str) -> set[str]:
-        try:
-            paths = self._files.ls(f"{self._root}/entries-1/{generator}", detail=False)
-        except FileNotFoundError:
-            return set()
-        return {path.rpartition("/")[2] for path in paths}
+    def _rules_of(self, generator: str) -> set[str] | None:
+        def rules() -> set[str]:
+            try:
+                paths = self._files.ls(f"{self._root}/entries-1/{generator}", detail=False)
+            except FileNotFoundError:
+                return set()
+            return {path.rpartition("/")[2] for path in paths}
+
+        if "http" in self._files.protocol:  # a web server seldom lists its folders
+            return None
+        listing = self._threads.apply_async(rules)
+        listing.wait(self._settings.timeout)
+        return listing.get() if listing.ready() and listing.successful() else None
 
     def _read(self, name: str, start: int, most: int, expected: int = 0) -> bytes | None:
         def read() -> bytes | None:
@@ -179,6 +190,8 @@ class SharedCache:
         answer = self._threads.apply_async(function, arguments, named)
         answer.wait(seconds)
         if not answer.ready():
+            with contextlib.suppress(OSError):
+                SILENCE_FILE.write_text(self._identity)
             raise Unusable(f"it did not answer within {seconds:.3g} s")
         try:
             return answer.get()

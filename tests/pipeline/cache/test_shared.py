@@ -98,6 +98,11 @@ def test_of_many_rules_the_slow_ones_are_shared_and_found(game, checkout, tmp_pa
     game.doit("-n", "1")
     restored = checkout().doit("-n", "1").restored
     assert "levels levels/z.bin" in restored and len(restored) < 60
+    for number in range(120):
+        game.asset(f"levels/{number}.txt", "edited")
+    shutil.rmtree(game.built)
+    game.env["DOIT_ASSETS_CACHE_SHARED"] = ""
+    assert game.doit("-n", "1").restored == ["levels levels/a.bin", "levels levels/z.bin"]
 
 
 def test_s3_restores_small_and_large_results_and_wrong_credentials_stay_secret(game, checkout, s3_port):
@@ -120,11 +125,13 @@ def test_s3_restores_small_and_large_results_and_wrong_credentials_stay_secret(g
     assert other.shipped() == game.shipped()
 
 
-def test_a_server_that_never_answers_costs_one_warning(game):
+def test_a_server_that_never_answers_costs_one_warning_and_one_wait(game):
     game.asset("levels/b.txt", "b")
     with socket.create_server(("127.0.0.1", 0)) as silent:
         use_s3(game, silent.getsockname()[1], "write = true\ntimeout = 0.5")
         result = game.doit()
+        game.asset("levels/b.txt", "edited")
+        assert "did not answer less than a minute ago" in game.doit().output
     assert result.output.count("warning") == 1 and "did not answer within 0.5 s" in result.output
     assert len(result.built) == 2
 
