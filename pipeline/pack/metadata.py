@@ -29,7 +29,10 @@ class MoreNeeded(FetchError):
 
 
 def read_metadata(read: Callable[[int], bytes], path: str, available: float = math.inf) -> "Metadata":
-    """Reads the metadata and no more. `read` returns fewer bytes than asked only at the end of the file."""
+    """Reads the metadata and no more, out of the file's first `available` bytes.
+
+    `read` returns fewer bytes than asked only at the end of the file.
+    """
     start = read(HEADER.size)
     if not start or not layout.META_MAGIC.startswith(start[:8]):
         remedy = "Name a pack's .meta.store file, or its one .store file."
@@ -84,7 +87,7 @@ class Metadata:
     def verify(self) -> None:
         """Decodes every row, and checks that the tables are sorted as a search expects."""
         for table in layout.NAMED:
-            iter(Records[Any](self, table))
+            iter(Records[Any](self, table))  # which checks the names first
         for table in layout.OWNED:
             owners = [self.first_field(table, index) for index in range(self.counts[table])]
             self.expect(owners == sorted(owners))

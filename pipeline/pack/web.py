@@ -31,7 +31,10 @@ class Web(Source):
         self.pool = urllib3.PoolManager(timeout=timeout, retries=redirects)
 
     def open(self, path: str) -> Metadata:
-        url = urlsplit(path)
+        try:
+            url = urlsplit(path)
+        except ValueError as error:
+            raise PackError(f"this is not a valid URL ({error})", path.partition("?")[0]) from None
         self.query = url.query and f"?{url.query}"  # sent, but kept out of errors: it may be a token
         return super().open(url._replace(query="", fragment="").geturl())
 

@@ -225,6 +225,11 @@ def test_a_missing_pack_and_a_fallback_page_are_named(reader, server):
         reader.open(f"{server.url}/other")
 
 
+def test_a_malformed_url_is_a_pack_error():
+    with pytest.raises(PackError, match="not a valid URL"):
+        open_pack("http://[unclosed/game")
+
+
 def test_overlapping_prefetches_in_javascript_fetch_once(started, server):
     started("js").open(f"{server.url}/game")
     assert started("js").prefetch_twice("07", "08") == [1, 0]
