@@ -160,9 +160,9 @@ class CTables:
             values = [0 if value is None else value for value in values]
         if column.type in INTEGERS:
             small = min(values, default=0) > -(2**31) and max(values, default=0) < 2**31
-            return list(map(repr if small else c_source.integer_literal, values))
+            return c_source.number_literals(values) if small else list(map(c_source.integer_literal, values))
         if all(map(math.isfinite, values)) and column.type == "double":
-            return list(map(repr, values))
+            return c_source.number_literals(values)
         self.source_includes.add("<math.h>")
         return [c_source.float_literal(value, single=column.type == "float") for value in values]
 

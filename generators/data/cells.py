@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
+import msgspec
+
 from .settings import INTEGERS, SCALARS, Data, folded
 from .sheets import Sheet
 
@@ -118,13 +120,11 @@ def _declared(sheet: Sheet, name: str, convert: Callable[[str], Any], otherwise:
 
 
 def _numbers(cells: Sequence[str], joined: str, decimal: str) -> list[Any]:
-    # With these characters alone, int and float accept just what `number` does, and are ten times as fast.
-    if not joined.encode().translate(None, b"\0 +-0123456789" + b"." * (decimal == ".")):
-        convert = float if "." in joined else int
-        with suppress(ValueError):
-            values = [convert(cell) if cell else None for cell in cells]
-            if convert is int or max(map(abs, filter(None, values)), default=0) < 2**53:
-                return values
+    # What JSON reads as a number, `number` reads the same way, at a twentieth of the speed.
+    if not joined.encode().translate(None, b"\0 +-0123456789eE" + b"." * (decimal == ".")):
+        listed = joined.replace("\0", ",").replace(",,", ",null,").replace(",,", ",null,")
+        with suppress(msgspec.DecodeError):
+            return msgspec.json.decode(f"[{listed[1:-1]}]", type=list)
     return list(map(cache(partial(number, decimal=decimal)), cells))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline import AssetError
-from pipeline.formats.c_source import constants, identifier
+from pipeline.formats.c_source import constants, identifier, number_literals
 
 from .shapes import Scalars
 
@@ -52,7 +52,7 @@ def lookup(
     if rows:
         values = "".join([f"    {constant} = {row},\n" for constant, row in zip(names, rows, strict=True)])
         header.append(f"/* Indices into {name}. */\ntypedef enum {name}_id {{\n{values[:-2]}\n}} {name}_id;")
-    order = list(map(repr, sorted(rows, key=ids.__getitem__))) or ["0"]
+    order = number_literals(sorted(rows, key=ids.__getitem__)) or ["0"]
     lines = ",\n    ".join(", ".join(order[start : start + 16]) for start in range(0, len(order), 16))
     return header, [
         f"static const uint32_t {name}_order[] = {{\n    {lines},\n}};",

@@ -8,6 +8,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import msgspec
+
 from pipeline.errors import AssetError
 
 # Bytes in one literal. Escaped, that is at most 1,920 characters, well inside every MSVC limit on one piece.
@@ -79,6 +81,11 @@ def float_literal(value: float, single: bool = False) -> str:
     if math.isinf(value):
         return "INFINITY" if value > 0 else "(-1e308 * 10)"  # to tcc, -INFINITY is no constant
     return repr(float(value)) + ("f" if single else "")
+
+
+def number_literals(values: Sequence[float]) -> list[str]:
+    """Many finite doubles or small integers. JSON spells them as C does, and far faster than `repr`."""
+    return msgspec.json.encode(values)[1:-1].decode().split(",") if values else []
 
 
 def _ascii_words(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Text files as editors save them."""
 
+import io
 import json
 from pathlib import Path
 
@@ -14,7 +15,7 @@ def read_text(path: Path, code_page: str = "", remedy: str = "Save the file as U
     data = path.read_bytes()
     for encoding in filter(None, (json.detect_encoding(data), code_page)):
         try:
-            return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+            return _with_newlines(data.decode(encoding))
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
     raise AssetError(f"this is not {code_page or 'Unicode'} text", path, line, remedy)
@@ -23,6 +24,10 @@ def read_text(path: Path, code_page: str = "", remedy: str = "Save the file as U
 def read_code(path: Path) -> str:
     """Source code, whose comments may be in any code page: what is not Unicode becomes U+FFFD."""
     data = path.read_bytes()
-    text = data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
+    text = _with_newlines(data.decode(json.detect_encoding(data), "replace"))
     # In Shift JIS and Big5 this backslash is half of a character, and continues no line.
     return text.replace("\ufffd\\\n", "\ufffd\n")
+
+
+def _with_newlines(text: str) -> str:
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)

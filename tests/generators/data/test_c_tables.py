@@ -75,6 +75,7 @@ FILES = {
         剣,null,+3,2,NO,3,0x1F,0,1,false,日本語 🎲,
         """,
     "typed.tsv": "id\tlevel\tscale\tok\tcode\tbonus\n-5\t255\t0.1\tyes\t007\t1\n3\t2.0\t3\t0\t12\t2\n",
+    "reals.csv": "x,y\n,1\n,2\n,3\n1e16,4\n-0.0000001,5\n3000000000,6\n5e-324,7\n",
     "nobody.csv": "id,hp,bonus\n",
     "log.json": "[]",
     "grid.json": "[[1, 2], [], [3, null]]",
@@ -145,6 +146,9 @@ CHECKS = r"""
     CHECK(levels_find(3) == levels + LEVELS_3)
     CHECK(!levels_find(4))
     TEXT(levels[0].code, "007") CHECK(levels[0].has_bonus)
+
+    CHECK(!reals[0].has_x && !reals[1].has_x && !reals[2].has_x && reals[3].x == 1e16)
+    CHECK(reals[4].x == -1e-7 && reals[5].x == 3e9 && reals[6].x > 0 && reals[6].y == 7)
 
     CHECK(nobody_count == 0)
     CHECK(!nobody_find("x"))
