@@ -29,6 +29,7 @@ ATTRIBUTE = re.compile(
           | =("(?:\\.|[^"\\])*+"|\S+) | (\() )?""",
     re.VERBOSE,
 )
+GUARD = re.compile(r"!\s*defined\b[\s(]*(\w+)[\s)]*")
 DOXYGEN = {"brief", "details", "note", "param", "return", "returns", "see", "todo", "warning"}
 UNBALANCED = "Brackets must pair up with every branch of each #if present, and outside macros."
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -79,23 +80,28 @@ class Conditions:
     def __init__(self) -> None:
         self.blocks: list[list[str]] = []  # each block's tests so far; the last is the one that must hold
         self.current: tuple[str, ...] = ()
-        self.guard = ""  # the macro of an #ifndef that nothing has followed yet
+        self.tokens: list[Token] = []  # all so far
+        self.starts: list[int] = []  # where in those each block began
+        self.changes: dict[str, int] = {}  # the last line that defines or undefines each macro
 
-    def follow(self, directive: str) -> None:
+    def follow(self, directive: str, line: int) -> None:
         plain = re.sub(r"/\*.*?(?:\*/|\Z)|//.*", " ", directive.replace("\\\n", ""), flags=re.DOTALL)
         word, rest = re.findall(r"#\s*(\w*)\s*(.*)", plain.strip(), re.DOTALL)[0]
         test = "!" * word.endswith("ndef") + f"defined({rest})" if word.endswith("def") else rest
-        if word == "define" and self.guard and rest.split()[:1] == [self.guard]:
-            self.blocks[-1][-1] = "1"  # an include guard: false by the time our header tests it
+        if word in ("define", "undef") and (macro := re.match(r"\w+", rest)):
+            self.changes[macro[0]] = line
+            guard = self.blocks and GUARD.fullmatch(self.blocks[-1][-1])
+            if word == "define" and guard and guard[1] == macro[0]:  # false by the time our header tests it
+                self.blocks[-1][-1] = "1"
+                for token in self.tokens[self.starts[-1] :]:
+                    token.conditions = tuple(test for test in token.conditions if test != guard[0])
         elif word in ("if", "ifdef", "ifndef"):
             self.blocks.append([test])
+            self.starts.append(len(self.tokens))
         elif word in ("elif", "elifdef", "elifndef", "else") and self.blocks:
             self.blocks[-1].append("1" if word == "else" else test)
         elif word == "endif" and self.blocks:
-            self.blocks.pop()
-        if word.startswith(("if", "elif")) or word in ("define", "else", "endif"):
-            guard = word.startswith("if") and re.fullmatch(r"!\s*defined\b[\s(]*(\w+)[\s)]*", test)
-            self.guard = guard[1] if guard else ""
+            del self.blocks[-1], self.starts[-1]
         negated = {"0": "1", "1": "0"}
         tests = [negated.get(test, f"!({test})") for *earlier, _ in self.blocks for test in earlier]
         self.current = tuple(test for test in tests + [block[-1] for block in self.blocks] if test != "1")
@@ -106,11 +112,19 @@ class File:
         self.path = path
         self.tokens: list[Token] = []
         self.markers: set[Comment] = set()  # the comments with @reflect that no type has claimed yet
-        self._count = 0
+        self._conditions = Conditions()
         self._split(text)
 
     def error(self, line: int, message: str, remedy: str) -> AssetError:
         return AssetError(message, self.path, line, remedy)
+
+    def conditions_of(self, token: Token) -> tuple[str, ...]:
+        """The tables test these again after the whole file, where they must still mean the same."""
+        for macro in re.findall(r"\w+", " ".join(token.conditions)):
+            if (line := self._conditions.changes.get(macro, 0)) > token.line:
+                message = f"this depends on {macro}, which line {line} changes"
+                raise self.error(token.line, message, "Test a macro that keeps its value.")
+        return token.conditions
 
     def attributes(self, comments: Iterable[Comment]) -> list[Attribute]:
         found = []
@@ -126,14 +140,14 @@ class File:
         return found
 
     def _split(self, text: str) -> None:
-        conditions = Conditions()
+        conditions = self._conditions
         brackets = [Token("", 0, inside=self.tokens)]
         above: list[Comment] = []
         position, line, fresh = 0, 1, True  # `fresh` until the line has code
         while match := (fresh and DIRECTIVE.match(text, position)) or TOKEN.match(text, position):
             kind, found, position = match.lastgroup, match[0], match.end()
             if kind is None:
-                conditions.follow(found)
+                conditions.follow(found, line)
                 if re.match(r"#\s*include", found):
                     brackets[-1].include = brackets[-1].include or line
                 if len(conditions.blocks) > MAX_DEPTH or len(conditions.current) > 4 * MAX_DEPTH:
@@ -156,14 +170,14 @@ class File:
                             raise self.error(line, "too many comments on one line", "Join them.")
             else:
                 self._add(Token(found, line, kind == "word", conditions.current, tuple(above)), brackets)
-                above, fresh, conditions.guard = [], False, ""
+                above, fresh = [], False
             line += found.count("\n")
         if len(brackets) > 1:
             raise self.error(brackets[-1].line, f"this '{brackets[-1].text}' is never closed", UNBALANCED)
 
     def _add(self, token: Token, brackets: list[Token]) -> None:
-        self._count += 1
-        if self._count > MAX_TOKENS:
+        self._conditions.tokens.append(token)
+        if len(self._conditions.tokens) > MAX_TOKENS:
             message = f"the file has more than {MAX_TOKENS:,} tokens"
             raise self.error(token.line, message, "Move the marked types to a smaller file.")
         if token.text in (")", "]", "}"):

@@ -95,7 +95,7 @@ def _values(definition: Definition) -> Iterator[Entry]:
         plain = name.is_word and [token.text for token in words[1:2]] in ([], ["="])
         if not plain or any(token.conditions != name.conditions for token in words):
             raise file.error(name.line, "this value cannot be read without expanding macros", SKIP)
-        yield Entry(name.text, attributes, name.conditions)
+        yield Entry(name.text, attributes, file.conditions_of(name))
 
 
 class Reader:
@@ -104,12 +104,18 @@ class Reader:
         self.budget = MAX_MEMBERS
         self.types: list[Type] = []
         self.by_definition: dict[Definition, Type] = {}
+        self.nested: set[Definition] = set()  # inside a reflected type, so they need no mark
 
     def named(self, definition: Definition) -> Type:
         if definition not in self.by_definition:
             name = "::".join((*definition.scope, definition.alias or definition.tag))
             self.types.append(Type(name, definition, definition))
             self.by_definition[definition] = self.types[-1]
+            self.nested.update(
+                each.defines
+                for each in definition.members
+                if each.public and each.defines and each.defines.tag
+            )
         return self.by_definition[definition]
 
     def fields(self, owner: Type, definition: Definition, in_union: bool, depth: int) -> list[Field]:
@@ -185,8 +191,8 @@ class Reader:
             if inner:
                 spelling = f"{spelling} {inner.keyword} {inner.tag}".strip()
             spelling += " " * declarator.spelling.startswith(("*", "(")) + declarator.spelling
-            name = declarator.name
-            yield Field(name.text, attributes, name.conditions, spelling, kind, rank, target, in_union)
+            name, conditions = declarator.name.text, file.conditions_of(declarator.name)
+            yield Field(name, attributes, conditions, spelling, kind, rank, target, in_union)
 
     def _element(
         self, owner: Type, declarator: Declarator, base: str | Definition, inner: Definition | None
@@ -200,7 +206,7 @@ class Reader:
         if rank > MAX_RANK:
             raise Unreadable(f"'{name}' has more than {MAX_RANK} dimensions")
         target = None
-        if isinstance(base, Definition) and (base.marked or (inner and inner.tag and not owner.member)):
+        if isinstance(base, Definition) and (base.marked or base in self.nested):
             target = self.named(base)
         elif inner and not steps:
             member = f"{owner.member}.{name}".lstrip(".") + "[0]" * rank

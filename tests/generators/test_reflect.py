@@ -52,6 +52,11 @@ C_HEADER = r"""
         unsigned bits : 3; // @skip
     };
 
+    #if !defined(HAVE_LATE)
+    // @reflect
+    enum Late { SOON, LATER };
+    #define HAVE_LATE
+    #endif
     #ifdef NEVER
     // @reflect
     typedef struct { int a; } Twin;
@@ -89,6 +94,7 @@ CPP_HEADER = """
         Monster() : speed{1.5}, mood(Mood::Angry) {}
         explicit Monster(int *other) : Monster() { (void)other; }
         struct Loot { int gold = 3; };
+        Loot loot;
         using Pair = std::pair<int, int>;
         static constexpr int limit = 4;
         INLINE const Monster &self() const noexcept { return *this; }
@@ -209,6 +215,7 @@ def test_the_tables_hold_attributes_type_names_and_values(world):
         "worlds: const World *const[2]",
         "World 1 @version(2)0",
         "Stance STANCE_RUNNING=1",
+        "Late LATER=1",
         "World.time NIGHT=16",
         "World.camera.offsets.range FAR=1",
     ]
@@ -223,6 +230,7 @@ def test_a_class_in_a_namespace_has_its_inherited_and_public_fields(tmp_path):
     for compiler in CPP:
         assert json.loads(output_of(game, program, compiler, ["-lstdc++"])) == {
             "id": 7,
+            "loot": {"gold": 3},
             "speed": 1.5,
             "mood": "Angry",
             "home": {"x": 1, "y": 2},
@@ -294,6 +302,7 @@ BAD = [
         ":5: error: a_b (bad19.h:2) and a::b (bad19.h:5) both",
     ),
     ('struct A {\nint a; // @label("Größe")\n};', ":3: error: @label is not Unicode text"),
+    ("struct A {\n#if X\nint a;\n#endif\n};\n#undef X", ":4: error: this depends on X, which line 7 changes"),
     ("struct A {\nint a;" + "/*@a*/" * 100 + "};", ":3: error: too many comments"),
 ]
 
