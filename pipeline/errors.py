@@ -15,11 +15,11 @@ class AssetError(Exception):
         line: int | None = None,
         remedy: str = "",
     ) -> None:
-        super().__init__(message, path, line, remedy)
-        self.message = message
-        self.path = None if path is None else os.fspath(path)
+        self.message = str(message)
+        self.path = None if path is None else os.fsdecode(path)
         self.line = line
-        self.remedy = remedy
+        self.remedy = str(remedy or "")
+        super().__init__(self.message, self.path, line, self.remedy)
 
     def __str__(self) -> str:
         return self.describe("error")

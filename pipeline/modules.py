@@ -8,7 +8,7 @@ import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
@@ -48,8 +48,14 @@ class _FromSource(SourceFileLoader):
         return _compiled(self.get_data(self.path), self.path)
 
 
+@functools.cache
+def _holds_libraries(folder: str) -> bool:
+    """As a folder does that `pip install --target` filled."""
+    return os.path.isdir(folder) and any(name.endswith(".dist-info") for name in os.listdir(folder))
+
+
 class _ProjectFinder:
-    def __init__(self, folders: tuple[str, ...], on_load: Callable[[str], object]) -> None:
+    def __init__(self, folders: list[str], on_load: Callable[[str], object]) -> None:
         self.folders = folders
         self.on_load = on_load
         self.names: list[str] = []
@@ -58,11 +64,25 @@ class _ProjectFinder:
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path, target)
-        if spec is not None:
-            place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
-            if place.startswith(self.folders) and not is_installed(place):
-                self.adopt(spec)
+        if spec is None:
+            self._note_absence(name.rpartition(".")[2], path or self.folders)
+        elif self._is_the_projects(spec.origin or next(iter(spec.submodule_search_locations or ()), "")):
+            self.adopt(spec)
         return spec
+
+    def _is_the_projects(self, place: str) -> bool:
+        homes = (home for home in sys.path if home not in self.folders and place.startswith(home + os.sep))
+        return not is_installed(place) and not any(map(_holds_libraries, homes))
+
+    def _note_absence(self, module: str, folders: Iterable[str]) -> None:
+        """The project may import a module only if it is there, so its arrival is a change."""
+        importer = sys._getframe(1)
+        while importer.f_back and importer.f_code.co_filename.startswith(("<", PACKAGE)):
+            importer = importer.f_back
+        if self._is_the_projects(importer.f_code.co_filename):
+            for folder in filter(self._is_the_projects, folders):
+                self.on_load(os.path.join(folder, f"{module}.py"))
+                self.on_load(os.path.join(folder, module, "__init__.py"))
 
     def adopt(self, spec: ModuleSpec) -> None:
         if spec.origin is None:
@@ -81,7 +101,7 @@ def loaded(generator: str, on_load: Callable[[str], object]) -> Iterator[ModuleT
         return
     path = os.path.abspath(generator)
     folders = [os.path.dirname(path), os.getcwd()]
-    finder = _ProjectFinder(tuple(os.path.join(folder, "") for folder in folders), on_load)
+    finder = _ProjectFinder(folders, on_load)
     search_path = sys.path[:]
     sys.path[:0] = folders
     sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
@@ -119,7 +139,7 @@ def blame(error: BaseException, generator: str, subject: str | None) -> AssetErr
     if isinstance(error, AssetError):
         if error.path:
             path, line = error.path, error.line
-        return AssetError(str(error.message), path, line, error.remedy)
+        return AssetError(error.message, path, line, error.remedy)
     if isinstance(error, SyntaxError) and (error.filename or "").endswith(".py"):
         return AssetError(f"{type(error).__name__}: {error.msg}", error.filename, error.lineno)
     message = f"{type(error).__name__}: {error}"

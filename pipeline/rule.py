@@ -1,7 +1,7 @@
 """A rule as a generator writes it: what is made from what."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -117,7 +117,9 @@ class Rule:
         return done
 
 
-def _paths(field: str, paths: Sequence[AnyPath]) -> list[Path]:
+def _paths(field: str, paths: Iterable[AnyPath]) -> list[Path]:
     if isinstance(paths, str | os.PathLike):
         raise AssetError(f"a rule's {field} must be a list", remedy=f"Write {field}=[path].")
+    if isinstance(paths, set | frozenset):  # whose order changes from run to run
+        paths = sorted(map(Path, paths))
     return [path if isinstance(path, Path) else Path(path) for path in paths]

@@ -42,16 +42,32 @@ class Reads:
         self._found[name] = ABSENT
         self._found[name] = self.hashes.look(os.path.join(self._folders.root, name))
 
+    def add_logged(self, log: str) -> None:
+        """What a Python tool opened, from the log that python_tool.py keeps."""
+        with open(log, "rb") as file:
+            entries = os.fsdecode(file.read()).split("\0")[:-1]
+        for mark, _, path in (entry.partition(" ") for entry in entries):
+            name = self._folders.name(path)
+            if self._is_the_projects(path) and name not in self._found and not os.path.isdir(path):
+                self.add(path)
+                if name in self._found:  # with the signature that it had then, so that an edit since shows
+                    self._found[name] = (int(mark), self._found[name][1])
+
+    def _is_the_projects(self, path: str) -> bool:
+        return os.path.join(path, "").startswith(self._project) and not is_installed(path)
+
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in EVENTS or self._passed is None or isinstance(arguments[0], int):
             return
         path = os.path.abspath(os.fsdecode(arguments[0] or "."))
-        if not os.path.join(path, "").startswith(self._project) or is_installed(path):
+        if not self._is_the_projects(path):
             return
         # Python lists folders to find modules, and shutil opens names relative to a folder that it removes.
         caller = sys._getframe(1).f_code
-        if caller.co_name.startswith(("_fill_cache", "_rmtree")) or "__pycache__" in path:
+        if caller.co_name.startswith(("_fill_cache", "_rmtree")):
             return
+        if path.endswith(".pyc") and "__pycache__" in path:
+            raise FileNotFoundError(path)  # so that Python reads the source, which is never stale
         if event == "open" and arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_CREAT):
             self._wrote(self._folders.name(path))
         else:

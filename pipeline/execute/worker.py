@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 from pipeline import modules
 from pipeline.errors import AssetError
 from pipeline.execute import libraries
+from pipeline.execute.leftovers import Leftovers
 from pipeline.execute.outcome import Outcome, Part
 from pipeline.execute.reads import Reads
 from pipeline.execute.workshop import Workshop
@@ -24,6 +25,7 @@ class Worker:
         self._folders = folders
         self._reads = Reads(folders, links)
         self._imports = libraries.ImportGraph()
+        self._leftovers = Leftovers()
 
     def run(self, job: Job, parts: dict[str, Part], staging: str) -> Outcome:
         started = time.perf_counter()
@@ -37,14 +39,16 @@ class Worker:
             with modules.loaded(job.generator, self._reads.add) as module:
                 _raise_if_refused(module.generate(rule))
             os.chdir(self._folders.root)
+            workshop.note_what_tools_read()
             self._imports.link(module.__name__, sys.modules.keys() - loaded_before)
             outcome.libraries = self._libraries(module.__name__)
             self._reads.stop()
-            workshop.collect()
+            workshop.collect(self._leftovers.unclosed())
         except BaseException as error:  # SystemExit too: a rule that exits has failed
             self._reads.stop()
             subject = job.subject or job.generator
             outcome.error = workshop.for_user(modules.blame(error, job.generator, subject))
+        self._leftovers.clear()
         outcome.seconds = round(time.perf_counter() - started, 4)
         return outcome
 
@@ -79,6 +83,8 @@ def main() -> None:
     requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    if sys.platform != "win32":  # a rule's forked child must not hold the pipe open if we die
+        os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     folders, links = inbox.get()

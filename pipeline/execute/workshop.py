@@ -33,6 +33,7 @@ class Workshop:
         self._reads = reads
         self._parts = parts
         self._reused: set[str] = set()
+        self._log = ""  # of the files that Python tools opened
         hidden = any(is_below(name, folders.intermediate) for name in job.outputs + job.patterns)
         # Staging has the layout of the output folders, so outputs can refer to each other by relative paths.
         self._areas = {"built": folders.intermediate if hidden else folders.built}
@@ -98,7 +99,15 @@ class Workshop:
         path = os.path.abspath(found)
         if not is_below(self._folders.name(path), self._folders.staging):
             self.outcome.tools.setdefault(name, self._reads.hashes.of(path))
-        return [sys.executable, "-B", path] if path.endswith(".py") else [path]
+        if not path.endswith(".py"):
+            return [path]
+        self._log = str(self.scratch().with_name("opened"))
+        starter = Path(__file__).with_name("python_tool.py").read_text("utf-8")
+        return [sys.executable, "-B", "-P", "-c", starter, self._log, path]
+
+    def note_what_tools_read(self) -> None:
+        if os.path.exists(self._log):
+            self._reads.add_logged(self._log)
 
     def depends_on(self, path: AnyPath) -> None:
         self._reads.add(path)
@@ -109,14 +118,14 @@ class Workshop:
     def for_user(self, problem: AssetError) -> AssetError:
         """A problem with a staged file is one with the output."""
         path = self.final_name(problem.path) if problem.path else self._job.subject
-        return AssetError(str(problem.message), path, problem.line, problem.remedy)
+        return AssetError(problem.message, path, problem.line, problem.remedy)
 
     def final_name(self, path: AnyPath) -> str:
         name = self._folders.name(path)
         area, _, key = name.removeprefix(f"{self._folder}/").partition("/")
         return f"{self._areas[area]}/{key}" if is_below(name, self._folder) and area in self._areas else name
 
-    def collect(self) -> None:
+    def collect(self, unclosed: set[str]) -> None:
         """Hash what the rule wrote."""
         written = self._outputs | dict.fromkeys(sorted(self._reused), "")
         for folder, _, files in os.walk(self._folder) if self._job.patterns else ():
@@ -128,6 +137,8 @@ class Workshop:
             if name in self._reused:
                 self.outcome.outputs.append(Staged("", name, self._parts[name].content))
                 continue
+            if path in unclosed:
+                raise AssetError(f"the rule left its output {name} open", remedy="Close it, or use `with`.")
             try:
                 status = os.lstat(path)
             except FileNotFoundError:

@@ -145,6 +145,17 @@ function(_doit_assets_add_build_step name folder generated sources)
   add_custom_command(OUTPUT "${folder}/passed" COMMAND ${run} -Dverdict=ON -P "${script}"
     BYPRODUCTS ${sources} COMMENT "Checking ${name}" VERBATIM)
   add_custom_target(${name} DEPENDS "${folder}/passed")
+  cmake_language(EVAL CODE
+    "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL _doit_assets_refuse_dependencies ${name})")
+endfunction()
+
+# They would be built after the assets, and the executable would be one build behind.
+function(_doit_assets_refuse_dependencies name)
+  get_target_property(dependencies ${name} MANUALLY_ADDED_DEPENDENCIES)
+  if(dependencies)
+    message(FATAL_ERROR "With Ninja, ${name} is built before every target and cannot depend on ${dependencies}. "
+                        "Build that in a project of its own, or make it a task in dodo.py.")
+  endif()
 endfunction()
 
 function(_doit_assets_add_sources target sources)

@@ -35,7 +35,7 @@ class Draft:
         self._settings: dict[int, str] = {}
 
         def on_load(path: str) -> None:
-            notes.code += hashes.of(settings.folders.name(path))
+            notes.code += hashes.of(path)
 
         try:
             with modules.loaded(generator, on_load) as module:
@@ -43,9 +43,11 @@ class Draft:
                     if not callable(getattr(module, function, None)):
                         remedy = "Define rules(project) and generate(rule), or give the file another name."
                         raise AssetError(f"a generator needs the function {function}()", remedy=remedy)
+                os.chdir(self._folders.root)  # scripts often start by leaving it
                 self._add(module.rules(Project(settings, sources, catalogue, notes)))
         except (Exception, SystemExit) as error:
             self.error = modules.blame(error, generator, self.place)
+        os.chdir(self._folders.root)
 
     def _add(self, returned: object) -> None:
         rules = list(returned) if isinstance(returned, Iterable) else [returned]

@@ -16,6 +16,7 @@ from pipeline.plan.drafts import Draft
 from pipeline.plan.jobs import Job, Plan, fold
 from pipeline.plan.mirror import mirror_jobs
 from pipeline.plan.sources import Sources
+from pipeline.scan import globs
 from pipeline.scan.hashes import Hashes
 from pipeline.settings import ENGINE_TABLES, Settings
 from pipeline.settings.document import Place
@@ -141,6 +142,11 @@ def _checked(settings: Settings, sources: Sources, drafts: list[Draft], graph: G
     # A generator may ask for the same glob twice.
     distinct = list({str(problem[1]): problem for problem in problems}.values())
     warnings = [problem for _, problem, in_doubt in distinct if not in_doubt]
+    warnings += [
+        settings.document.error(Place("mirror"), f"'{glob}' matches no file", key="also")
+        for glob in settings.mirror.also
+        if not (glob.startswith("!") or sources.matching(globs.tidy(glob)))
+    ]
     warnings += refusals.unportable_names(settings.folders, graph.makers, settings.options.values["platform"])
     if settings.strict and warnings:
         raise warnings[0]

@@ -21,7 +21,7 @@ def refuse_clashes(jobs: list[Job]) -> None:
         while (folder := folder.rpartition("/")[0]) and folder not in folders:
             folders.add(folder)
     if len(set(map(fold, [*names, *folders]))) < len(names) + len(folders):
-        raise _first_clash(jobs)
+        Claims(jobs)  # raises
     job_names: set[str] = set()
     for job in jobs:
         if job.name in job_names:
@@ -30,30 +30,43 @@ def refuse_clashes(jobs: list[Job]) -> None:
         job_names.add(job.name)
 
 
-def _first_clash(jobs: list[Job]) -> AssetError:
-    users: dict[str, tuple[str, bool, str]] = {}
-    for job in jobs:
-        for number, output in enumerate(job.outputs):
-            cause = job.inputs[number] if job.generator == MIRROR else job.subject
-            writer = f"{job.name.partition(':')[0]} from {cause}" if cause != output else job.name
-            name, is_file = output, True
-            while name:
-                user = (name, is_file, writer)
-                other = users.setdefault(fold(name), user)
-                if other is not user and (is_file or other[1] or other[0] != name):
-                    return AssetError(_describe(name, is_file, other), name, remedy=_remedy(writer, other[2]))
-                name, is_file = name.rpartition("/")[0], False
-    raise AssertionError("no clash")
+class Claims:
+    """Who writes each output and each folder of outputs. It is slow, but names both sides of a clash."""
+
+    def __init__(self, jobs: list[Job]) -> None:
+        self._users: dict[str, tuple[str, bool, str]] = {}
+        self._added: set[tuple[str, str]] = set()
+        for job in jobs:
+            for number, output in enumerate(job.outputs):
+                cause = job.inputs[number] if job.generator == MIRROR else job.subject
+                self._claim(
+                    output, f"{job.name.partition(':')[0]} from {cause}" if cause != output else job.name
+                )
+
+    def add(self, job: str, outputs: list[str]) -> None:
+        """For what an output pattern matched, which a job may report more than once."""
+        for output in outputs:
+            if (job, output) not in self._added:
+                self._claim(output, job)
+                self._added.add((job, output))
+
+    def _claim(self, name: str, writer: str) -> None:
+        is_file = True
+        while name:
+            user = (name, is_file, writer)
+            other = self._users.setdefault(fold(name), user)
+            if other is not user:
+                if is_file or other[1] or other[0] != name:
+                    remedy = f"It is written by {writer}, and by {other[2]}.\nRename one, or narrow a glob."
+                    raise AssetError(_describe(name, is_file, other), name, remedy=remedy)
+                return
+            name, is_file = name.rpartition("/")[0], False
 
 
 def _describe(name: str, is_file: bool, other: tuple[str, bool, str]) -> str:
     if other[0] != name:
         return f"this output differs from {other[0]} only in letter case or Unicode form"
     return "two rules write this output" if is_file and other[1] else "this output is both file and folder"
-
-
-def _remedy(*writers: str) -> str:
-    return f"It is written by {writers[0]}, and by {writers[1]}.\nRename one, or narrow a glob."
 
 
 def in_order(needs: dict[str, list[str]]) -> list[str]:

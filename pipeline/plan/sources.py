@@ -81,6 +81,8 @@ class Sources:
     def remember(
         self, function: Callable[..., Any], path: Path, arguments: tuple[Any, ...], code: str
     ) -> Any:
+        if not getattr(function, "__qualname__", "").isidentifier():
+            raise TypeError("remember() needs a function from a module's top level; pass it all that it uses")
         name = self._folders.name(path)
         if self._folders.output_folder(name):
             raise AssetError("an output cannot be read while planning", name, remedy="Read it in generate().")

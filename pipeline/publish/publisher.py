@@ -13,7 +13,7 @@ from pipeline.execute.outcome import Staged
 from pipeline.publish.ledger import Entry, Ledger
 from pipeline.publish.trash import Trash
 from pipeline.scan.hashes import Hashes
-from pipeline.settings.folders import Folders
+from pipeline.settings.folders import Folders, is_link
 
 # Where a file rests on an output folder's own volume, if staging is on another.
 PARTIAL = ".doit-assets-partial"
@@ -28,6 +28,7 @@ class Publisher:
         self._ledger = ledger
         self._hashes = hashes
         self._ready: set[str] = set()  # folders known to exist, and to be no links
+        self._empty: set[str] = set()  # those just made, in which nothing need be looked for
 
     def discard_unfinished(self) -> None:
         """Remove what this build or a killed one left in staging."""
@@ -40,12 +41,11 @@ class Publisher:
         """Returns the outputs that changed. One that has the right bytes already keeps its mtime."""
         with self.lock:
             entries, moves = {}, []
-            is_new = {
-                folder: self._make_folder(folder)
-                for folder in sorted(_folders_of(file.name for file in files))
-            }
+            folders = _folders_of(file.name for file in files)
+            for folder in sorted(folders):
+                self.make_folder(folder)
             for file in files:
-                present = "" if is_new[file.name.rpartition("/")[0]] else self._content(file.name)
+                present = self.content(file.name)
                 entry = self._ledger.get(file.name)
                 if present != file.content and file.path:
                     if present and not _is_ours(entry, present):
@@ -55,6 +55,7 @@ class Publisher:
                     moves.append(file)
                 elif entry is None or entry[:2] != (job, file.content):
                     entries[file.name] = Entry(job, file.content, "")
+            self._empty -= folders
             self._ledger.update(entries)
             for file in moves:
                 self._move(file)
@@ -66,9 +67,11 @@ class Publisher:
         with self.lock:
             removed, forgotten = [], dict.fromkeys(names)
             # Whatever lies behind a link that someone put in the output folder is not ours.
-            reachable = {folder for folder in _folders_of(forgotten) if not self._is_behind_link(folder)}
+            reachable = {
+                folder for folder in _folders_of(forgotten) if not self._folders.is_behind_link(folder)
+            }
             for name in forgotten:
-                present = self._content(name) if name.rpartition("/")[0] in reachable else ""
+                present = self.content(name) if name.rpartition("/")[0] in reachable else ""
                 if _is_ours(self._ledger.get(name), present):
                     _insist(os.remove, name)
                     removed.append(name)
@@ -93,33 +96,30 @@ class Publisher:
             self._ready.discard(folder)
             folder = folder.rpartition("/")[0]
 
-    def _is_behind_link(self, folder: str) -> bool:
-        while folder not in self._folders.outputs:
-            if os.path.islink(folder):
-                return True
-            folder = folder.rpartition("/")[0]
-        return False
-
-    def _content(self, name: str) -> str:
+    def content(self, name: str) -> str:
+        """The hash of the file at an output's place, whose folder is made; "" if there is none."""
+        if name.rpartition("/")[0] in self._empty:
+            return ""
         try:
             mode = os.lstat(name).st_mode
         except (FileNotFoundError, NotADirectoryError):
             return ""
         return self._hashes.of(name) if stat.S_ISREG(mode) else NOT_A_FILE
 
-    def _make_folder(self, folder: str) -> bool:
-        """Returns whether it is new, and so empty."""
-        if folder in self._ready:
-            return False
-        if folder not in self._folders.outputs:
-            self._make_folder(folder.rpartition("/")[0])
-            if os.path.islink(folder) or os.path.isfile(folder):
-                self.trash.take(folder)
-        is_new = not os.path.isdir(folder)
-        if is_new:
-            os.makedirs(folder, exist_ok=True)
-        self._ready.add(folder)
-        return is_new
+    def make_folder(self, folder: str) -> None:
+        with self.lock:
+            if folder in self._ready:
+                return
+            if folder not in self._folders.outputs:
+                parent = folder.rpartition("/")[0]
+                self.make_folder(parent)
+                self._empty.discard(parent)
+                if is_link(folder) or os.path.isfile(folder):
+                    self.trash.take(folder)
+            if not os.path.isdir(folder):
+                os.makedirs(folder, exist_ok=True)
+                self._empty.add(folder)
+            self._ready.add(folder)
 
     def _move(self, file: Staged) -> None:
         try:

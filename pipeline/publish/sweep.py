@@ -10,7 +10,7 @@ from pipeline.plan.jobs import fold
 from pipeline.publish import ledger
 from pipeline.publish.publisher import Publisher
 from pipeline.scan.hashes import Hashes
-from pipeline.settings.folders import Folders
+from pipeline.settings.folders import Folders, is_link
 
 
 def sweep(folders: Folders, outputs: set[str], publisher: Publisher, hashes: Hashes) -> None:
@@ -26,7 +26,7 @@ def sweep(folders: Folders, outputs: set[str], publisher: Publisher, hashes: Has
         if not spellings:
             spellings.update({fold(each): each for each in (*outputs, *parents)})
         ours = f"{folders.built}/{spellings.get(fold(key))}"
-        if fold(key) not in spellings or os.path.islink(name) or not os.path.samefile(name, ours):
+        if fold(key) not in spellings or is_link(name) or not os.path.samefile(name, ours):
             return False
         os.rename(name, ours)
         return True
@@ -42,7 +42,7 @@ def sweep(folders: Folders, outputs: set[str], publisher: Publisher, hashes: Has
                 key = spellings[fold(key)]
                 if key in outputs:
                     continue
-            if os.path.islink(name) or not os.path.isdir(name):
+            if is_link(name) or not os.path.isdir(name):
                 yield name
             elif key in parents:
                 yield from strays(name, f"{key}/")

@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 
-from pipeline.settings.folders import TRASH, Folders
+from pipeline.settings.folders import TRASH, Folders, is_link
 
 
 class Trash:
@@ -30,5 +30,5 @@ class Trash:
         taken = os.path.lexists(os.path.join(self._bin, inside))
         while not taken and (inside := os.path.dirname(inside)):
             parent = os.path.join(self._bin, inside)
-            taken = os.path.islink(parent) or os.path.isfile(parent)
+            taken = is_link(parent) or os.path.isfile(parent)
         return not taken

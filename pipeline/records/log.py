@@ -48,11 +48,11 @@ class Log(Generic[V]):
         """`update` for records whose loss costs only time: a full disk is no reason to stop."""
         try:
             self.update(changes)
-        except OSError:
+        except (OSError, UnicodeEncodeError):  # the latter from a name that is not Unicode
             self._apply(changes)
 
     def compact(self) -> None:
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, UnicodeEncodeError):
             if not self.entries:
                 self._readable = False
                 os.remove(self.path)

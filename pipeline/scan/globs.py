@@ -5,6 +5,7 @@ import functools
 import re
 from collections.abc import Callable, Iterable
 
+from pipeline.errors import AssetError
 from pipeline.settings.folders import as_key
 
 WILDCARD = re.compile(r"[*?\[{]")
@@ -37,7 +38,10 @@ def matcher(glob: str) -> Callable[[str], bool]:
     from wcmatch import glob as wcmatch
 
     flags = wcmatch.GLOBSTAR | wcmatch.BRACE | wcmatch.DOTGLOB | wcmatch.FORCEUNIX
-    match = re.compile("|".join(wcmatch.translate([glob, folded], flags=flags)[0])).match
+    try:
+        match = re.compile("|".join(wcmatch.translate([glob, folded], flags=flags)[0])).match
+    except Exception as error:  # wcmatch does not export the type
+        raise AssetError(f"the glob '{glob}' cannot be used: {error}", remedy="Use * or ? in it.") from None
     # A file may be called `a[1].png`, so a glob also matches its own text.
     return lambda key: bool(match(key) or match(_fold_extension(key))) or key == glob
 

@@ -12,6 +12,8 @@ from pipeline.records.stamp import MISSING, identity
 Sighting = tuple[int, str]
 ABSENT: Sighting = (MISSING, "")
 
+FOLDER = "/"  # ends the hash of anything that is not a file
+
 CHUNK = 1 << 20
 BINARY = getattr(os, "O_BINARY", 0)
 SECOND = 10**9
@@ -56,7 +58,7 @@ class Hashes:
                 return self.read(name)
             now = time.time_ns()
             names = sorted(os.listdir(name)) if stat.S_ISDIR(status.st_mode) else []
-            return self._learn(name, status, now, digest(os.fsencode("/".join(["", *names]))))
+            return self._learn(name, status, now, digest(os.fsencode("/".join(names))) + FOLDER)
         except (FileNotFoundError, NotADirectoryError):
             self._see(name, MISSING)
             return ABSENT
@@ -64,9 +66,9 @@ class Hashes:
     def read(self, name: str, copy_to: int | None = None) -> Sighting:
         """Hash a file, copying the same bytes to a descriptor if one is given."""
         now = time.time_ns()
+        status = os.stat(name)  # not fstat, whose ctime means something else on Windows
         descriptor = os.open(name, os.O_RDONLY | BINARY)
         try:
-            status = os.fstat(descriptor)
             content = xxhash.xxh3_128()
             while chunk := os.read(descriptor, min(CHUNK, status.st_size + 4096)):
                 content.update(chunk)

@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 from pipeline.errors import AssetError
 from pipeline.scan.hashes import Hashes
-from pipeline.settings.folders import as_key
+from pipeline.settings.folders import as_key, is_link
 
-# What systems and editors leave behind: never an asset. 4913 is the file that Vim tests a folder with.
-CLUTTER_NAMES = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__pycache__", "__macosx", "icon\r", "4913"}
+# What systems and editors leave behind: never an asset.
+CLUTTER_NAMES = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__pycache__", "__macosx", "icon\r"}
 CLUTTER_STARTS = (".", "~$")
-CLUTTER_ENDS = ("~", "#", ".bak", ".tmp", ".swp", ".swo", ".orig", ".blend1", ".blend2", "___jb_tmp___")
+CLUTTER_ENDS = ("~", ".bak", ".tmp", ".swp", ".swo", ".orig", ".blend1", ".blend2", "___jb_tmp___")
 MAX_DEPTH = 100
 
 
@@ -38,14 +38,14 @@ class Walk:
         start = "" if folder == "." else f"{folder}/"
         for entry in entries:
             lower = entry.name.lower()
-            if lower.startswith(CLUTTER_STARTS) or lower in CLUTTER_NAMES:
+            if lower.startswith(CLUTTER_STARTS) or lower in CLUTTER_NAMES or lower[0] == lower[-1] == "#":
                 continue
             name, key = start + entry.name, prefix + entry.name
             if not key.isascii():
                 key = self._unicode_key(key, name)
             if self._skip and self._skip(key):
                 continue
-            if entry.is_symlink():
+            if entry.is_symlink() or (os.name == "nt" and entry.is_dir() and is_link(name)):
                 self._check_link(name, (*above, folder))
             if entry.is_file():
                 if not lower.endswith(CLUTTER_ENDS) and self.files.setdefault(key, name) != name:

@@ -5,6 +5,7 @@ it is, and records made of names survive a move of the checkout.
 """
 
 import os
+import stat
 import unicodedata
 
 import xxhash
@@ -13,11 +14,21 @@ from pipeline.errors import AssetError
 
 RECORDS = ".doit-assets"
 TRASH = f"{RECORDS}/trash"
+JUNCTION = 0xA0000003
 
 
 def is_below(name: str, folder: str) -> bool:
     """Whether `name` is `folder` or lies in it."""
     return f"{name}/".startswith(f"{folder}/")
+
+
+def is_link(path: str) -> bool:
+    """`os.path.islink` misses Windows' junctions."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return False
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == JUNCTION
 
 
 def as_key(path: str) -> str:
@@ -40,6 +51,8 @@ class Folders:
 
     def name(self, path: str | os.PathLike[str]) -> str:
         absolute = self.absolute(path)
+        if "\0" in absolute:
+            raise AssetError(f"the path {os.fspath(path)!r} has a NUL in it")
         for prefix, replacement in self._known:
             if absolute.startswith(prefix) and absolute != prefix:
                 return replacement + absolute[len(prefix) :].replace(os.sep, "/")
@@ -56,6 +69,14 @@ class Folders:
             if name.startswith(f"{folder}/"):
                 return folder
         return None
+
+    def is_behind_link(self, folder: str) -> bool:
+        """Whether someone put a link between an output folder and this folder in it."""
+        while folder not in self.outputs:
+            if is_link(folder):
+                return True
+            folder = folder.rpartition("/")[0]
+        return False
 
     def key(self, path: str | os.PathLike[str]) -> str:
         """The path below the source or output folder; for any other file, below the root."""

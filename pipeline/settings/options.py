@@ -73,6 +73,6 @@ class Options:
 
     def hold(self, when: Mapping[str, list[str]]) -> bool:
         for name, values in when.items():
-            for value in values:
+            for value in values or [self.values.get(name, "")]:
                 self.check(name, value)
         return all(self.values.get(name) in values for name, values in when.items())

@@ -43,6 +43,7 @@ class Freshness:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._hashes = workspace.hashes
+        self._is_behind_link = functools.cache(workspace.folders.is_behind_link)
         self._tools: dict[str, str] = {}
 
     def fingerprint(self, job: Job) -> list[str]:
@@ -92,8 +93,12 @@ class Freshness:
 
     def _stale_outputs(self, job: Job, plan: Plan, receipt: Receipt) -> str:
         look, entry_of = self._hashes.look, self._workspace.ledger.get
+        outputs = job.outputs + plan.forecasts.get(job.name, [])
+        for name in outputs[:1] if job.generator == MIRROR else outputs:
+            if self._is_behind_link(name.rpartition("/")[0]):
+                return f"its output {name} was behind a link"
         contents = []
-        for name in job.outputs + plan.forecasts.get(job.name, []):
+        for name in outputs:
             content, entry = look(name)[1], entry_of(name)
             if entry is None or entry.content != content or entry.job != job.name:
                 return f"its output {name} was {'changed' if content else 'missing'}"

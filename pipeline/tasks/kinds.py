@@ -1,6 +1,7 @@
 """Our two kinds of doit task: a job of the plan, and a chore that is never recorded."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -28,9 +29,14 @@ class Action(BaseAction):
     def __init__(self, task: "AssetTask") -> None:
         self.task = task
         self.values: dict[str, Any] = {}
+        self._root = os.getcwd()
 
     def execute(self, out: object = None, err: object = None) -> TaskFailed | None:
-        self.task.report = report = self.task.perform()
+        report = self.task.perform() if os.getcwd() == self._root else None
+        if report is None or os.getcwd() != self._root:
+            remedy = "Tasks share it. Pass cwd= to subprocess or to doit's CmdAction instead of os.chdir()."
+            report = Result(errors=[AssetError("a task has changed the working directory", remedy=remedy)])
+        self.task.report = report
         self.values = msgspec.to_builtins(report.receipt)
         failed = report.errors or report.failed_before
         return TaskFailed("\n".join(map(str, report.errors))) if failed else None

@@ -11,9 +11,9 @@ from pipeline.errors import AssetError, from_os_error
 from pipeline.execute.outcome import Outcome, Part, Staged
 from pipeline.modules import is_built_in
 from pipeline.plan import refusals
-from pipeline.plan.jobs import MIRROR, Job, Plan, fold
+from pipeline.plan.jobs import MIRROR, Job, Plan
 from pipeline.publish.publisher import Publisher
-from pipeline.scan.hashes import BINARY, Sighting
+from pipeline.scan.hashes import BINARY, FOLDER, Sighting
 from pipeline.tasks.caching import Caching
 from pipeline.tasks.freshness import WITHDRAWN, Freshness, Receipt, summary
 from pipeline.workspace import Workspace
@@ -47,7 +47,7 @@ class Work:
         self.kept_pool: KeptPool | None = None  # to use instead of workers of our own
         # Two threads that copy small files fight over the GIL, and take longer than one.
         self._copying = threading.Lock()
-        self._claims: dict[str, str] = {}  # the job that owns each output, by folded name
+        self._claims: refusals.Claims | None = None
 
     def do(self, job: Job, plan: Plan, reason: str, values: dict[str, Any]) -> Result:
         """`values` are those that the job's last run left in its row."""
@@ -77,13 +77,14 @@ class Work:
     def _mirror(self, job: Job, result: Result) -> None:
         staging = f"{self._workspace.folders.staging}/copies"
         os.makedirs(staging, exist_ok=True)
+        folder = job.outputs[0].rpartition("/")[0]
+        self.publisher.make_folder(folder)
         pairs = list(zip(job.inputs, job.outputs, strict=True))
         for start in range(0, len(pairs), BATCH):
             batch = []
-            is_new = not os.path.lexists(os.path.dirname(job.outputs[0]))
             for number, (source, output) in enumerate(pairs[start : start + BATCH]):
                 try:
-                    batch.append(self._copy(source, f"{staging}/{number}", output, is_new))
+                    batch.append(self._copy(source, f"{staging}/{number}", output))
                     result.inputs[source] = batch[-1].content
                 except OSError as error:
                     if os.path.lexists(source):
@@ -93,9 +94,11 @@ class Work:
                         result.receipt.fingerprint = []
             result.copied += self.publisher.publish(job.name, batch)
         result.receipt.written = summary(list(result.inputs.values()))
+        if not result.inputs:
+            self.publisher.prune(folder)
 
-    def _copy(self, source: str, staged: str, output: str, is_new: bool) -> Staged:
-        present = "" if is_new else self._hashes.of(output)
+    def _copy(self, source: str, staged: str, output: str) -> Staged:
+        present = self.publisher.content(output)
         if present and present == self._hashes.of(source):
             return Staged("", output, present)
         descriptor = os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | BINARY, 0o666)
@@ -113,6 +116,9 @@ class Work:
             if not content:
                 remedy = "Restore it, or stop naming it."
                 raise AssetError(f"{job.name} needs this file, which does not exist", name, remedy=remedy)
+            if content.endswith(FOLDER):
+                remedy = "Name the files in it, as project.glob() finds them."
+                raise AssetError(f"{job.name} has this folder among its inputs", name, remedy=remedy)
         key, outcome = self.caching.look_up(job, plan, declared, must_run=values == WITHDRAWN)
         if outcome:
             self._accept(job, plan, outcome, result)
@@ -184,15 +190,8 @@ class Work:
             return
         refusals.unportable_names(self._workspace.folders, matched, platform="")
         with self.publisher.lock:
-            if not self._claims:
-                self._claims = {fold(name): each.name for each in plan.jobs for name in each.outputs}
-            claimed = set()
-            for name in matched:
-                owner = self._claims.setdefault(fold(name), job.name)
-                if owner != job.name or fold(name) in claimed:
-                    remedy = f"It is written by {job.name}, and by {owner}.\nRename one."
-                    raise AssetError("two rules write this output", name, remedy=remedy)
-                claimed.add(fold(name))
+            self._claims = self._claims or refusals.Claims(plan.jobs)
+            self._claims.add(job.name, matched)
 
     def _workers(self, plan: Plan) -> "Pool":
         with self.publisher.lock:

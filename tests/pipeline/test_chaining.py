@@ -122,3 +122,11 @@ def test_one_task_builds_what_it_needs_and_no_more(game):
     game.asset("a.dat", "a")
     assert game.doit("assets:mirror:.").built == ["mirror a.dat"]
     assert game.doit("assets/built/book-0.tex").built == ["convert book-0.tex", "split book-*.page"]
+
+
+def test_a_page_may_not_take_the_place_of_a_folder(game):
+    game.settings('[[split]]\nfiles = ["book.txt"]')
+    game.asset("book.txt", "x")
+    game.asset("book-0.page/inside", "mine")
+    assert "both file and folder" in game.doit(fails=True).output
+    assert game.shipped() == {"book-0.page/inside": b"mine"}

@@ -142,3 +142,9 @@ def test_a_terminal_gets_colour_and_a_progress_bar_and_a_pipe_neither(game, no_c
     assert re.search(r"\[#*-*\] \d/2", shown)
     assert ("\x1b[32m2 built in" in shown) != bool(no_colour)
     assert "\x1b" not in game.doit("-a").output
+
+
+def test_a_task_that_changes_the_working_directory_fails_the_build(game):
+    add_tasks(game, "import os\ndef task_away():\n    return {'actions': [lambda: os.chdir('generators')]}")
+    assert "changed the working directory" in game.doit("-n", "0", "away", "assets", fails=True).output
+    assert os.listdir(game.root / "generators") == ["levels_generator.py"]

@@ -98,6 +98,8 @@ def test_two_generators_each_get_the_helper_beside_them(game):
         ("import json; json.loads('{')", f"{GENERATOR}:11: error: JSONDecodeError"),
         ("sys.exit(0)", f"{GENERATOR}:11: error: SystemExit"),
         ("pass", "the rule did not write its output assets/built/levels/a.bin"),
+        ("global kept; kept = output.open('w')", "the rule left its output assets/built/levels/a.bin open"),
+        ("raise AssetError(1, remedy=None)", "error: 1"),
         ("output.symlink_to(source)", "is a folder or a link"),
         ("open('assets/built/x', 'w')", "the rule writes straight to assets/built/x"),
         ("rule.stage('assets/built/x')", "matches none of the rule's output_patterns"),
@@ -125,6 +127,9 @@ def test_a_failure_says_where_and_what_and_the_rest_is_built(game, body, expecte
         (with_rules("1 / 0"), f"{GENERATOR}:3: error: ZeroDivisionError"),
         (with_rules("None"), "rules() gave None where a Rule belongs"),
         (with_rules("[Rule(outputs='a')]"), f"{GENERATOR}:3: error: a rule's outputs must be a list"),
+        (with_rules("[project.remember(lambda path: 1, 'dodo.py')]"), "a function from a module's top level"),
+        (with_rules("project.glob('{1..2000}')"), "the glob '{1..2000}' cannot be used"),
+        (with_rules("[Rule(['\\0'], ['assets/built/a'])]"), "has a NUL in it"),
         (with_rules("[Rule()]"), "a rule has no outputs"),
         (with_rules("[Rule(outputs=[project.built / 'a'], params={'a': {1}})]"), "params are not JSON"),
         (
@@ -154,6 +159,11 @@ def test_reading_an_output_without_declaring_it_fails_the_rule(game, read):
     game.doit()
     game.write(GENERATOR, levels_that(f"{read}; output.touch()"))
     assert "reads this output without declaring it" in game.doit(fails=True).output
+
+
+def test_a_folder_is_no_input(game):
+    game.write(GENERATOR, with_rules("[Rule(['assets/source/levels'], ['assets/built/a'])]"))
+    assert "has this folder among its inputs" in game.doit(fails=True).output
 
 
 def test_tools_are_found_in_order_and_arguments_stay_text(game):
@@ -230,3 +240,12 @@ def test_rules_cannot_pass_state_to_each_other_or_depend_on_the_order_of_a_set(g
     game.doit("-n", "1")
     assert len(set(game.shipped().values())) == 1
     game.command("check")
+
+
+def test_a_rules_working_directory_and_environment_are_its_own(game):
+    body = "os.environ['SEEN'] = os.environ.get('SEEN', '') + 'x'; output.write_text(os.environ['SEEN'])"
+    game.write(GENERATOR, levels_that(body, "os.chdir(os.path.dirname(__file__))"))
+    game.asset("levels/b.txt", "b")
+    game.asset("4913", "c")
+    game.doit("-n", "1")
+    assert game.shipped() == {"4913": b"c", "levels/a.bin": b"x", "levels/b.bin": b"x"}

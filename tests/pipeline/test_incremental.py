@@ -219,3 +219,46 @@ def test_a_file_that_vanishes_after_the_scan_is_no_error(game):
     game.write(GENERATOR, "import os; os.remove('assets/source/saving')" + LEVELS)
     game.doit()
     assert game.shipped() == {"a.dat": b"a"}
+
+
+@pytest.mark.parametrize(
+    ("body", "helper"),
+    [
+        ("text = rule.run(['tool']).stdout.decode()", "tools/helper.py"),
+        ("import runpy; text = runpy.run_path('far/helper.py')['TEXT']", "far/helper.py"),
+        ("text = load('far/helper.py').TEXT", "far/helper.py"),
+        (
+            "sys.path.append(os.path.abspath('../common')); from helper import TEXT as text",
+            "../common/helper.py",
+        ),
+    ],
+)
+def test_python_code_is_a_dependency_however_it_is_loaded(game, build, body, helper):
+    top = """
+        import importlib.util
+
+        def load(path):
+            spec = importlib.util.spec_from_file_location("helper", path)
+            spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+            return module
+    """
+    game.write(GENERATOR, levels_that(f"{body}\noutput.write_text(text)", top))
+    game.write("tools/tool.py", "from helper import TEXT; print(TEXT, end='')")
+    game.write("word", "1")
+    py_compile.compile(path := game.write(helper, "TEXT = 'a' + open('word').read()"))
+    build()
+    replace_keeping_mtime(path, "TEXT = 'b' + open('word').read()")
+    build()
+    assert set(game.shipped().values()) == {b"b1"}
+    game.write("word", "2")
+    build()
+    assert set(game.shipped().values()) == {b"b2"}
+    assert build() == []
+
+
+def test_a_module_that_is_imported_only_if_it_exists_is_a_dependency(game, build):
+    top = "try:\n    from overrides import TEXT\nexcept ImportError:\n    TEXT = 'default'"
+    game.write(GENERATOR, levels_that("output.write_text(TEXT)", top))
+    build()
+    game.write("overrides.py", "TEXT = 'own'")
+    assert build() == [A, B]

@@ -173,3 +173,14 @@ def test_outputs_may_lie_on_another_volume(built):
         built.doit(f"built={folder}", "sweep=true")
         assert files_in(Path(folder)) == built.shipped()
         assert trashed(built) == [b"mine"]
+
+
+@pytest.mark.parametrize("records", ["kept", "lost"])
+def test_a_link_to_identical_files_is_replaced_by_the_files(built, records):
+    before = built.shipped()
+    shutil.rmtree(built.built / "deep")
+    (built.built / "deep").symlink_to(built.source / "deep")
+    if records == "lost":
+        shutil.rmtree(built.root / ".doit-assets")
+    built.doit()
+    assert built.shipped() == before and not (built.built / "deep").is_symlink()

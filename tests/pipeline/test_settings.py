@@ -64,7 +64,7 @@ def test_a_wrong_option_lists_the_allowed_ones(game, argument, expected):
         ("[[convert]]\nfiles = [1]", ":2: error: [convert] files[0]: Expected `str`"),
         ("[[convert]]\nfiles = ['gone.txt']", ":2: error: 'gone.txt' matches no file"),
         ("[[convert]]\nwhen = { platform = 'widows' }", ":2: error: 'platform' cannot be 'widows'"),
-        ("[[convert]]\nwhen = { os = 'linux' }", ":2: error: there is no option 'os'"),
+        ("[[convert]]\nwhen = { os = [] }", ":2: error: there is no option 'os'"),
         ("[project]\nbuilt = 'out/{os}'", ":2: error: there is no option 'os'"),
         ("[project]\nsoruce = 'art'", ":2: error: [project] has no key 'soruce'"),
         ("[options.a]\nallowed = ['x']\ndefault = 'y'", ":3: error: 'a' cannot be 'y'"),

@@ -127,3 +127,18 @@ def test_the_example_compiles_and_runs(game, tmp_path, compiler, flags, method):
     assert f"embeds with: {method}" in game.run("cmake", "-B", "build", *toolchain, cwd=example).output
     game.run("cmake", "--build", "build", cwd=example)
     assert game.run(example / "build/hello").output == "Hello from inside the executable.\n"
+
+
+def test_a_dependency_that_ninja_would_build_too_late_is_refused(tmp_path):
+    need("cmake", "ninja")
+    game = numbers_game(tmp_path)
+    lines = [
+        "cmake_minimum_required(VERSION 3.20)\nproject(game C)\nadd_executable(game main.c)",
+        f'include("{REPOSITORY}/pipeline/include/DoitAssets.cmake")\ndoit_assets(TARGET game)',
+        "add_custom_target(tool)\nadd_dependencies(game_assets tool)",
+    ]
+    game.write("CMakeLists.txt", "\n".join(lines))
+    assert (
+        "With Ninja, game_assets is built before"
+        in game.run("cmake", "-GNinja", "-Bbuild", fails=True).output
+    )

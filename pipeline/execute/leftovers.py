@@ -1,0 +1,48 @@
+"""What a rule can leave behind in its worker: open files, and a changed environment."""
+
+import builtins
+import io
+import os
+import sys
+import weakref
+from typing import Any
+
+
+class Leftovers:
+    def __init__(self) -> None:
+        self._environment = dict(os.environ)
+        self._environment_changed = False
+        self._files: weakref.WeakSet[Any] = weakref.WeakSet()
+        real_open = io.open
+
+        def open_and_note(*arguments: Any, **keywords: Any) -> Any:
+            file = real_open(*arguments, **keywords)
+            if file.writable():
+                self._files.add(file)
+            return file
+
+        builtins.open = io.open = open_and_note
+        sys.addaudithook(self._hear)
+
+    def _hear(self, event: str, arguments: object) -> None:
+        if event in ("os.putenv", "os.unsetenv"):
+            self._environment_changed = True
+
+    def unclosed(self) -> set[str]:
+        """The files whose last bytes may not be on the disk yet."""
+        names = [file.name for file in self._files if _is_open(file)]
+        return {os.path.abspath(os.fsdecode(name)) for name in names if not isinstance(name, int)}
+
+    def clear(self) -> None:
+        self._files.clear()
+        if self._environment_changed:
+            os.environ.clear()
+            os.environ.update(self._environment)
+            self._environment_changed = False
+
+
+def _is_open(file: Any) -> bool:
+    try:
+        return not file.closed
+    except ValueError:  # detached from its buffer
+        return False
