@@ -36,6 +36,19 @@ def is_installed(path: str) -> bool:
     return path.startswith(INSTALLED) or "site-packages" in path or "dist-packages" in path
 
 
+def is_own(path: str, root: str) -> bool:
+    return path.startswith(os.path.join(root, "")) and not is_installed(path)
+
+
+def project_modules() -> dict[str, str]:
+    """The file of each loaded module that lies in the project, which is the working directory."""
+    root = os.getcwd()
+    files = {name: getattr(each, "__dict__", {}).get("__file__") for name, each in list(sys.modules.items())}
+    return {
+        name: path for name, path in files.items() if path and path.endswith(".py") and is_own(path, root)
+    }
+
+
 @functools.lru_cache(maxsize=256)
 def _compiled(source: bytes, path: str) -> CodeType:
     return compile(source, path, "exec", dont_inherit=True)

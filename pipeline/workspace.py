@@ -18,6 +18,9 @@ from pipeline.settings import Settings
 from pipeline.settings.document import FILE
 from pipeline.settings.folders import RECORDS
 
+# Tells the commands that a task starts which locks they would wait for in vain.
+HELD = "DOIT_ASSETS_LOCKS"
+
 
 class Workspace:
     """Records are read on first use, so a caller that writes takes `lock()` before anything else."""
@@ -30,13 +33,28 @@ class Workspace:
         self.folders = self.settings.folders
 
     @contextlib.contextmanager
-    def lock(self, console: Console) -> Iterator[None]:
-        waiting = AssetError("waiting for another build that uses the same output folder")
+    def lock(self, console: Console, only_reads: bool = False) -> Iterator[None]:
+        """One that `only_reads` may run within the turn of the build whose task started it."""
         folders = self.folders
+        inherited = os.environ.get(HELD, "")
+        # Always in one order, so that two builds cannot each hold what the other waits for.
+        paths = sorted(
+            folders.absolute(f"{folders.records_of(each)}/lock")
+            for each in (folders.built, folders.generated)
+        )
+
+        def on_wait(path: str) -> None:
+            if path in inherited:
+                remedy = 'Give the task "task_dep": ["assets"] instead.'
+                raise AssetError("a task cannot start a build in its own build's folders", remedy=remedy)
+            console.problem(AssetError("waiting for another build that uses the same output folder"), "note")
+
         with contextlib.ExitStack() as locks:
-            # Always in one order, so that two builds cannot each hold what the other waits for.
-            for records in sorted(map(folders.records_of, (folders.built, folders.generated))):
-                locks.enter_context(locked(f"{records}/lock", lambda: console.problem(waiting, "note")))
+            for path in paths:
+                if not (only_reads and path in inherited):
+                    locks.enter_context(locked(path, functools.partial(on_wait, path)))
+            os.environ[HELD] = os.pathsep.join([inherited, *paths])
+            locks.callback(os.environ.update, {HELD: inherited})
             ignore = f"{RECORDS}/.gitignore"
             if not (os.path.exists(ignore) and os.path.getsize(ignore)):
                 with contextlib.suppress(OSError), open(ignore, "wb") as file:
@@ -60,9 +78,9 @@ class Workspace:
     def sources(self) -> Sources:
         return Sources(self.settings, self.hashes)
 
-    def plan(self) -> Plan:
+    def plan(self, blind: bool = False) -> Plan:
         history = functools.cache(self.ledger.by_job)
-        return make_plan(self.settings, self.sources, self.hashes, lambda job: history().get(job, []))
+        return make_plan(self.settings, self.sources, self.hashes, lambda job: history().get(job, []), blind)
 
     def look_again(self) -> None:
         """Begin another build with the same settings, and with the records that are in memory."""

@@ -40,7 +40,7 @@ def main(arguments: list[str]) -> int:
         variables = workspace.settings.variables | {"built": built, "generated": generated}
         clean = Workspace(variables, ".").folders
         _build_once(variables, clean)
-        with workspace.lock(console):
+        with workspace.lock(console, only_reads=True):
             problems = [
                 *_compare(folders, folders.built, clean.built),
                 *_compare(folders, folders.generated, clean.generated),

@@ -26,7 +26,8 @@ from pipeline.settings.folders import Folders
 History = Callable[[str], list[str]]
 
 
-def make_plan(settings: Settings, sources: Sources, hashes: Hashes, history: History) -> Plan:
+def make_plan(settings: Settings, sources: Sources, hashes: Hashes, history: History, blind: bool) -> Plan:
+    """A `blind` plan builds nothing on what output patterns matched last time."""
     own = sources.generator_modules()
     generators = [kind for kind in built_in_kinds() if kind in settings.document.tables] + own
     catalogue = Catalogue(settings.folders, [], {}, {})
@@ -35,7 +36,7 @@ def make_plan(settings: Settings, sources: Sources, hashes: Hashes, history: His
     tables = sum(len(settings.document.array(name)) for name in settings.document.tables)
     for _ in range(tables + len(generators) + 3):  # no chain is longer than this
         drafts.update({each: Draft(each, settings, sources, catalogue, hashes) for each in outdated})
-        graph = Graph(settings, sources, list(drafts.values()), history)
+        graph = Graph(settings, sources, list(drafts.values()), history, blind)
         outdated = [each for each, draft in drafts.items() if draft.notes.answers]
         if outdated:
             catalogue = Catalogue(settings.folders, graph.jobs, graph.makers, graph.origins())
@@ -52,7 +53,9 @@ def _still_holds(draft: Draft, catalogue: Catalogue) -> bool:
 class Graph:
     """The jobs of some drafts and of mirroring, and which must follow which."""
 
-    def __init__(self, settings: Settings, sources: Sources, drafts: list[Draft], history: History) -> None:
+    def __init__(
+        self, settings: Settings, sources: Sources, drafts: list[Draft], history: History, blind: bool
+    ) -> None:
         self._folders = settings.folders
         rules = [job for draft in drafts for job, _ in draft.jobs]
         taken = {name for job in rules for name in job.inputs}.union(*(each.notes.taken for each in drafts))
@@ -60,6 +63,8 @@ class Graph:
         self.makers = {name: job.name for job in mirrors + rules for name in job.outputs}
         self._patterned = [job for job in rules if job.patterns]
         self.forecasts = self._forecasts(history)
+        if not blind:
+            self.makers.update({name: job for job, names in self.forecasts.items() for name in names})
         self._owners = {job.name: owners for draft in drafts for job, owners in draft.jobs}
         self.needs: dict[str, list[str]] = {}
         self.unmade: list[tuple[Draft, str]] = []
@@ -67,14 +72,12 @@ class Graph:
 
     def _forecasts(self, history: History) -> dict[str, list[str]]:
         declared = set(map(fold, self.makers)) if self._patterned else set()
-        forecasts = {
+        return {
             job.name: sorted(
                 name for name in history(job.name) if job.may_write(name) and fold(name) not in declared
             )
             for job in self._patterned
         }
-        self.makers.update({name: job for job, names in forecasts.items() for name in names})
-        return forecasts
 
     def _link(self, job: Job, draft: Draft) -> Job:
         awaited = [

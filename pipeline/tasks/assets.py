@@ -4,6 +4,7 @@ doit tells a dodo file neither which command runs nor when it ends, and takes no
 `Assets` finds the command object that is loading the file, hands it our database, and wraps its work.
 """
 
+import abc
 import contextlib
 import functools
 import gc
@@ -35,12 +36,12 @@ Tasks = Iterator[Task]
 Execute = Callable[..., int | None]
 
 
-class Host:
+class Host(abc.ABC):
     """What runs doit in a process that lasts for many builds: a task loader can be one."""
 
+    @abc.abstractmethod
     def adopt(self, build: Build, locks: contextlib.ExitStack) -> Reporter:
         """Take note of a build, and of locks to release if `dodo.py` fails after making it."""
-        raise NotImplementedError
 
 
 class Assets:

@@ -1,12 +1,14 @@
 """One build: the tasks for its plan, and the chores before and after the jobs."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 
 from doit.task import Task
 
 from pipeline.console import Console
 from pipeline.errors import AssetError, from_os_error
+from pipeline.modules import project_modules
 from pipeline.plan import refusals
 from pipeline.plan.jobs import MIRROR, Job, Plan
 from pipeline.publish import budgets
@@ -35,14 +37,20 @@ class Build:
         self._console = console
         self._tasks: dict[str, JobTask] = {}
         self._settled: dict[str, Job] = {}
+        self._blind = False  # the plan serves only to run the rules that have patterns
         self._warnings: list[str] = []
         self.work.publisher.discard_unfinished()
 
     def make_plan(self) -> None:
-        self.plan = None
+        self.plan, self._blind = None, False
         try:
             self.plan = self.workspace.plan()
         except AssetError as error:
+            # The cause may be an output of a pattern that its rule would no longer write.
+            with contextlib.suppress(AssetError):
+                if self._unsettled(plan := self.workspace.plan(blind=True)):
+                    self.plan, self._blind = plan, True
+                    return
             self._console.problem(error)
         except OSError as error:
             self._console.problem(from_os_error(error))
@@ -68,11 +76,7 @@ class Build:
         """The jobs to run before the rest, because others were planned on a forecast of their outputs."""
         if (plan := self.plan) is None or not plan.awaited:
             return []
-        unsettled = {
-            job.name: job
-            for job in plan.jobs
-            if job.name in plan.awaited and self._settled.get(job.name) != job
-        }
+        unsettled = self._unsettled(plan)
         blocked: set[str] = set()
         for name in refusals.in_order(plan.needs):
             if any(need in unsettled or need in blocked for need in plan.needs.get(name, ())):
@@ -80,15 +84,22 @@ class Build:
         ready = [job for name, job in unsettled.items() if name not in blocked]
         return [job for job in ready if wanted is None or task_name(job.name) in wanted]
 
+    def _unsettled(self, plan: Plan) -> dict[str, Job]:
+        awaited = [job for job in plan.jobs if job.name in plan.awaited]
+        return {job.name: job for job in awaited if self._settled.get(job.name) != job}
+
     def end_round(self, jobs: list[Job]) -> None:
         assert self.plan
         self._settled.update({job.name: job for job in jobs})
         written = self.workspace.ledger.by_job()
-        if any(set(written.get(job.name, ())) != set(self._tasks[job.name].targets) for job in jobs):
+        wrong = any(set(written.get(job.name, ())) != set(self._tasks[job.name].targets) for job in jobs)
+        if wrong or self._blind:
             self.make_plan()
 
     def _remove_orphans(self) -> Result:
         assert self.plan
+        if self._blind:
+            return Result()
         planned = self.plan.makers
         orphans = [name for name, _ in self.workspace.ledger.items() if name not in planned]
         return Result(removed=self.work.publisher.remove(orphans), warnings=self._unsaid(self.plan.warnings))
@@ -114,6 +125,7 @@ class Build:
 
     def close(self, stamp: bool) -> None:
         """`stamp` says that the next `doit-assets build` has nothing to do while nothing changes."""
+        os.chdir(self.workspace.folders.root)  # a user's task may have left it
         for warning in self.work.caching.close():
             self._console.problem(warning, "warning")
         self.work.close()
@@ -122,6 +134,9 @@ class Build:
             self.database.keep_only({task_name(job.name) for job in self.plan.jobs})
         self.database.close()
         self.workspace.save(self.complete)
+        if stamp:
+            for path in project_modules().values():  # `dodo.py` may take tasks from them
+                self.workspace.hashes.watch(path)
         if stamp and self.complete and not self.workspace.hashes.restless:
             with contextlib.suppress(OSError):
                 self._write_stamp()

@@ -14,7 +14,7 @@ from doit.task import Task
 
 from pipeline.console import Console
 from pipeline.execute.pool import KeptPool
-from pipeline.modules import blame, is_installed
+from pipeline.modules import blame, is_own, project_modules
 from pipeline.plan.jobs import MIRROR
 from pipeline.records.stamp import signature
 from pipeline.settings.document import FILE
@@ -126,7 +126,7 @@ class Run(DodoTaskLoader, Host):
             raise SystemExit(1) from None
         finally:
             self.loading = False
-            for path in _project_modules().values():
+            for path in project_modules().values():
                 self.note(path)
 
 
@@ -149,7 +149,7 @@ class Session:
         """Do all that `doit` does."""
         self._shortcut = None
         run = self._run = Run(self._console, self._pool, always_summarise=not self._succeeded)
-        search_path, kept = sys.path[:], _project_modules()
+        search_path, kept = sys.path[:], project_modules()
         main = DoitMain(run, extra_config={"GLOBAL": {"dodoFile": os.path.abspath("dodo.py")}})
         try:
             with run.locks:
@@ -161,7 +161,7 @@ class Session:
             os.chdir(self._root)
             self._run = None
             sys.path[:] = search_path
-            for module, path in _project_modules().items():
+            for module, path in project_modules().items():
                 if module not in kept:
                     run.note(path)
                     del sys.modules[module]
@@ -183,7 +183,7 @@ class Session:
         if event == "open" and self._run and self._run.loading and not isinstance(arguments[0], int):
             path = os.path.abspath(os.fsdecode(arguments[0]))
             writes = arguments[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT)
-            if _is_in(self._root, path) and not writes and "__pycache__" not in path:
+            if is_own(path, self._root) and not writes and "__pycache__" not in path:
                 self._run.note(path)
 
     def _survey(self, run: Run) -> Survey:
@@ -210,18 +210,3 @@ class Session:
             name: mark for name, mark in inputs.items() if not (name.startswith(below) or name in written)
         }
         return Survey(inputs, targets, hashes.restless, plan.links if plan else [])
-
-
-def _is_in(root: str, path: str) -> bool:
-    return path.startswith(os.path.join(root, "")) and not is_installed(path)
-
-
-def _project_modules() -> dict[str, str]:
-    """The file of each loaded module that is the project's own."""
-    root = os.getcwd()
-    files = {
-        name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())
-    }
-    return {
-        name: path for name, path in files.items() if path and path.endswith(".py") and _is_in(root, path)
-    }

@@ -130,3 +130,15 @@ def test_a_page_may_not_take_the_place_of_a_folder(game):
     game.asset("book-0.page/inside", "mine")
     assert "both file and folder" in game.doit(fails=True).output
     assert game.shipped() == {"book-0.page/inside": b"mine"}
+
+
+def test_a_page_that_broke_the_plan_stops_doing_so_once_it_is_no_longer_made(game):
+    game.settings('[[split]]\nfiles = ["book.txt"]\n[[convert]]\nfiles = ["built:*.page"]')
+    game.asset("book.txt", "x y")
+    game.asset("book-1.out", "in the way")
+    for _ in range(2):
+        assert "two rules write this output" in game.doit(fails=True).output
+        assert "book-1.page" in game.shipped()
+    game.asset("book.txt", "x")
+    game.doit()
+    assert game.shipped() == {"book-0.out": b"x", "book-0.page": b"x", "book-1.out": b"in the way"}

@@ -147,4 +147,23 @@ def test_a_terminal_gets_colour_and_a_progress_bar_and_a_pipe_neither(game, no_c
 def test_a_task_that_changes_the_working_directory_fails_the_build(game):
     add_tasks(game, "import os\ndef task_away():\n    return {'actions': [lambda: os.chdir('generators')]}")
     assert "changed the working directory" in game.doit("-n", "0", "away", "assets", fails=True).output
-    assert os.listdir(game.root / "generators") == ["levels_generator.py"]
+    assert game.doit("assets").built == [A, B]
+
+
+def test_a_task_may_check_the_build_but_not_start_another(game):
+    tasks = [
+        f"def task_{name}():\n    return {{'task_dep': ['assets'], 'actions': ['doit-assets {command}']}}\n"
+        for name, command in (("verify", "check"), ("again", "build assets"))
+    ]
+    add_tasks(game, "".join(tasks))
+    game.doit("verify")
+    assert "a task cannot start a build" in game.doit("again", fails=True).output
+
+
+def test_build_notices_a_task_added_to_a_module_that_dodo_imports(game):
+    add_tasks(game, "from own_tasks import *")
+    game.write("own_tasks.py", "")
+    for _ in range(2):
+        game.command("build")
+    game.write("own_tasks.py", OWN_TASKS)
+    assert "hello" in game.command("build").output

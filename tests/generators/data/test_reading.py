@@ -188,7 +188,7 @@ BAD = {
     "long-name.json": (json.dumps({"k" * 2000: {"a": 1}}), "", ": error: the names that lead to 'kkk"),
     "hex-number.toml": ("a = 0x" + "f" * 5000, "", ": error: a is too long for a number"),
     "inline.toml": ("a = {" + "a." * 50_000 + "a = 1}", "", ": error: the data is nested too deeply"),
-    "syntax.json": ("[\n1,\n]", "", ":3: error: invalid JSON"),
+    "syntax.json": ("[\n1\n2]", "", ":3: error: invalid JSON"),
     "keys.json": ('{"a": 1, "a": 2}', "", ": error: an object has the key 'a' twice"),
     "value.json": ('[{"s": {"hp": "x"}}]', 'types = { hp = "int" }', ": error: [0].s.hp is not a number"),
     "nul.json": ('{"a": "x\\u0000y"}', "", ": error: a holds U+0000"),
