@@ -31,14 +31,14 @@ def rules(project: Project) -> list[Rule]:
 
 def generate(rule: Rule) -> None:
     table = rule.settings(Ids)
-    keys = rule.params["keys"]
-    values = keys if table.extensions else [posixpath.splitext(key)[0] for key in keys]
+    # A source and its mirrored copy, or hero.png and hero.json without their extensions, share a constant.
+    keys = {key if table.extensions else posixpath.splitext(key)[0]: key for key in rule.params["keys"]}
     names = c_source.Names()
     constants = [
         names.claim(c_source.identifier(table.name, value, upper=True), key, "assets.toml")
-        for key, value in zip(keys, values, strict=True)
+        for value, key in keys.items()
     ]
-    literals = [c_source.string_literal(value, separator=" ") for value in values]
+    literals = [c_source.string_literal(value, separator=" ") for value in keys]
     if table.enum:
         body = _enum(table.name, constants, literals)
     else:

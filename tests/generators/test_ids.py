@@ -6,11 +6,11 @@ from tests.game import Game
 SETTINGS = """
     [[ids]]
     name = "asset"
-    files = "**"
+    files = ["**", "built:**"]
 
     [[ids]]
     name = "sprite"
-    files = "sprites/*.png"
+    files = "sprites/*"
     enum = true
     extensions = false
 
@@ -24,7 +24,7 @@ SETTINGS = """
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     game = Game(tmp_path_factory.mktemp("ids"))
-    for key in ("sprites/hero.png", "sprites/2 cafés.png", "剣 50%.txt"):
+    for key in ("sprites/hero.png", "sprites/hero.json", "sprites/2 cafés.png", "剣 50%.txt"):
         game.asset(key, "x")
     game.settings(SETTINGS)
     game.doit()
@@ -48,7 +48,7 @@ def test_each_constant_gives_its_key(built, compiler):
 
 
 def test_the_files_are_still_mirrored(built):
-    assert len(built.shipped()) == 3
+    assert len(built.shipped()) == 4
 
 
 def test_the_header_changes_only_with_the_set_of_keys(game):
