@@ -95,11 +95,14 @@ def _typed(sheet: Sheet, name: str, settings: Data) -> Sequence[Any]:
         return _declared(sheet, name, convert, "Or change the column's entry in `types`.")
     if folded(name) == "name" or name in sheet.text_names or not any(map(str.strip, cells)):
         return cells
+    is_id = folded(name) == folded(settings.id or "id")
     with suppress(ValueError):
-        return _numbers(cells, joined, sheet.decimal)
+        numbers = _numbers(cells, joined, sheet.decimal)
+        if not (is_id and any(value % 1 for value in filter(None, numbers))):  # 1.1 and 1.10 are two ids
+            return numbers
     with suppress(ValueError):
         return list(map(cache(partial(truth, words=TRUTHS)), cells))
-    if folded(name) == folded(settings.id or "id"):
+    if is_id:
         return list(map(str.strip, cells))
     _refuse_strays(sheet, name, joined)
     return cells

@@ -109,7 +109,8 @@ def _separator(start: str) -> str:
         fits = [(n, width) for width, n in widths.items() if width > 1 and (first > 1 or n > widths[1])]
         return max(fits, default=(0, 0))
 
-    return max(",;\t", key=score)
+    # A bar often joins a list inside a cell, so it counts only where the first line has one.
+    return max(",;\t" + "|" * ("|" in start.partition("\n")[0]), key=score)
 
 
 def _unpadded(text: str, separator: str) -> str:
