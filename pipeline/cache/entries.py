@@ -29,6 +29,7 @@ class Output(msgspec.Struct, array_like=True):
     content: str
     size: Annotated[int, msgspec.Meta(ge=0)]
     executable: bool
+    origin: str  # if the rule offered it to `reuse`
 
 
 class Entry(msgspec.Struct, omit_defaults=True):

@@ -20,7 +20,7 @@ from pipeline.scan.hashes import Hashes
 from pipeline.settings import Settings
 
 if TYPE_CHECKING:
-    from multiprocessing.pool import ThreadPool
+    from concurrent.futures import ThreadPoolExecutor
 
     from pipeline.cache.shared import SharedCache
 
@@ -48,17 +48,17 @@ class Cache:
         self._numbers = itertools.count()
         self._local = LocalCache(settings.cache.folder, self._limit)
         self._shared: SharedCache | None = None
-        self._uploads: ThreadPool | None = None
+        self._uploads: ThreadPoolExecutor | None = None
         self._readable: list[Store] = [self._local]
         if settings.cache.shared:
-            from multiprocessing import pool
+            from concurrent import futures
 
             from pipeline.cache import shared
 
             self._shared = shared.SharedCache(settings.cache)
             self._shared.heed_recent_silence()
             self._readable.append(self._shared)
-            self._uploads = pool.ThreadPool(UPLOADS_AT_ONCE) if settings.cache.write else None
+            self._uploads = futures.ThreadPoolExecutor(UPLOADS_AT_ONCE) if settings.cache.write else None
         self._writable = list(self._readable)
         self._rule_counts: dict[str, int] = {}
         self._warnings: dict[Store, AssetError] = {}
@@ -92,9 +92,7 @@ class Cache:
         """Returns at most one warning for each of the two caches."""
         self._store_batch()
         if self._uploads:
-            self._uploads.close()
-            if not interrupted:
-                self._uploads.join()
+            self._uploads.shutdown(wait=not interrupted, cancel_futures=interrupted)
         self._readable, self._writable, self._uploads = [], [], None
         self._local.close()
         if self._shared:
@@ -124,8 +122,8 @@ class Cache:
             if job.generator not in self._rule_counts:
                 self._rule_counts[job.generator] = sum(each.generator == job.generator for each in plan.jobs)
             if entry.seconds >= QUICK_SECONDS or self._rule_counts[job.generator] <= FEW_RULES:
-                upload = (self._shared, self._shared.put, entry, files, not outcome.restored)
-                self._uploads.apply_async(self._write, upload)
+                replace = not outcome.restored
+                self._uploads.submit(self._write, self._shared, self._shared.put, entry, files, replace)
 
     def _fits(self, entry: Entry, plan: Plan) -> bool:
         if entry.size > self._limit or not all(map(stays_on_this_machine, [*entry.reads, *entry.tools])):
@@ -147,6 +145,8 @@ class Cache:
             path = f"{self._staging}/{next(self._numbers)}"
             unpack(output, body, path)
             outcome.outputs.append(Staged(path, name, output.content))
+            if output.origin:
+                outcome.origins[name] = output.origin
         for message, place, line, remedy in entry.warnings:
             place = place and self.keys.local(_printable(place))
             outcome.warnings.append(AssetError(_printable(message), place, line, _printable(remedy)))
@@ -159,7 +159,10 @@ class Cache:
         for file in outcome.outputs:
             status = os.stat(file.name)
             executable = bool(status.st_mode & stat.S_IXUSR)
-            entry.outputs.append(Output(portable(file.name), file.content, status.st_size, executable))
+            origin = outcome.origins.get(file.name, "")
+            entry.outputs.append(
+                Output(portable(file.name), file.content, status.st_size, executable, origin)
+            )
         for each in outcome.warnings:
             entry.warnings.append((each.message, each.path and portable(each.path), each.line, each.remedy))
         return entry

@@ -13,7 +13,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from multiprocessing.pool import ThreadPool
+from concurrent import futures
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -28,7 +28,6 @@ T = TypeVar("T")
 LARGEST_REQUEST = 8 << 20
 # A transfer has the timeout, and a further second for each so many bytes.
 SLOWEST_LINK = 100_000
-THREADS = 32
 # After a timeout, builds leave the server alone for so many seconds, or each edit would wait for it again.
 SILENCE, SILENCE_FILE = 60, Path(RECORDS, "silent-cache")
 # We check all that we read. Some servers send a whole file's checksum with a range, or refuse ours.
@@ -47,8 +46,7 @@ class SharedCache:
     def __init__(self, settings: CacheSettings) -> None:
         self.label = f"the shared cache {without_secrets(settings.shared)}"
         self._settings = settings
-        # Its threads are daemons, so one that waits on a dead server does not keep the build from ending.
-        self._threads = ThreadPool(THREADS)
+        self._closed: futures.Future[Any] = futures.Future()
         self._lock = threading.Lock()
         self._files: Any = None
         self._root = ""
@@ -115,7 +113,8 @@ class SharedCache:
         return len(found), sum(details["size"] or 0 for details in found.values())
 
     def close(self) -> None:
-        self._threads.close()
+        """Stop waiting for answers."""
+        self._closed.set_result(None)
 
     def _lines(self, key: str) -> list[bytes]:
         self._connect()
@@ -132,9 +131,10 @@ class SharedCache:
 
         if "http" in self._files.protocol:  # a web server seldom lists its folders
             return None
-        listing = self._threads.apply_async(rules)
-        listing.wait(self._settings.timeout)
-        return listing.get() if listing.ready() and listing.successful() else None
+        try:
+            return _in_background(rules).result(self._settings.timeout)
+        except Exception:  # asking for each still works
+            return None
 
     def _read(self, name: str, start: int, most: int, expected: int = 0) -> bytes | None:
         def read() -> bytes | None:
@@ -187,19 +187,35 @@ class SharedCache:
     def _ask(self, function: Callable[..., T], *arguments: object, size: int = 0, **named: object) -> T:
         """Not every driver has a timeout, and a folder on a lost network has none."""
         seconds = self._settings.timeout + size / SLOWEST_LINK
-        answer = self._threads.apply_async(function, arguments, named)
-        answer.wait(seconds)
-        if not answer.ready():
+        answer = _in_background(lambda: function(*arguments, **named))
+        futures.wait([answer, self._closed], seconds, futures.FIRST_COMPLETED)
+        if self._closed.done():
+            raise Unusable("the build was interrupted")
+        if not answer.done():
             with contextlib.suppress(OSError):
                 SILENCE_FILE.write_text(self._identity)
             raise Unusable(f"it did not answer within {seconds:.3g} s")
         try:
-            return answer.get()
+            return answer.result()
         except Unusable:
             raise
         except Exception as error:
             code = errno.EACCES if isinstance(error, PermissionError) else getattr(error, "errno", 0)
             raise Unusable(os.strerror(code) if code in errno.errorcode else type(error).__name__) from None
+
+
+def _in_background(function: Callable[[], T]) -> futures.Future[T]:
+    """An executor's thread that waits on a dead server would keep the process from ending."""
+    answer: futures.Future[T] = futures.Future()
+
+    def run() -> None:
+        try:
+            answer.set_result(function())
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return answer
 
 
 def _import_driver(url: str) -> None:

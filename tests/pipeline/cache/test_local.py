@@ -45,6 +45,17 @@ def test_going_back_restores_each_kind_of_output_and_an_idle_build_loads_no_cach
     assert "pipeline.cache" not in idle and "sqlite" not in idle
 
 
+def test_a_restored_output_can_be_reused_by_the_next_run(game):
+    body = "rule.reuse(output, source.read_bytes()[:1]) or (print('encoding'), output.write_text('made'))"
+    game.write(GENERATOR, levels_that(body))
+    assert "encoding" in game.doit().output
+    shutil.rmtree(game.built)
+    assert game.doit().restored == [A]
+    game.asset("levels/a.txt", "another")
+    result = game.doit()
+    assert result.built == [A] and "encoding" not in result.output
+
+
 def test_a_hit_needs_the_same_reads_code_tools_and_libraries(game, tmp_path):
     body = "import shiny, helper; output.write_text(open('part').read() + rule.run(['tool']).stdout.decode())"
     game.write(GENERATOR, levels_that(body))
