@@ -9,6 +9,7 @@ import pytest
 
 from tests.game import REPOSITORY, files_in
 from tests.generators_of_a_game import add_kinds, levels_that
+from tests.pipeline.watch.watching import watch
 
 GENERATOR = "generators/levels_generator.py"
 A, B = "levels levels/a.bin", "levels levels/b.bin"
@@ -121,6 +122,15 @@ def test_a_result_whose_inputs_changed_while_it_ran_is_not_kept(game, file):
     game.write(file, original)
     shutil.rmtree(game.built)
     assert game.doit().built == [A]
+
+
+def test_watch_restores_an_edit_that_is_undone(game):
+    with watch(game) as watching:
+        game.asset("levels/a.txt", "b")
+        watching.ships("levels/a.bin", "B")
+        game.asset("levels/a.txt", "a")
+        watching.says(f"restored {A}")
+        watching.ships("levels/a.bin", "A")
 
 
 def test_the_sample_game_is_restored_into_another_checkout_and_other_folders(game, checkout, tmp_path):
