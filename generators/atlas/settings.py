@@ -78,7 +78,10 @@ class Atlas(Table, kw_only=True):
 
     def encoding(self) -> Encoding:
         how = (self.format, self.container, self.quality, self.mipmaps, self.srgb)
-        return Encoding(*how, premultiply=self.premultiply, bleed=False)  # pages are bled already
+        # A page is bled already, but its mips are not; and with False, lossy WebP would drop the colour.
+        bleeds = bool(self.bleed) and not self.premultiply
+        bleed = None if bleeds and self.format == "webp" else bleeds and self.mipmaps
+        return Encoding(*how, premultiply=self.premultiply, bleed=bleed)
 
     def page_endings(self) -> list[str]:
         """Of the files that each page has."""

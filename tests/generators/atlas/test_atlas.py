@@ -71,6 +71,7 @@ def atlas(tmp_path_factory):
         "art/box.svg",
         '<svg xmlns="http://www.w3.org/2000/svg" width="2" height="2"><rect width=".5" height="2"/></svg>',
     )
+    add(game, {"far/white": Image.new("RGBA", (16, 32), "white").crop((-16, 0, 16, 32))})
     add(game, {"flat/white": Image.new("RGBA", (9, 9), "white")})
     dot = 'files = ["dot/*"]\n'
     game.settings(
@@ -79,6 +80,8 @@ def atlas(tmp_path_factory):
             bled=dot + "trim = false",
             raw=dot + "trim = false\nbleed = false",
             multiplied=dot + "trim = false\npremultiply = true",
+            lossy='files = ["far/*"]\ntrim = false\nformat = "webp"',
+            levels='files = ["far/*"]\ntrim = false\nformat = "rgba8"\ncontainer = "dds"\nmipmaps = true',
             faint=dot + "trim_threshold = 128",
             smooth=dot + "scales = [2]",
             photo='files = ["flat/*"]\nformat = "jpeg"\nquality = 30\nborder = 2',
@@ -166,6 +169,12 @@ def test_transparent_pixels_take_the_nearest_colour_unless_told_otherwise(atlas)
     assert row("raw") == [(255, 255, 255, 0)] * 3 + [(200, 100, 50, 128)]
     assert row("multiplied") == [(0, 0, 0, 0)] * 3 + [(100, 50, 25, 128)]
     assert atlas("faint").page().getbbox() is None
+
+
+def test_bled_colour_survives_lossy_webp_and_reaches_every_mip(atlas):
+    assert np.min(atlas("lossy").page().crop((15, 0, 16, 32)).convert("RGB")) > 240
+    two_by_two = atlas("levels").files[0].read_bytes()[-20:-4]
+    assert [*two_by_two] == [255, 255, 255, 0, 255, 255, 255, 255] * 2
 
 
 def test_scaling_leaves_no_fringe_and_redraws_vectors(atlas):
