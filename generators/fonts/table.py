@@ -43,4 +43,6 @@ class Fonts(Table):
 
     @property
     def each_size(self) -> list[int]:
-        return sorted(set(self.sizes)) or [32]
+        return sorted(set(self.sizes)) or [
+            48 if self.sdf else 32
+        ]  # in a smaller field, thin strokes break up
