@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 MAX_SIDE = 16384
 MAX_PIXELS = MAX_SIDE * MAX_SIDE  # in any shape: a strip of frames may be longer
+LONGEST_STRIP = 1 << 20  # each row costs time and memory, however narrow
 MAX_DRAWN_SIDE = 8192  # resvg ends the process when it runs out of memory
 
 # Pillow loads a plug-in for each name that it tries, so the usual ones come first. TGA has no signature.
@@ -88,6 +89,9 @@ def _decode(path: Path, data: bytes) -> Image:
         png_checks.check_before_decoding(image, data)
         image.load()
         png_checks.check_after_decoding(image, data)
+    elif image.format == "JPEG" and image.width * image.height > len(data) * 8 * 64:
+        # Each 8x8 block takes a bit at least, and libjpeg would paint the missing ones grey.
+        raise ValueError("the file is too small for the size in its header")
     else:
         image.load()
     return _upright(image, _to_rgba(image, data))
@@ -120,6 +124,9 @@ def _open(path: Path, data: bytes) -> ImageFile:
 def _refuse_huge(path: Path, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise _too_large(path, f"the image, at {width}x{height},")
+    if max(width, height) > LONGEST_STRIP:
+        problem = f"the image, at {width}x{height}, is longer than the limit of {LONGEST_STRIP:,} pixels"
+        raise AssetError(problem, path, remedy="Split it.")
 
 
 def _too_large(path: Path, subject: str, side: int = MAX_SIDE) -> AssetError:

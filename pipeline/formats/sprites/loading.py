@@ -39,7 +39,11 @@ def load_sprites(
     def load(key: str) -> tuple[list[Frame], list[Animation]]:
         (name, extension), path = posixpath.splitext(key), files[key]
         if extension.lower() in (".aseprite", ".ase"):
-            return _aseprite(name, path, prepare, split_slices)
+            try:
+                return _aseprite(name, path, prepare, split_slices)
+            except MemoryError:
+                remedy = "Make its canvas smaller, or split it into several files."
+                raise AssetError("there is not enough memory for its frames", path, remedy=remedy) from None
         image = read_image(path)
         frame = Frame(name, path, image, image.size)
         return [prepare(_nine_patch(frame) if key.lower().endswith(".9.png") else frame)], []

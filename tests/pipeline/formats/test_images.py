@@ -167,12 +167,13 @@ def test_an_image_that_outgrows_the_memory_is_not_called_damaged(game):
     assert "vast.bmp: error: there is not enough memory" in output
 
 
-def png_claiming(side):
-    header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 6, 0, 0, 0)
+def png_claiming(side, height=None):
+    header = b"IHDR" + struct.pack(">IIBBBBB", side, height or side, 8, 6, 0, 0, 0)
     return NOISE[:12] + header + zlib.crc32(header).to_bytes(4) + NOISE[33:]
 
 
 NOISE = encoded(Image.frombytes("L", (16, 16), bytes(range(256))), "PNG", compress_level=0)
+GREY = encoded(Image.new("L", (7, 7)), "JPEG")
 LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
 BAD = {
     "empty.png": (b"", "empty"),
@@ -182,6 +183,8 @@ BAD = {
     "flipped.png": (NOISE[:100] + b"\xff" + NOISE[101:], "checksum"),
     "short.jpg": (encoded(Image.linear_gradient("L"), "JPEG")[:-400], "cut short"),
     "hollow.png": (png_claiming(16384), "too small"),
+    "hollow.jpg": (GREY.replace(b"\x08\0\7\0\7", b"\x08\x30\0\x30\0"), "too small"),
+    "long.png": (png_claiming(1, 2**20 + 1), "longer than the limit"),
     "large.png": (png_claiming(16385), "16385x16385"),
     "huge.png": (png_claiming(2**30), "limit of 16384x16384"),
     "huge.psd": (b"8BPS\0\1" + bytes(6) + struct.pack(">HIIHH", 3, 30000, 30000, 8, 3), "30000x30000"),
