@@ -13,9 +13,10 @@ from pipeline.tasks.session import Session, Survey
 from pipeline.watch.changes import Changes
 from pipeline.watch.feed import Feed
 
-# Seconds without a change before the full build. They gather a branch switch into one build, and leave the
-# processor to the game that is reloading.
-CALM = 0.1
+# Seconds without a change before the full build: after a save, to leave the processor to the game that is
+# reloading; after other changes, to gather a branch switch into one build.
+CALM_AFTER_SAVE = 0.1
+CALM = 0.025
 # More files than this at once are no save but a checkout or an export, which needs a new plan.
 MOST_SAVED = 50
 
@@ -45,7 +46,10 @@ class Watcher:
     def _follow_edits(self) -> None:
         """Returns when files have changed, and all of them have come to rest."""
         changes, edited, only_saves = self._changes, set[str](), True
-        while (changed := changes.wait(CALM)) or changes.unfinished or not edited:
+        while True:
+            changed = changes.wait(CALM_AFTER_SAVE if only_saves else CALM)
+            if edited and not (changed or changes.unfinished):
+                return
             edited |= changed
             only_saves &= len(edited) <= MOST_SAVED and all(map(self._was_saved, changed))
             if changed and only_saves and not self._is_outdated():
