@@ -36,10 +36,15 @@ def _plan_digest(variables: dict[str, str]) -> str:
 
 
 def run_doit(arguments: list[str]) -> int:
-    from pipeline.errors import AssetError
     from pipeline.tasks import run
+
+    return run(find_dodo(), arguments, commands.caller)
+
+
+def find_dodo() -> str:
+    from pipeline.errors import AssetError
 
     dodo = os.path.abspath("dodo.py")
     if not os.path.exists(dodo):
         raise AssetError("this folder has no dodo.py", ".", remedy="Run `doit-assets init`, or pass -C DIR.")
-    return run(dodo, arguments, commands.caller)
+    return dodo

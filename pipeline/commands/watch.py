@@ -6,6 +6,7 @@ import sys
 
 from pipeline import commands
 from pipeline.commands.arguments import open_workspace, parser_for
+from pipeline.commands.build import find_dodo
 from pipeline.console import Console
 from pipeline.errors import AssetError
 
@@ -17,8 +18,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--host", default="127.0.0.1", help="the address to serve on (default: %(default)s)")
     parser.add_argument("--keys", metavar="FILE", help="add each changed key to this file, as a line")
     workspace, flags = open_workspace(parser, arguments)
-    if not os.path.exists("dodo.py"):
-        raise AssetError("this folder has no dodo.py", ".", remedy="Run `doit-assets init`, or pass -C DIR.")
+    find_dodo()
     try:
         from pipeline.watch.feed import Feed
         from pipeline.watch.server import Server

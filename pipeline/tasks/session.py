@@ -196,7 +196,7 @@ class Session:
         opened = {folders.name(path): mark for path, mark in run.opened.items()}
         inputs = self._pool.reads | hashes.seen | opened
         self._pool.reads, self._pool.tools = {}, set()
-        # Some are only named, by a glob or by a task's `calc_dep`.
+        # Some files are only named: by a task's `calc_dep`, or by a glob. If one has gone, that is news.
         for name in (folders.name(path) for task in run.own_tasks for path in task.file_dep):
             inputs.setdefault(name, signature(name))
         for name in set(plan.sources.values()) - inputs.keys() if plan else ():

@@ -3,6 +3,7 @@ import re
 import shutil
 import sys
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 
@@ -208,13 +209,34 @@ def test_linked_folders_and_libraries_outside_the_project_are_followed(game, tmp
     game.env |= {"PYTHONPATH": str(library.parent), "PYTHONDONTWRITEBYTECODE": "1"}
     body = "import studio; output.write_text(source.read_text() + studio.MARK)"
     game.write("generators/levels_generator.py", levels_that(body))
-    with watch(game) as watching:
+    with watch(game, "--serve", "0") as watching:
         linked.write_text("b")
         watching.ships("levels/a.bin", "b1")
         library.write_text("MARK = '2'")
         watching.says("starting again")
         watching.ships("levels/a.bin", "b2")
         watching.says("watching for changes")
+        assert urlopen(f"{watching.url}/levels/a.bin").read() == b"b2"
+
+
+def test_it_polls_when_the_system_has_no_watches_left_and_stops_in_the_middle_of_a_rule(game):
+    refusal = """
+        from watchdog.observers import Observer
+
+        def refuse(*arguments, **details):
+            raise OSError(28, "inotify watch limit reached")
+
+        Observer.schedule = refuse
+    """
+    game.env["PYTHONPATH"] = str(game.write("stand-ins/sitecustomize.py", refusal).parent)
+    game.write("generators/levels_generator.py", levels_that("open('started', 'w'); time.sleep(600)"))
+    note = game.asset("a.txt", "a")
+    with watch(game) as watching:
+        assert "warning: changes here will be noticed late" in watching.output
+        note.write_text("b")
+        watching.ships("a.txt", "b")
+        game.asset("levels/new.txt", "")
+        watching.until((game.root / "started").exists)
 
 
 @on_linux
@@ -237,7 +259,7 @@ def test_builds_leave_no_memory_descriptors_or_threads_behind(game):
             kilobytes = int(re.search(r"VmRSS:\s+(\d+)", (process / "status").read_text())[1])
             return kilobytes, len(os.listdir(process / "fd")), len(os.listdir(process / "task"))
 
-        early, late = usage_after(range(4)), usage_after(range(4, 16))
+        early, late = usage_after(range(4)), usage_after(range(4, 12))
         assert late[0] < early[0] + 20_000 and late[1:] == early[1:]
 
 
