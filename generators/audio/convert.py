@@ -1,5 +1,6 @@
 """One sound from source to output: copy it or encode it, and at what gain."""
 
+import math
 import shutil
 from pathlib import Path
 
@@ -33,7 +34,6 @@ def convert(rule: Rule, table: Audio) -> None:
             shutil.copyfile(sound.path, output)
             return
     _encode_without_clipping(rule, mix, gain, table, output)
-    encode.finish(mix, table, output)
     if as_asked and table.lossy and output.stat().st_size > WORTH_ENCODING * sound.path.stat().st_size:
         shutil.copyfile(sound.path, output)
     elif table.format != "wav" and any(loop.direction != FORWARD or n for n, loop in enumerate(sound.loops)):
@@ -70,8 +70,10 @@ def _normalising_gain(rule: Rule, mix: Mix, lufs: float) -> float:
 
 def _encode_without_clipping(rule: Rule, mix: Mix, gain: float, table: Audio, output: Path) -> None:
     """Peaks above full scale are rare, so they cost a second try instead of a first pass for all."""
-    highest = encode.encode(mix, gain, table, output)
-    if highest > 1 and (mix.sound.floating or not table.lossy):
+    # Vorbis and Opus take the little that resampling or decoding adds to a full-scale sound.
+    ceiling = math.inf if table.format in ("ogg", "opus") and not mix.sound.floating else 1
+    highest = encode.encode(mix, gain, table, output, ceiling)
+    if highest > ceiling:
         if mix.sound.floating and decibels(highest) > INAUDIBLE:
             message = f"this peaks {decibels(highest):.1f} dB above full scale, so it is lowered by as much"
             rule.warn(message, mix.sound.path, remedy="Export it quieter, or set `loudness`.")

@@ -1,7 +1,11 @@
 """Writing a mix in each format."""
 
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+import lameenc
 import numpy as np
 
 from pipeline import AssetError
@@ -18,9 +22,47 @@ CODECS = {"ogg": "VORBIS", "opus": "OPUS", "mp3": "MPEG_LAYER_III"}
 DEFAULT_QUALITY = 50
 MOST_WAV_BYTES = 2**32 - 2**20
 
+Write = Callable[[Samples], object]
 
-def encode(mix: Mix, gain: float, table: Audio, output: Path) -> float:
-    """Write the samples, and return their peak."""
+
+def encode(mix: Mix, gain: float, table: Audio, output: Path, ceiling: float = math.inf) -> float:
+    """Return the samples' peak. If that is above the ceiling, the output is left unfinished."""
+    encoded = output.with_name("encoded")
+    highest, frames = 0.0, 0
+    with (_lame if table.format == "mp3" else _libsndfile)(mix, table, encoded) as write:
+        for block in mix.blocks():
+            if gain != 1:
+                block = block * np.float32(gain)
+            highest, frames = max(highest, peak(block)), frames + len(block)
+            if highest <= ceiling:
+                for start in range(0, len(block), BLOCK):  # libvorbis overflows the stack on a long write
+                    write(block[start : start + BLOCK])
+    if highest <= ceiling:
+        _finish(mix, table, frames, encoded, output)
+    encoded.unlink(missing_ok=True)
+    return highest
+
+
+def _finish(mix: Mix, table: Audio, frames: int, encoded: Path, output: Path) -> None:
+    """Add the loops, and remove what differs from run to run."""
+    loops = mix.loops
+    if table.format == "opus":
+        loops = [loop.scaled(OPUS_CLOCK / mix.rate) for loop in loops]
+    match CONTAINERS[table.format]:
+        case "OGG":
+            ogg.finish(encoded, output, comments_for(loops))
+        case "MP3":
+            mp3.finish(encoded, output, comments_for(loops), frames)
+        case "FLAC" if loops:
+            flac.finish(encoded, output, comments_for(loops))
+        case "WAV" if loops:
+            riff.append_loops(encoded.replace(output), loops, mix.rate)
+        case _:
+            encoded.replace(output)
+
+
+@contextmanager
+def _libsndfile(mix: Mix, table: Audio, path: Path) -> Iterator[Write]:
     deep = mix.sound.floating or mix.sound.encoding in ("PCM_24", "PCM_32")
     bits = table.bits or (24 if deep else 16)
     channels = len(mix.speakers)
@@ -28,43 +70,37 @@ def encode(mix: Mix, gain: float, table: Audio, output: Path) -> float:
         raise AssetError("this is too long for a WAV's 4 GB", mix.sound.path, remedy='Use format = "flac".')
     codec = CODECS.get(table.format, f"PCM_{bits}")
     how = {"format": CONTAINERS[table.format], "compression_level": _compression(table)}
-    highest = 0.0
-    with Stream(output, "w", mix.rate, channels, codec, **how) as file:
-        for block in mix.blocks():
-            if gain != 1:
-                block = block * np.float32(gain)
-            highest = max(highest, peak(block))
-            for start in range(0, len(block), BLOCK):  # libvorbis overflows the stack on a long write
-                piece = block[start : start + BLOCK]
-                file.write(piece if table.lossy else _rounded(piece, bits))
-    return highest
+    with Stream(path, "w", mix.rate, channels, codec, **how) as file:
+        yield lambda block: file.write(block if table.lossy else _rounded(block, bits))
 
 
-def finish(mix: Mix, table: Audio, output: Path) -> None:
-    """Add the loops, and remove what differs from run to run."""
-    loops = mix.loops
-    if table.format == "opus":
-        loops = [loop.scaled(OPUS_CLOCK / mix.rate) for loop in loops]
-    container = CONTAINERS[table.format]
-    if container == "WAV" and loops:
-        riff.append_loops(output, loops, mix.rate)
-    elif container == "OGG" or loops:
-        encoded = output.replace(output.with_name("encoded"))
-        {"OGG": ogg.finish, "FLAC": flac.finish, "MP3": mp3.finish}[container](
-            encoded, output, comments_for(loops)
-        )
-        encoded.unlink()
+@contextmanager
+def _lame(mix: Mix, table: Audio, path: Path) -> Iterator[Write]:
+    """The LAME in soundfile's Linux wheel takes three times as long as this one."""
+    lame = lameenc.Encoder()
+    lame.set_channels(len(mix.speakers))
+    lame.set_in_sample_rate(mix.rate)
+    lame.set_out_sample_rate(mix.rate)  # or it lowers the rate along with the quality
+    lame.set_vbr(mp3.VBR)
+    lame.set_vbr_quality(min(10 - _quality(table) / 10, 9.999))  # it has no -V 10
+    lame.encode(b"")  # it cannot flush before it has started
+    with path.open("wb") as file:
+        yield lambda block: file.write(lame.encode(_rounded(block, 16).tobytes()))
+        file.write(lame.flush())
+
+
+def _quality(table: Audio) -> int:
+    return DEFAULT_QUALITY if table.quality is None else table.quality
 
 
 def _compression(table: Audio) -> float | None:
     """libsndfile's level, from 0 for the largest file to 1 for the smallest."""
     if not table.lossy:
         return 0.5 if table.format == "flac" else None  # FLAC's -4 is quicker than -5, and nearly as small
-    quality = DEFAULT_QUALITY if table.quality is None else table.quality
     if table.format == "opus":
-        kilobits = 16 * 3 ** (quality / 50)  # for each channel; the level spans 256 down to 6
+        kilobits = 16 * 3 ** (_quality(table) / 50)  # for each channel; the level spans 256 down to 6
         return float(1 - (kilobits - 6) / 250)
-    return min(1 - quality / 100, 0.999 if table.format == "mp3" else 1)  # LAME has no -V 10
+    return 1 - _quality(table) / 100
 
 
 def _rounded(block: Samples, bits: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""MP3 frames and ID3 tags.
+"""MP3 frames, the Xing frame that describes them, and ID3 tags.
 
 libsndfile stops at the length that an MP3's Xing frame states. Without that frame it guesses from the
 first frame's bit rate, and so loses most of some files. We count the frames instead.
@@ -6,7 +6,8 @@ first frame's bit rate, and so loses most of some files. We count the frames ins
 
 import shutil
 import struct
-from collections.abc import Callable
+from array import array
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,6 +16,9 @@ KILOBITS = {
     False: (0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160, 0),
 }
 MOST_PADDING = 4096
+HAS_FRAMES, HAS_BYTES, HAS_INDEX, HAS_QUALITY = 1, 2, 4, 8  # the flags of a Xing frame
+LAME_DELAY = 576  # samples
+VBR = 4  # the mode of `lame -V`
 
 
 def with_true_length(path: Path, scratch: Callable[[], Path]) -> Path:
@@ -24,33 +28,71 @@ def with_true_length(path: Path, scratch: Callable[[], Path]) -> Path:
         first = file.read(48)
         if not _frame_size(first):
             raise ValueError("it does not start with an MP3 frame")
-        count, end = _count_frames(file, start, path.stat().st_size)
-        mono = first[3] >> 6 == 3
-        xing_at = 4 + ((17 if mono else 32) if _is_mpeg1(first) else (9 if mono else 17))
-        name, flags, stated = struct.unpack_from(">4sII", first, xing_at)
-        if name in (b"Xing", b"Info") and flags & 1:
+        bounds = _frame_bounds(file, start, path.stat().st_size)
+        count = len(bounds) - 1
+        name, flags, stated = struct.unpack_from(">4sII", first, _xing_offset(first))
+        if name in (b"Xing", b"Info") and flags & HAS_FRAMES:
             if stated > count:
                 raise ValueError("it is cut short")
             if stated >= count - 1:  # encoders differ on whether that frame counts itself
                 return path
-        head = bytes([0xFF, first[1] | 1, 0x90 | first[2] & 0x0C, first[3]])
-        xing = head.ljust(xing_at, b"\0") + struct.pack(">4sII", b"Xing", 1, count)
+        head = _xing_head(first)
         copy = scratch() / "source.mp3"
         with copy.open("wb") as target:
-            target.write(xing.ljust(_frame_size(head), b"\0"))
+            target.write((head + struct.pack(">II", HAS_FRAMES, count)).ljust(_frame_size(head), b"\0"))
             file.seek(start)
             shutil.copyfileobj(file, target)
-            target.truncate(_frame_size(head) + end - start)
+            target.truncate(_frame_size(head) + bounds[-1] - start)
         return copy
 
 
-def finish(encoded: Path, output: Path, comments: dict[str, int]) -> None:
-    """Put the comments in front, as the TXXX frames of an ID3v2.3 tag."""
+def finish(encoded: Path, output: Path, comments: dict[str, int], samples: int) -> None:
+    """Put the comments and a Xing frame in front of LAME's bare frames."""
+    with encoded.open("rb") as source, output.open("wb") as file:
+        first = source.read(4)
+        bounds = _frame_bounds(source, 0, encoded.stat().st_size)
+        file.write(_id3_tag(comments) + _gapless_frame(first, bounds, samples))
+        source.seek(0)
+        shutil.copyfileobj(source, file)
+
+
+def _id3_tag(comments: dict[str, int]) -> bytes:
     texts = [f"\0{name}\0{value}".encode() for name, value in comments.items()]
     frames = b"".join(b"TXXX" + struct.pack(">IH", len(text), 0) + text for text in texts)
-    with encoded.open("rb") as source, output.open("wb") as file:
-        file.write(b"ID3\3\0\0\0\0" + bytes(divmod(len(frames), 128)) + frames)
-        shutil.copyfileobj(source, file)
+    return b"ID3\3\0\0\0\0" + bytes(divmod(len(frames), 128)) + frames if frames else b""
+
+
+def _gapless_frame(first: bytes, bounds: Sequence[int], samples: int) -> bytes:
+    """A Xing frame with an index for seeking, and LAME's record of the silence added at each end."""
+    head = _xing_head(first)
+    size, count = _frame_size(head), len(bounds) - 1
+    length = size + bounds[-1]
+    index = bytes(256 * bounds[count * percent // 100] // length for percent in range(100))
+    padding = count * (1152 if _is_mpeg1(first) else 576) - LAME_DELAY - samples
+    flags = HAS_FRAMES | HAS_BYTES | HAS_INDEX | HAS_QUALITY  # some readers take them all for granted
+    frame = head + struct.pack(">3I100s4x", flags, count, length, index)
+    frame += struct.pack(">9sB11x3s4xI2x", b"LAME", VBR, (LAME_DELAY << 12 | padding).to_bytes(3), length)
+    return (frame + _crc16(frame).to_bytes(2)).ljust(size, b"\0")
+
+
+def _xing_head(first: bytes) -> bytes:
+    """The start of a silent frame like `first`, large enough for every field, up to its flags."""
+    head = bytes([0xFF, first[1] | 1, 0x80 | first[2] & 0x0C, first[3]])
+    return head.ljust(_xing_offset(first), b"\0") + b"Xing"
+
+
+def _xing_offset(head: bytes) -> int:
+    mono = head[3] >> 6 == 3
+    return 4 + ((17 if mono else 32) if _is_mpeg1(head) else (9 if mono else 17))
+
+
+def _crc16(data: bytes) -> int:
+    crc = 0
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0xA001 * (crc & 1)
+    return crc
 
 
 def _skip_tags(file: BinaryIO) -> int:
@@ -63,17 +105,18 @@ def _skip_tags(file: BinaryIO) -> int:
     return file.seek(start + len(following) - len(following.lstrip(b"\0")))
 
 
-def _count_frames(file: BinaryIO, start: int, length: int) -> tuple[int, int]:
-    """How many frames there are, and where they end."""
-    count, end = 0, file.seek(start)
+def _frame_bounds(file: BinaryIO, start: int, length: int) -> Sequence[int]:
+    """Where each frame starts, and where the last one ends."""
+    bounds = array("q", [file.seek(start)])
     while size := _frame_size(file.read(4)):
-        count, end = count + 1, file.seek(end + size)
+        bounds.append(file.seek(bounds[-1] + size))
+    end = bounds[-1]
     if end > length:
         raise ValueError("it is cut short")
     file.seek(end)
     if length - end > MOST_PADDING and not file.read(8).startswith((b"APETAGEX", b"LYRICS")):
         raise ValueError(f"it is damaged at byte {end}")
-    return count, end
+    return bounds
 
 
 def _is_mpeg1(head: bytes) -> bool:

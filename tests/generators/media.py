@@ -2,6 +2,16 @@
 
 import json
 import subprocess
+import sys
+
+SPY = """
+import atexit, sys
+from doit.__main__ import main
+called = set()
+atexit.register(lambda: print(*called, *sys.modules))
+sys.settrace(lambda frame, *_: called.add(frame.f_code.co_name))
+main()
+"""
 
 
 def ffmpeg(*arguments, level="error"):
@@ -20,3 +30,10 @@ def messages(result, name, severity="error"):
     """What a build said of the file `name`."""
     lines = result.output.splitlines()
     return "\n".join(line for line in lines if f"/{name}:" in line and f": {severity}: " in line)
+
+
+def idle_calls(game):
+    """The names of the functions that a build with nothing to do calls, and of the modules that it loads."""
+    result = game.run(sys.executable, "-c", SPY)
+    assert result.built == [] and "up to date" in result.output
+    return set(result.output.splitlines()[-1].split())

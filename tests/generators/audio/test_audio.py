@@ -11,7 +11,7 @@ import pytest
 import soundfile
 
 from tests.game import SCRIPTS, Game, need
-from tests.generators.media import ffmpeg, messages, probe
+from tests.generators.media import ffmpeg, idle_calls, messages, probe
 
 CODECS = {"ogg": "vorbis", "opus": "opus", "wav": "pcm_", "flac": "flac", "mp3": "mp3"}
 
@@ -69,12 +69,14 @@ def strengths(samples, frequencies, rate=44100):
 
 
 SPEAKER_TONES = [300, 500, 700, 60, 1100, 1300]  # L R C LFE BL BR
+MP3_RATES = {8000: 1, 12000: 2, 24000: 2, 48000: 2}  # and channels: each has its own size of frame
 NOISE = np.random.default_rng(1).uniform(-1, 1, 44100)
 TABLES = {
     "every": [f'format = "{name}"' for name in CODECS],
     "half": [f'format = "{name}"\nsample_rate = 22050' for name in ("wav", "ogg", "flac", "mp3")]
     + ['format = "opus"\nsample_rate = 24000'],
-    "up": ['format = "wav"\nsample_rate = 48000'],
+    "up": [f'format = "{name}"\nsample_rate = 48000' for name in ("wav", "mp3")],
+    "rates": ['format = "mp3"\nquality = 0'],
     "mono": ['format = "wav"\nchannels = 1'],
     "stereo": ['format = "wav"\nchannels = 2\nbits = 16'],
     "level": ['format = "flac"\nloudness = -20'],
@@ -103,6 +105,7 @@ def game(tmp_path_factory):
         "half/aiff.aif": looped_aiff(4410, 22050),
         "up/seam.wav": looped(sound(tone(seconds=0.1, hertz=1000)), (0, 0, 4409)),
         "up/square.wav": sound(np.sign(tone() + 1e-9) * 0.9999),
+        **{f"rates/{r}.wav": sound(np.c_[(tone(rate=r),) * n], rate=r) for r, n in MP3_RATES.items()},
         "mono/pair.wav": sound(np.stack([tone(300), tone(500)], axis=1)),
         "stereo/surround.wav": sound(surround),
         "stereo/mono.wav": sound(tone(), subtype="PCM_24"),
@@ -158,6 +161,13 @@ def test_each_format_holds_the_sound_with_no_silence_added(game, name):
     assert soundfile.info(game.built / f"every/one.{name}").frames == 1
 
 
+@pytest.mark.parametrize(("rate", "channels"), MP3_RATES.items())
+def test_an_mp3_of_low_quality_keeps_its_rate_its_length_and_its_timing(game, rate, channels):
+    samples, found = soundfile.read(game.built / f"rates/{rate}.mp3", always_2d=True)
+    assert (found, samples.shape) == (rate, (rate, channels))
+    assert np.std(samples[:, 0] - tone(rate=rate)) < 0.04
+
+
 def test_lossless_formats_keep_every_bit(game):
     for name in ("deep.wav", "-a=b é.WAV"):
         source = game.source / "every" / name
@@ -207,6 +217,7 @@ def test_peaks_above_full_scale_are_lowered_not_clipped(game):
     assert 0.8 < abs(decode(game.built / "every/hot.ogg")).max() <= 1
     assert "6.0 dB above full scale" in messages(game.result, "hot.wav", "warning")
     assert np.median(abs(decode(game.built / "up/square.wav"))) < 0.9  # room for the resampler's overshoot
+    assert np.median(abs(soundfile.read(game.built / "up/square.mp3")[0])) < 0.9
 
 
 def test_channels_are_mixed_down_and_up(game):
@@ -256,6 +267,10 @@ def test_another_build_with_no_outside_tool_gives_the_same_bytes(game, tmp_path)
     shutil.copy(game.root / "assets.toml", other.root)
     other.doit("-n", "1")
     assert other.shipped() == game.shipped()
+
+
+def test_an_idle_build_loads_no_audio_library(game):
+    assert not {"lameenc", "numpy", "soundfile", "soxr", "tinytag"} & idle_calls(game)
 
 
 def test_damaged_files_are_errors_that_name_them_and_the_rest_is_built(tmp_path):

@@ -54,7 +54,7 @@ def write_music(path: Path, music: np.ndarray, minutes: int) -> None:
 
 
 def long_sound(folder: Path, music: np.ndarray) -> None:
-    for name, minutes, same in (("ogg", 15, VORBIS), ("mp3", 3, "-q:a 5"), ("opus", 3, "-b:a 96k")):
+    for name, minutes, same in (("ogg", 10, VORBIS), ("mp3", 10, "-q:a 5"), ("opus", 3, "-b:a 96k")):
         root = folder / name
         path = project(root, f'[[audio]]\nfiles = "*.wav"\nformat = "{name}"') / "music.wav"
         write_music(path, music, minutes)
