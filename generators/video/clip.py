@@ -85,6 +85,8 @@ def probe(rule: Rule, path: Path) -> Clip:
         remedy = f"Videos end in {', '.join(DEMUXERS)}. Convert it, or leave it out of `files`."
         raise AssetError("this is not a kind of video that can be read", path, remedy=remedy)
     refuse_placeholder(path)
+    if path.suffix.lower() == ".gif" and _lacks_gif_trailer(path.read_bytes()):  # ffmpeg seldom says so
+        raise AssetError("this GIF is cut short", path, remedy="Export it again.")
     report = _run(rule, path, ["ffprobe", "-show_streams", "-of", "json"], [])
     tracks = msgspec.json.decode(report.decode(errors="replace"), type=Report).streams
     tracks.sort(key=lambda track: not track.disposition.get("default"))
@@ -101,6 +103,10 @@ def ffmpeg(rule: Rule, clip: Clip, arguments: list[str]) -> None:
     _run(rule, clip.path, command, arguments)
 
 
+def _lacks_gif_trailer(data: bytes) -> bool:
+    return data.startswith(b"GIF") and not data.rstrip(b"\0\r\n").endswith(b";")
+
+
 def _run(rule: Rule, path: Path, before: list[str], after: list[str]) -> bytes:
     limits = ["-protocol_whitelist", "file", "-format_whitelist", DEMUXERS[path.suffix.lower()]]
     limits += ["-max_pixels", str(MOST_PIXELS)]
@@ -109,7 +115,7 @@ def _run(rule: Rule, path: Path, before: list[str], after: list[str]) -> bytes:
     if not done.returncode and not done.stderr.strip():
         return bytes(done.stdout)
     said = re.sub(r" @ \w+\]", "]", done.stderr.decode(errors="replace")).replace(f"{path}: ", "")
-    if other := re.search(r"\[(\w+).*\] Format not on whitelist", said):
+    if other := re.search(r"\[([a-z\d]+).*\] Format not on whitelist", said):
         problem = f"this is named {path.suffix} but holds {other[1]}"
         raise AssetError(problem, path, remedy="Give it the right extension.")
     lacking = re.search("Unknown encoder|No such filter|Decoder .*not found", said)

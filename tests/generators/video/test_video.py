@@ -71,7 +71,7 @@ def game(tmp_path_factory):
         "-c:v ffv1 -color_trc arib-std-b67 -color_primaries bt2020 -colorspace bt2020nc",
     )
     game.copy(
-        film(game.source / "low/noise.avi", "noise=alls=80:allf=t", "-c:v ffv1", (640, 480)), "high/noise.avi"
+        film(game.source / "low/noise.avi", "noise=alls=80:allf=t", "-c:v ffv1", (320, 240)), "high/noise.avi"
     )
     game.doit()
     return game
@@ -154,18 +154,20 @@ def test_damaged_files_are_errors_that_name_them_and_the_rest_is_built(game, tmp
     ffmpeg("-i", game.source / "low/noise.avi", "-c", "copy", tmp_path / "whole.mkv")
     matroska = (tmp_path / "whole.mkv").read_bytes()
     ffmpeg("-i", game.source / "small/talk.mp4", "-vn", "-c", "copy", tmp_path / "sound.mp4")
+    gif = ffmpeg("-i", game.source / "small/talk.mp4", "-f", "gif", "-").stdout
     bad = {
+        "cut gif.gif": (gif[:-9], "cut short"),
         "empty.mp4": (b"", "empty"),
         "cut.mp4": (mp4[: len(mp4) // 2], "cannot read"),
         "cut short.mkv": (matroska[: len(matroska) // 2], "cannot read"),
         "really mp4.webm": (mp4, "named .webm but holds mov"),
-        "playlist.mp4": (b"ffconcat version 1.0\nfile fine.mp4\n", "named .mp4 but holds concat"),
+        "playlist.mp4": (b"ffconcat version 1.0\nfile fine.gif\n", "named .mp4 but holds concat"),
         "sound.mp4": ((tmp_path / "sound.mp4").read_bytes(), "no video track"),
         "notes.txt": (b"Filmed at dawn", "not a kind of video"),
     }
     for key, (content, _) in bad.items():
         other.asset(key, content)
-    other.asset("fine.mp4", mp4)
+    other.asset("fine.gif", gif)
     result = other.doit(fails=True)
     for key, (_, problem) in bad.items():
         assert problem in messages(result, key), key
