@@ -45,24 +45,28 @@ def _read(rule: Rule, path: Path, roots: Roots) -> Model:
 
     refuse_placeholder(path)
     with warnings.catch_warnings(action="ignore"):  # numpy's, on numbers that the readers then refuse
-        return (
-            obj.read(rule, roots)
-            if suffix == ".obj"
-            else ply.read(path, roots)
-            if suffix == ".ply"
-            else stl.read(path)
-        )
+        if suffix == ".obj":
+            return obj.read(rule, roots)
+        return ply.read(path, roots) if suffix == ".ply" else stl.read(path)
 
 
 def _optimize(rule: Rule, model: Model, whole: Path, quantize: bool) -> None:
     output = rule.outputs[0]
     keep = ["-kn", "-km", "-ke", "-ac"]  # names, materials, extras and still tracks: game code looks them up
-    command = ["gltfpack", "-i", str(whole), "-o", str(output), *keep, *([] if quantize else ["-noq"])]
-    done = rule.run(command, check=False, install=INSTALL)
+    if not quantize:
+        usage = rule.run(["gltfpack", "-h"], check=False, install=INSTALL)
+        # Attributes that only the game's own shaders use. Older versions refuse the flag.
+        keep += ["-noq", "-kv"] if b"-kv" in usage.stdout + usage.stderr else ["-noq"]
+    done = rule.run(["gltfpack", "-i", str(whole), "-o", str(output), *keep], check=False, install=INSTALL)
     if done.returncode:
         said = (done.stdout + done.stderr).decode(errors="replace").replace(str(whole), model.path.name)
         raise AssetError("gltfpack cannot optimise this model", model.path, remedy=said.strip())
-    kept = glb.read_document(output)[0].get("extensionsUsed", [])
-    if lost := [name for name in model.document.get("extensionsUsed", []) if name not in kept]:
+    if lost := sorted(_features(model.document) - _features(glb.read_document(output)[0])):
         message = f"gltfpack left out {', '.join(lost)}"
         rule.warn(message, model.path, remedy="If the game needs that, build this model without `optimize`.")
+
+
+def _features(document: glb.Json) -> set[str]:
+    """The names of its extensions and vertex attributes."""
+    primitives = (primitive for mesh in document.get("meshes", []) for primitive in mesh["primitives"])
+    return set(document.get("extensionsUsed", [])).union(*(part["attributes"] for part in primitives))

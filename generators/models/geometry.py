@@ -44,7 +44,7 @@ def triangulate(points: Floats, sizes: Integers) -> tuple[Integers, Integers]:
     areas = area_vectors(points[triangles])
     facing = np.add.reduceat(areas, offsets)
     keep = np.ones(len(triangles), bool)
-    for polygon in np.unique(polygons[(areas * facing[polygons]).sum(axis=1) < 0]):
+    for polygon in np.unique(polygons[sum((areas * facing[polygons]).T) < 0]):
         first, start = firsts[polygon], offsets[polygon]
         outline = points[first : first + sizes[polygon]]
         flat = np.delete(outline, np.abs(facing[polygon]).argmax(), axis=1).astype(float, order="C")
@@ -63,8 +63,10 @@ def area_vectors(triangles: Floats) -> NDArray[np.float64]:
 
 def unit(vectors: NDArray[np.floating]) -> Floats:
     """glTF allows no other length, so a zero vector points up."""
-    lengths = np.sqrt(np.square(vectors, dtype=float).sum(axis=1, keepdims=True))
-    return np.where(lengths > 0, vectors / np.where(lengths > 0, lengths, 1), (0, 1, 0)).astype(np.float32)
+    lengths = np.sqrt(sum(np.square(vectors, dtype=float).T))
+    units: Floats = (vectors / np.where(lengths > 0, lengths, 1)[:, None]).astype(np.float32)
+    units[lengths == 0] = 0, 1, 0
+    return units
 
 
 def distinct(*columns: Integers) -> tuple[Integers, Integers]:
@@ -81,7 +83,10 @@ def distinct(*columns: Integers) -> tuple[Integers, Integers]:
 def primitive(model: Model, vertices: Vertices, indices: Integers | None, material: int | None) -> Json:
     """Triangles, or without `indices` points."""
     positions = vertices.positions
-    bounds = {"min": positions.min(axis=0).tolist(), "max": positions.max(axis=0).tolist()}
+    bounds = {
+        "min": [float(axis.min()) for axis in positions.T],
+        "max": [float(axis.max()) for axis in positions.T],
+    }
     attributes = {"POSITION": _accessor(model, positions, "<f4", bounds)}
     if vertices.normals is not None:
         attributes["NORMAL"] = _accessor(model, unit(vertices.normals), "<f4", {})

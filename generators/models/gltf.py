@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import graphlib
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -57,10 +58,16 @@ class Texture(Part):
 class Primitive(Part):
     attributes: dict[str, Count]
     indices: Count | None = None
+    material: Count | None = None
 
 
 class Mesh(Part):
     primitives: list[Primitive]
+
+
+class Node(Part):
+    mesh: Count | None = None
+    children: list[Count] = []
 
 
 class Asset(Part):
@@ -75,6 +82,7 @@ class Document(Part):
     images: list[Image] = []
     textures: list[Texture] = []
     meshes: list[Mesh] = []
+    nodes: list[Node] = []
     materials: list[dict[str, Any]] = []
     extensions_used: list[str] = []
 
@@ -98,6 +106,7 @@ def read(path: Path, roots: Roots) -> Model:
                 raise ValueError(f"{name or f'buffer {index}'} has {len(data)} bytes of {buffer.byte_length}")
             model.buffers.append(data)
         _check_bounds(parts, msgspec.convert(model.ranges(), list[Range]))
+        _check_nodes(parts)
         for kind, item in list(glb.linked(document)):
             if kind != "buffers":
                 _embed(model, item, roots)
@@ -142,12 +151,24 @@ def _check_bounds(parts: Document, ranges: list[Range]) -> None:
     for primitive in (primitive for mesh in parts.meshes for primitive in mesh.primitives):
         for used in (primitive.indices, *primitive.attributes.values()):
             _check_index(used, parts.accessors, "accessor")
+        _check_index(primitive.material, parts.materials, "material")
     for index, image in enumerate(parts.images):
         _check_index(image.buffer_view, parts.buffer_views, "buffer view")
         if image.uri is None and image.buffer_view is None:
             raise ValueError(f"image {index} has no data")
     for texture in parts.textures:
         _check_index(texture.source, parts.images, "image")
+
+
+def _check_nodes(parts: Document) -> None:
+    """A game's loader would walk a cycle for ever."""
+    for node in parts.nodes:
+        _check_index(node.mesh, parts.meshes, "mesh")
+        _check_index(max(node.children, default=None), parts.nodes, "node")
+    try:
+        graphlib.TopologicalSorter(dict(enumerate(node.children for node in parts.nodes))).prepare()
+    except graphlib.CycleError as error:
+        raise ValueError(f"node {error.args[1][0]} lies inside itself") from None
 
 
 def _check_index(index: int | None, items: list[Any], kind: str) -> None:

@@ -1,6 +1,7 @@
 """MTL materials as glTF's metal and roughness, read as Blender writes them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -67,6 +68,7 @@ def read_library(path: Path, roots: Roots) -> dict[str, Material]:
 
 def add_material(rule: Rule, model: Model, material: Material) -> int:
     maps = material.maps
+    paths = {keyword: texture.path for keyword, texture in maps.items()}
     opacity = material.number("d", 1 - material.number("tr", 0))
     roughness = 1 - math.sqrt(min(1000, max(0, material.numbers.get("ns", [0])[0])) / 1000)
     surface: Json = {
@@ -78,23 +80,36 @@ def add_material(rule: Rule, model: Model, material: Material) -> int:
     used = {"map_kd", "map_d", "map_ke", "map_pr", "map_pm", "map_ka"}  # ambient repeats the colour
 
     def pixels(keyword: str) -> Image.Image | None:
-        found = maps.get(keyword)
-        return read_texture(found.path, model.path, found.path.name) if found else None
+        path = paths.get(keyword)
+        return read_texture(path, model.path, path.name) if path else None
 
-    if (mask := pixels("map_d")) is not None:
+    def masked() -> Image.Image:
+        colour, mask = pixels("map_kd"), pixels("map_d")
+        assert mask
         alpha = mask.getchannel("A")
-        colour = pixels("map_kd")
-        if alpha.getextrema()[0] == 255 and maps["map_d"] != maps.get("map_kd"):
+        if alpha.getextrema()[0] == 255 and paths["map_d"] != paths.get("map_kd"):
             alpha = mask.convert("L")
-        merged = _merged([*(colour.split()[:3] if colour else [None] * 3), alpha])
-        surface["baseColorTexture"] = add_texture(model, maps.get("map_kd", maps["map_d"]), merged)
+        return _merged([*(colour.split()[:3] if colour else [None] * 3), alpha])
+
+    def packed() -> Image.Image:
+        bands = [image.convert("L") if image else None for image in map(pixels, ("map_pr", "map_pm"))]
+        return _merged([None, *bands, None])
+
+    def add_merged(first: str, second: str, make: Callable[[], Image.Image]) -> Json:
+        """Many materials often share their maps, and so one image."""
+        key = (first, paths.get(first), paths.get(second))
+        if key not in model.merged:
+            model.merged[key] = model.add_view(encode(make()))
+        return add_texture(model, maps.get(first) or maps[second], model.merged[key])
+
+    if "map_d" in maps:
+        surface["baseColorTexture"] = add_merged("map_kd", "map_d", masked)
     elif "map_kd" in maps:
         surface["baseColorTexture"] = add_texture(model, maps["map_kd"])
-    if opacity < 1 or mask is not None:
+    if opacity < 1 or "map_d" in maps:
         result["alphaMode"] = "BLEND"
-    if packed := maps.get("map_pr", maps.get("map_pm")):
-        bands = [image.convert("L") if image else None for image in map(pixels, ("map_pr", "map_pm"))]
-        surface["metallicRoughnessTexture"] = add_texture(model, packed, _merged([None, *bands, None]))
+    if "map_pr" in maps or "map_pm" in maps:
+        surface["metallicRoughnessTexture"] = add_merged("map_pr", "map_pm", packed)
     if any(glow := material.colour("ke", 0)):
         result["emissiveFactor"] = glow
     if "map_ke" in maps:
@@ -103,15 +118,15 @@ def add_material(rule: Rule, model: Model, material: Material) -> int:
     if (bump := pixels("norm")) is not None and ImageChops.difference(*bump.split()[1:3]).getbbox():
         result["normalTexture"] = add_texture(model, maps["norm"])
         used.add("norm")
-    if dropped := sorted({texture.path.name for keyword, texture in maps.items() if keyword not in used}):
+    if dropped := sorted({path.name for keyword, path in paths.items() if keyword not in used}):
         message = f"glTF has no place for these maps of the material '{material.name}': {', '.join(dropped)}"
         rule.warn(message, model.path, remedy="Remove them from the MTL file, or export the model as glTF.")
     return model.add("materials", result)
 
 
-def add_texture(model: Model, texture: Texture, pixels: Image.Image | None = None) -> Json:
-    """Returns what a material holds of it. `pixels` stand in for the file's."""
-    view = model.add_view(encode(pixels)) if pixels else model.add_file(texture.path)
+def add_texture(model: Model, texture: Texture, view: int | None = None) -> Json:
+    """Returns what a material holds of it. `view` holds an image that stands in for the file."""
+    view = model.add_file(texture.path) if view is None else view
     entry = {"source": _index_of(model, "images", {"name": texture.path.stem, "bufferView": view})}
     if texture.clamp:
         entry["sampler"] = _index_of(model, "samplers", {"wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE})

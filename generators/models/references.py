@@ -35,7 +35,7 @@ def locate(name: str, referrer: Path, roots: Roots, line: int | None = None) -> 
 def referenced_files(project: Project, path: Path) -> list[Path]:
     """Those that can be found. The rule reports the others, and a model that cannot be read."""
     found = []
-    with suppress(AssetError):
+    with suppress(AssetError, MemoryError):
         for name in project.remember(names_in, path) if path.suffix.lower() in READERS else []:
             with suppress(AssetError):
                 found.append(locate(name, path, (project.root, project.source)))

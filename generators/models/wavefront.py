@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from pipeline import AssetError
 from pipeline.formats.placeholders import refuse_placeholder
-from pipeline.formats.text import read_text
+from pipeline.formats.text import read_code
 
 CONTINUED = re.compile(r"\n(?!#)(?:.*\\\n)+.*")
-RUN = re.compile(r"(\n[ \t]*(\S*)[ \t]?).*(?:\1(?<=\S[ \t]).*){0,9999}")
+NOT_UNICODE = re.compile(r"\n(?![ \t]*#).*\ufffd")
+INDENTED = re.compile(r"\n[ \t]+")
 OPTION = re.compile(r"-([ost])((?:\s+[-+.\d][-+.\deE]*){1,3})\s+|-(mm)(\s+\S+\s+\S+)\s+|-(\w+)(\s+\S+)\s+")
 
 
@@ -21,28 +23,25 @@ class Map:
     options: dict[str, list[str]]
 
 
-def runs(path: Path) -> Iterator[tuple[int, str, list[str]]]:
-    """Lines in a row with one keyword, as in a mesh: the first one's number, the keyword, and their rests."""
+def read_lines(path: Path) -> str:
+    """The text between two line breaks, with no indentation and with continued lines joined."""
     refuse_placeholder(path)
-    text = f"\n{read_text(path)}\n"
-    if "\\\n" in text:  # Blank lines after the joined one keep the numbers right.
+    text = f"\n{read_code(path)}\n"
+    if "\ufffd" in text and (name := NOT_UNICODE.search(text)):  # Two such names could read as one.
+        line = text.count("\n", 0, name.end())
+        raise AssetError("this is not Unicode text", path, line, "Save the file as UTF-8.")
+    if "\\" in text:  # Blank lines after the joined one keep the numbers right.
         text = CONTINUED.sub(
             lambda lines: lines[0].replace("\\\n", " ") + "\n" * lines[0].count("\\\n"), text
         )
-    number = 1
-    for run in RUN.finditer(text):
-        start, keyword = run.group(1, 2)
-        rests = run[0].split(start)[1:]
-        if keyword and keyword[0] != "#":
-            yield number, keyword, rests
-        number += len(rests)
+    return INDENTED.sub("\n", text)
 
 
 def statements(path: Path) -> Iterator[tuple[int, str, str]]:
     """Each statement's line, its keyword and the rest."""
-    for first, keyword, rests in runs(path):
-        for line, rest in enumerate(rests, first):
-            yield line, keyword, rest.strip()
+    for line, text in enumerate(read_lines(path).split("\n")):
+        if words := text.split(None, 1):
+            yield line, words[0], text[len(words[0]) :].strip()
 
 
 def libraries(rest: str) -> list[str]:
@@ -51,7 +50,7 @@ def libraries(rest: str) -> list[str]:
 
 
 def library_names(path: Path) -> list[str]:
-    found = re.findall(r"\n[ \t]*mtllib[ \t]+(.*)", "\n" + read_text(path))
+    found = re.findall(r"\nmtllib[ \t]+(.*)", read_lines(path))
     return [name for rest in found for name in libraries(rest.rstrip())]
 
 

@@ -3,9 +3,11 @@
 import base64
 import io
 import json
+import os
 import shutil
 import struct
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,7 @@ import trimesh
 from PIL import Image
 
 from tests.game import Game, need, need_npm
-from tests.generators.media import messages
+from tests.generators.media import idle_calls, messages
 
 CORNERS = struct.pack("<9f", 0, 0, 0, 1, 0, 0, 0, 1, 0)
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\nf 1/1 2/2 3/3\n"
@@ -180,7 +182,11 @@ def game(tmp_path_factory):
         "shared/hum.wav": b"RIFF",
         "m/room.obj": ROOM,
         "m/room windows.OBJ": ROOM.replace("\nv ", "\n \n v\t").replace("\n", " \r\n", 5).encode("utf-16"),
+        "m/room max.obj": "# 创建的文件\n".encode("gbk") + ROOM.encode(),
         "m/my materials.mtl": MATERIALS,
+        "m/trees.obj": "mtllib trees.mtl\n" + "".join(f"usemtl {n}\n{TRIANGLE}" for n in range(3)),
+        "m/trees.mtl": "".join(f"newmtl {n}\nmap_d maps/mask.png\n" for n in range(3)),
+        "m/painted.obj": "v 0 0 0 255 0 0\nvt 0.25\nv 1 0 0 1\nvt 1 1 0\nv 0 1 0 # white\nf 1/1 2/2/ +3/1",
         "m/maps/old leaf.tga": picture([[(0, 200, 0)] * 2], "tga"),
         "m/maps/mask.png": picture([[0, 255]]),
         "m/maps/normal.bmp": picture([[(128, 128, 255)]], "bmp"),
@@ -206,7 +212,7 @@ def game(tmp_path_factory):
 
 def test_each_model_is_one_valid_glb_and_its_parts_are_not_shipped(game):
     models = [key for key in game.shipped() if key != "loose.png"]
-    assert len(models) == 12 == len(game.shipped()) - 1 and all(key.endswith(".glb") for key in models)
+    assert len(models) == 15 == len(game.shipped()) - 1 and all(key.endswith(".glb") for key in models)
     for key, report in zip(models, validate(game.built / key for key in models), strict=True):
         assert report["errors"] == [], key
         assert {resource["storage"] for resource in report["info"]["resources"]} <= {"glb", "buffer-view"}
@@ -229,7 +235,19 @@ def test_obj_keeps_its_objects_concave_faces_and_relative_indices(game):
     floor = room.triangles_center[:, 2] == 0
     assert room.area_faces[floor].sum() == 3 and (room.triangles_cross[floor, 2] > 0).all()
     assert room.triangles_center[~floor, 2].tolist() == [5, 5]
-    assert (game.built / "m/room windows.glb").read_bytes() == glb.data
+    assert game.shipped()["m/room windows.glb"] == game.shipped()["m/room max.glb"] == glb.data
+
+
+def test_obj_statements_may_differ_in_their_optional_numbers(game):
+    glb = Glb(game.built / "m/painted.glb")
+    assert glb.attribute("POSITION").tobytes() == CORNERS
+    assert glb.attribute("COLOR_0").tolist() == [[1, 0, 0], [1, 1, 1], [1, 1, 1]]
+    assert glb.attribute("TEXCOORD_0").tolist() == [[0.25, 1], [1, 0], [0.25, 1]]
+
+
+def test_materials_that_share_their_maps_share_one_image(game):
+    glb = Glb(game.built / "m/trees.glb")
+    assert (len(glb.json["materials"]), glb.data.count(b"\x89PNG")) == (3, 1)
 
 
 def test_mtl_becomes_metal_and_roughness(game):
@@ -301,10 +319,16 @@ def test_another_build_gives_the_same_bytes_and_an_edited_part_rebuilds_its_mode
     other.asset("m/my materials.mtl", MATERIALS.replace("maps/normal.bmp", "../loose.png"))
     assert other.doit().built == [
         "mirror m/maps/normal.bmp",
+        "models m/room max.glb",
         "models m/room windows.glb",
         "models m/room.glb",
     ]
     assert "loose.png" not in other.shipped()
+
+
+def test_an_idle_build_parses_no_model_and_loads_no_library(game):
+    calls = idle_calls(game)
+    assert "referenced_files" in calls and not {"names_in", "numpy", "PIL"} & calls
 
 
 def test_models_may_come_from_another_rule_or_from_sources_outside_the_root(tmp_path):
@@ -354,6 +378,12 @@ def test_bad_models_are_errors_that_name_them_and_the_rest_is_built(game, tmp_pa
             ":11: error: cannot read this model: a face refers",
         ),
         "comma.obj": (TRIANGLE + "v 0,5 0 0\n", ":8: error: expected 3 numbers"),
+        "corner.obj": (TRIANGLE + "f 1 2 3\nf 1 2 3x\n", ":9: error: expected corners"),
+        "slash.obj": (TRIANGLE + "f 1 2 3 /1\n", ":8: error: expected corners"),
+        "edge.obj": (TRIANGLE + "f 1 2\n", ":8: error: cannot read this model: a face has fewer"),
+        "name.obj": (f"{TRIANGLE}usemtl grün\n".encode("cp1252"), ":8: error: this is not Unicode"),
+        "cycle.gltf": (gltf(nodes=[{"children": [1]}, {"children": [0]}]), "inside itself"),
+        "no mesh.gltf": (gltf(nodes=[{"mesh": 1}]), "no mesh 1"),
         "nan.obj": (TRIANGLE + "v nan 0 0\n", "not numbers"),
         "cut binary.stl": ((game.source / "m/binary.stl").read_bytes()[:300], "cut short"),
         "cut text.stl": (stl[: stl.index(b"endfacet") + 9], "cut short"),
@@ -375,12 +405,24 @@ def test_bad_models_are_errors_that_name_them_and_the_rest_is_built(game, tmp_pa
     assert list(other.shipped()) == ["fine.glb"]
 
 
-def test_meshopt_compressed_buffers_survive(tmp_path):
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on memory")
+def test_a_model_too_large_for_memory_fails_its_own_rule(tmp_path):
+    game = Game(tmp_path)
+    game.settings('[[models]]\nfiles = "*"')
+    os.truncate(game.asset("vast.gltf", "{"), 1 << 30)
+    game.asset("fine.gltf", gltf())
+    result = game.run("sh", "-c", "ulimit -v 1000000 && doit", fails=True)
+    assert "not enough memory" in messages(result, "vast.gltf") and list(game.shipped()) == ["fine.glb"]
+
+
+def test_meshopt_buffers_survive_and_optimize_loses_no_attribute_in_silence(tmp_path):
     need("gltfpack")
     game = Game(tmp_path)
-    game.settings('[[models]]\nfiles = "*.gltf"')
+    game.settings('[[models]]\nfiles = "*.gltf"\n[[models]]\nfiles = "*.obj"\noptimize = true')
+    game.asset("untextured.obj", TRIANGLE)
     game.run("gltfpack", "-c", "-i", game.write("a.obj", TRIANGLE), "-o", game.source / "a.gltf")
-    game.doit()
+    warned = "left out TEXCOORD_0" in messages(game.doit(), "untextured.obj", "warning")
+    assert warned != (b"TEXCOORD_0" in game.shipped()["untextured.glb"])  # by gltfpack's version
     glb, data = Glb(game.built / "a.glb"), (game.source / "a.bin").read_bytes()
     views = json.loads((game.source / "a.gltf").read_bytes())["bufferViews"]
     for before, after in zip(views, glb.json["bufferViews"], strict=True):
