@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable
 
 from pipeline.errors import AssetError
@@ -66,5 +67,7 @@ class Walk:
     @staticmethod
     def _unicode_key(key: str, name: str) -> str:
         if re.search("[\ud800-\udfff]", key):
-            raise AssetError("the file's name is not valid UTF-8", name, remedy="Rename it.")
+            encoding = sys.getfilesystemencoding().upper()
+            remedy = "Rename it." if encoding == "UTF-8" else "Use a UTF-8 locale, or set PYTHONUTF8=1."
+            raise AssetError(f"the file's name is not valid {encoding}", name, remedy=remedy)
         return as_key(key)

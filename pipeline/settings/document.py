@@ -80,7 +80,9 @@ def _parse(text: str) -> dict[str, Any]:
     except ValueError as error:
         line = re.search(r"at line (\d+)", str(error))
         number = int(line[1]) if line else text.rstrip().count("\n") + 1
-        remedy = 'Text goes in straight quotes, and paths use /, as in files = ["ui/*.png"].'
+        # repr() shows what an editor hides, such as a no-break space.
+        remedy = "".join(f"The line is {each[:200]!r}.\n" for each in text.split("\n")[number - 1 : number])
+        remedy += 'Text goes in straight quotes, and paths use /, as in files = ["ui/*.png"].'
         raise AssetError(f"this is not valid TOML: {error}", FILE, number, remedy) from None
 
 

@@ -112,6 +112,8 @@ def test_a_link_that_cannot_be_followed_is_an_error(game, target, problem):
 def test_a_name_that_is_not_unicode_is_an_error(game):
     game.asset(os.fsdecode(b"caf\xe9.dat"), "x")
     assert "not valid UTF-8" in game.doit(fails=True).output
+    game.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "Use a UTF-8 locale" in game.doit(fails=True).output
 
 
 def test_names_that_windows_cannot_hold_are_a_warning_for_that_platform(game):

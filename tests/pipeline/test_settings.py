@@ -69,6 +69,7 @@ def test_a_wrong_option_lists_the_allowed_ones(game, argument, expected):
         ("[project]\nsoruce = 'art'", ":2: error: [project] has no key 'soruce'"),
         ("[options.a]\nallowed = ['x']\ndefault = 'y'", ":3: error: 'a' cannot be 'y'"),
         ("\nfiles = [a.png]", ":2: error: this is not valid TOML"),
+        ("[project]\nbuilt\xa0= 'out'", "The line is \"built\\xa0= 'out'\"."),
         ("project = 1", ":1: error: 'project' must be a table"),
         ("a = " + "[" * 5000, "assets.toml"),
         ("# caf\xe9".encode("cp1252"), ":1: error: this is not Unicode text"),
