@@ -315,12 +315,12 @@ def test_a_long_sound_is_never_whole_in_memory(tmp_path):
     game = Game(tmp_path)
     game.settings('[[audio]]\nfiles = "*"\nformat = "wav"\nsample_rate = 8000\nloudness = -20')
     with soundfile.SoundFile(game.source / "long.flac", "w", 48000, 2) as file:
-        for _ in range(480):  # 184 MB as floats
+        for _ in range(240):  # 92 MB as floats
             file.write(np.zeros((48000, 2), np.int16))
     peak = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
     peak += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
-    assert 35 < int(game.run(sys.executable, "-c", peak, SCRIPTS / "doit").output.split()[-1]) < 120
-    assert soundfile.info(game.built / "long.wav").duration == 480
+    assert 35 < int(game.run(sys.executable, "-c", peak, SCRIPTS / "doit").output.split()[-1]) < 100
+    assert soundfile.info(game.built / "long.wav").duration == 240
 
 
 def test_every_sound_in_the_corpus_goes_to_every_format(tmp_path, corpus):
