@@ -104,7 +104,7 @@ class Game:
             env=self.env,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            timeout=600,
+            timeout=180,
         )
         result = Result(done.returncode, done.stdout.decode(errors="replace"))
         assert (result.code != 0) == fails, result.output

@@ -18,6 +18,7 @@ from PIL import Image
 from tests.c_program import output_of
 from tests.game import REPOSITORY, Game, files_in, need, need_npm
 from tests.pipeline.include.c_game import provide_premake
+from tests.pipeline.watch.watching import watch
 
 SAMPLE = REPOSITORY / "assets/source"
 PAGES = {path.stem: path for path in [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]}
@@ -67,10 +68,16 @@ def build(game, settings):
     assert game.shipped() or files_in(game.generated) or "[[" not in settings
 
 
+def commands_in(examples):
+    lines = "".join(examples.take("sh")).splitlines()
+    return [
+        shlex.split(line, comments=True) for line in lines if not line.startswith(("pip ", "python3 tools/"))
+    ]
+
+
 def run_shell(game, examples):
-    for line in "".join(examples.take("sh")).splitlines():
-        if not line.startswith(("pip ", "python3 tools/run.py ", ".ci/run")):
-            game.run(*shlex.split(line, comments=True))
+    for command in commands_in(examples):
+        game.run(*command)
 
 
 def run_c(game, code, helpers="", sources=()):
@@ -168,7 +175,8 @@ def reflect_page(game, examples, request):
 
 
 def atlas_page(game, examples, request):
-    (settings,) = examples.take("toml")
+    settings, *others = examples.take("toml")
+    examples.left += [("toml", other) for other in others]
     build(game, settings.replace('["c"]', '["c", "phaser"]'))
     pixi, phaser = "".join(examples.take("js")).split("\n\n")
     script = f"const {{Assets, AnimatedSprite}} = PIXI;\n{pixi}\nreturn hero.totalFrames"
@@ -199,6 +207,30 @@ def pack_readers_page(game, examples, request):
     game.write("package.json", '{"type": "module"}')
     game.write("read.js", "".join(examples.take("js")) + "console.log(pixels.length)")
     assert game.run("node", "read.js").output == "32\n"
+
+
+def watch_page(game, examples, request):
+    page, script = request.getfixturevalue("page"), "".join(examples.take("js"))
+    assert "".join(examples.take("c")) in (REPOSITORY / "examples/c/hot_reload.c").read_text()  # run there
+    game.asset("index.html", "")
+    for _, _, *arguments in commands_in(examples):
+        with watch(game, *[word.replace("8000", "0") for word in arguments]) as watching:
+            if served := "--serve" in arguments:
+                with page.expect_response("**/.events"):
+                    page.goto(watching.url)
+                    listen = script.replace("http://127.0.0.1:8000", watching.url)
+                    page.evaluate(f"() => {{ const reload = key => window.changed = key; {listen} }}")
+            game.asset("a.txt", str(arguments))
+            watching.ships("a.txt", str(arguments))
+            if served:
+                page.wait_for_function("window.changed == 'a.txt'")
+
+
+def cache_page(game, examples, request):
+    game.use_cache()
+    game.env |= {"DOIT_ASSETS_CACHE_SHARED": str(game.root / "bucket"), "DOIT_ASSETS_CACHE_WRITE": "true"}
+    build(game, "".join(examples.take("toml")) + "[[icon]]\nfiles = ['icon.png']")
+    assert files_in(game.root / "bucket")
 
 
 @pytest.fixture(scope="module")

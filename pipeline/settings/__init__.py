@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import msgspec
 
 from pipeline.errors import AssetError, suggest
-from pipeline.settings.budgets import read_budgets
+from pipeline.settings.budgets import Terms, read_budgets
 from pipeline.settings.cache import CacheSettings, read_cache_settings
 from pipeline.settings.document import Document, Place
 from pipeline.settings.folders import Folders, is_below
@@ -34,7 +34,7 @@ ENGINE_TABLES: dict[str, object] = {
     "options": dict[str, Option],
     "mirror": MirrorSettings,
     "cache": CacheSettings,
-    "budgets": dict[str, str | int],
+    "budgets": dict[str, str | int | Terms | list[Terms]],
 }
 
 
