@@ -65,9 +65,18 @@ def distributions_of(library: str) -> list[str]:
     """The `.dist-info` folders, whose names hold the version. importlib.metadata takes 50 ms to say this."""
     module = sys.modules[library]
     place = next(iter(getattr(module, "__path__", ())), None) or getattr(module, "__file__", None)
-    if not place:
-        return []
-    site, entry = os.path.split(place)
+    return _distributions_at(*os.path.split(place)) if place else []
+
+
+def distributions_with(path: str) -> list[str]:
+    """The same for a file that another process loaded."""
+    places = [(site, path[len(site) + 1 :]) for site in sys.path if path.startswith(site + os.sep)]
+    entries = [(site, rest.partition(os.sep)[0]) for site, rest in places if "__pycache__" not in rest]
+    return [name for entry in entries for name in _distributions_at(*entry)]
+
+
+@functools.cache
+def _distributions_at(site: str, entry: str) -> list[str]:
     marks = (f"\n{entry}/".encode(), f"\n{entry},".encode())
     return [name for name, record in _records(site) if any(mark in record for mark in marks)]
 

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from pipeline.errors import AssetError
+from pipeline.execute.libraries import distributions_with
 from pipeline.modules import is_installed
 from pipeline.scan.hashes import ABSENT, Hashes, Sighting
 from pipeline.settings.folders import Folders, is_below
@@ -42,16 +43,21 @@ class Reads:
         self._found[name] = ABSENT
         self._found[name] = self.hashes.look(os.path.join(self._folders.root, name))
 
-    def add_logged(self, log: str) -> None:
-        """What a Python tool opened, from the log that python_tool.py keeps."""
+    def add_logged(self, log: str) -> set[str]:
+        """What a Python tool used, from the log that python_tool.py keeps. Returns its libraries."""
+        libraries: set[str] = set()
         with open(log, "rb") as file:
             entries = os.fsdecode(file.read()).split("\0")[:-1]
         for mark, _, path in (entry.partition(" ") for entry in entries):
-            name = self._folders.name(path)
-            if self._is_the_projects(path) and name not in self._found and not os.path.isdir(path):
+            libraries.update(distributions := distributions_with(path))
+            is_loose_code = path.endswith(".py") and not distributions and not is_installed(path)
+            if not (is_loose_code or self._is_the_projects(path)):
+                continue
+            if (name := self._folders.name(path)) not in self._found:
                 self.add(path)
                 if name in self._found:  # with the signature that it had then, so that an edit since shows
                     self._found[name] = (int(mark), self._found[name][1])
+        return libraries
 
     def _is_the_projects(self, path: str) -> bool:
         return os.path.join(path, "").startswith(self._project) and not is_installed(path)

@@ -41,7 +41,7 @@ class Worker:
             os.chdir(self._folders.root)
             workshop.note_what_tools_read()
             self._imports.link(module.__name__, sys.modules.keys() - loaded_before)
-            outcome.libraries = self._libraries(module.__name__)
+            outcome.libraries = sorted({*outcome.libraries, *self._libraries(module.__name__)})
             self._reads.stop()
             workshop.collect(self._leftovers.unclosed())
         except BaseException as error:  # SystemExit too: a rule that exits has failed
@@ -52,13 +52,13 @@ class Worker:
         outcome.seconds = round(time.perf_counter() - started, 4)
         return outcome
 
-    def _libraries(self, generator: str) -> list[str]:
+    def _libraries(self, generator: str) -> set[str]:
         found: set[str] = set()
         for library in self._imports.libraries_of(generator):
             found.update(distributions := libraries.distributions_of(library))
             for path in () if distributions else libraries.files_of(library):
                 self._reads.add(path)
-        return sorted(found)
+        return found
 
 
 def _raise_if_refused(result: object) -> None:

@@ -107,7 +107,7 @@ class Workshop:
 
     def note_what_tools_read(self) -> None:
         if os.path.exists(self._log):
-            self._reads.add_logged(self._log)
+            self.outcome.libraries += self._reads.add_logged(self._log)
 
     def depends_on(self, path: AnyPath) -> None:
         self._reads.add(path)
