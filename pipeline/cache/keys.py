@@ -1,4 +1,4 @@
-"""What a result is kept under, and which files it may name. Neither depends on where a build is."""
+"""What a result is kept under, and which files it may name. Neither depends on where the checkout is."""
 
 import os
 import platform
@@ -12,7 +12,7 @@ from pipeline.errors import AssetError
 from pipeline.modules import is_built_in
 from pipeline.plan import refusals
 from pipeline.plan.jobs import Job, Plan, fold
-from pipeline.scan.hashes import Hashes, digest
+from pipeline.scan.hashes import CHUNK, Hashes, digest
 from pipeline.settings.folders import Folders, as_key
 
 # Parts of a path that lead somewhere else than they seem to, on some system.
@@ -33,6 +33,7 @@ class Keys:
         # The same code can give other bytes on another host: line ends, floating point, native libraries.
         host = () if across_hosts else (sys.platform, platform.machine())
         self._setting = (product, sys.version_info[:2], host, folders.source)
+        self._roots = {os.fsencode(folders.root.replace("\\", slash)) for slash in ("/", "\\", "\\\\")}
         self._generators: dict[str, str] = {}
         self._makers: tuple[Plan, dict[str, str]] | None = None
 
@@ -41,9 +42,10 @@ class Keys:
         if job.generator not in self._generators:
             code = "" if is_built_in(job.generator) else self._hashes.of(job.generator)
             self._generators[job.generator] = _hash(self._setting, job.generator, code)
-        names = [
-            list(map(self.portable, each)) for each in (job.inputs, job.reads, job.outputs, job.patterns)
-        ]
+        # A game's own rule is handed these paths whole, and may write any part of them into its outputs.
+        spell = self.portable if is_built_in(job.generator) else str
+        names = [list(map(spell, each)) for each in (job.inputs, job.reads, job.patterns)]
+        names.append(list(map(self.portable, job.outputs)))
         return f"{self._generators[job.generator]}/{_hash(names, contents, job.params, job.settings)}"
 
     def portable(self, name: str) -> str:
@@ -55,6 +57,16 @@ class Keys:
             if name.startswith(f"{area}/"):
                 return folder + name[len(area) :]
         return name
+
+    def names_the_checkout(self, file: str) -> bool:
+        """Whether an output holds the root's absolute path, which would be wrong in any other checkout."""
+        with open(file, "rb", buffering=0) as output:
+            text = b""
+            while chunk := output.read(CHUNK):
+                text = text[-max(map(len, self._roots)) :] + chunk
+                if any(root in text for root in self._roots):
+                    return True
+        return False
 
     def outputs(self, entry: Entry, job: Job, plan: Plan) -> list[str]:
         """The files that an entry would write. `Damaged` unless all are the job's own."""

@@ -15,6 +15,7 @@ from pipeline.cache.local import LocalCache
 from pipeline.errors import AssetError
 from pipeline.execute.outcome import Outcome, Staged
 from pipeline.execute.tools import find_tool
+from pipeline.modules import is_built_in
 from pipeline.plan.jobs import Job, Plan
 from pipeline.scan.hashes import Hashes
 from pipeline.settings import Settings
@@ -90,14 +91,16 @@ class Cache:
 
     def close(self, interrupted: bool) -> list[AssetError]:
         """Returns at most one warning for each of the two caches."""
-        self._store_batch()
-        if self._uploads:
-            self._uploads.shutdown(wait=not interrupted, cancel_futures=interrupted)
-        self._readable, self._writable, self._uploads = [], [], None
-        self._local.close()
-        if self._shared:
-            self._shared.close()
-        return list(self._warnings.values())
+        try:
+            self._store_batch()
+            if self._uploads:
+                self._uploads.shutdown(wait=not interrupted)
+            return list(self._warnings.values())
+        finally:  # also after a Ctrl-C during that wait: Python does not exit while an upload is running
+            self._readable, self._writable, self._uploads = [], [], None
+            if self._shared:
+                self._shared.close()
+            self._local.close()
 
     def _store_batch(self) -> None:
         with self._lock:
@@ -112,9 +115,11 @@ class Cache:
         try:
             entry = self._entry(key, outcome)
             files = self.keys.outputs(entry, job, plan) if job.patterns else job.outputs
+            if entry.size > min(self._limit, max(LARGE, entry.seconds * BYTES_A_SECOND)):
+                return
+            if not is_built_in(job.generator) and any(map(self.keys.names_the_checkout, files)):
+                return
         except (OSError, Damaged):  # an output has gone already, or has a name that we would not restore
-            return
-        if entry.size > min(self._limit, max(LARGE, entry.seconds * BYTES_A_SECOND)):
             return
         if outcome.restored != self._local.label:
             self._write(self._local, self._local.put, entry, files)

@@ -126,8 +126,13 @@ class Build:
     def close(self, stamp: bool) -> None:
         """`stamp` says that the next `doit-assets build` has nothing to do while nothing changes."""
         os.chdir(self.workspace.folders.root)  # a user's task may have left it
-        for warning in self.work.caching.close():
-            self._console.problem(warning, "warning")
+        try:
+            for warning in self.work.caching.close():
+                self._console.problem(warning, "warning")
+        finally:  # uploads can take long enough for a Ctrl-C
+            self._save(stamp)
+
+    def _save(self, stamp: bool) -> None:
         self.work.close()
         self._tell_of_trash()
         if self.complete and self.plan:

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from tests.game import REPOSITORY, files_in
-from tests.generators_of_a_game import add_kinds, levels_that
+from tests.generators_of_a_game import JOIN, add_kinds, levels_that
 from tests.pipeline.watch.watching import watch
 
 GENERATOR = "generators/levels_generator.py"
@@ -159,6 +159,46 @@ def test_a_tool_named_by_its_whole_path_is_this_checkouts_own(game, checkout, tm
     other.write("tool.py", "print(2)")
     other.doit()
     assert other.shipped() == {"levels/a.bin": b"2\n", "levels/b.bin": b"2\n"}
+
+
+def test_an_output_that_spells_out_a_folder_is_not_restored_for_another(game, checkout, tmp_path):
+    add_kinds(game)
+    game.write(GENERATOR, levels_that("output.write_text(str(source))"))
+    game.write("generators/join_generator.py", JOIN.replace("rule.key(path)", "path.parent.name"))
+    game.settings("[project]\nbuilt = 'assets/built/{platform}'\n[[join]]\nfiles = 'built:*.dat'")
+    game.asset("b.dat", "b")
+    game.env["DOIT_ASSETS_CACHE_FOLDER"] = str(tmp_path / "cache")
+    game.doit("platform=linux")
+    other = checkout()
+    other.doit("platform=web")
+    assert other.shipped()["web/all.list"] == b"web=b"
+    assert other.shipped()["web/levels/a.bin"] == bytes(other.source / "levels/a.txt")
+
+
+def test_a_hit_needs_the_same_libraries_and_listings_in_a_python_tool(game, tmp_path):
+    game.write(GENERATOR, levels_that("output.write_bytes(rule.run(['tool']).stdout)"))
+    game.write("tools/tool.py", "import os, shiny, bare; print(shiny.N, bare.N, *os.listdir('parts'))")
+    game.write("../site/shiny.py", "N = 1")
+    game.write("../loose/bare.py", "N = 1")
+    library = game.write("../site/shiny-1.0.dist-info/RECORD", "shiny.py,,\n").parent
+    part = game.write("parts/x", "")
+    game.env["PYTHONPATH"] = f"{tmp_path / 'site'}{os.pathsep}{tmp_path / 'loose'}"
+
+    def rebuilt():
+        shutil.rmtree(game.built, ignore_errors=True)
+        game.doit()
+        return game.shipped()["levels/a.bin"].strip()
+
+    assert rebuilt() == b"1 1 x"
+    game.write("../site/shiny.py", "N = 2")
+    library.rename(library.with_name("shiny-2.0.dist-info"))
+    assert rebuilt() == b"2 1 x"
+    game.write("../loose/bare.py", "N = 2")
+    assert rebuilt() == b"2 2 x"
+    part.rename(part.with_name("y"))
+    assert rebuilt() == b"2 2 y"
+    part.with_name("y").rename(part)
+    assert game.doit().restored == [A]
 
 
 @pytest.mark.parametrize("size", [50_000, 200_000])

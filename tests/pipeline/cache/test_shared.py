@@ -5,6 +5,7 @@ import os
 import random
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -12,7 +13,7 @@ import time
 import pytest
 import xxhash
 
-from tests.game import REPOSITORY, files_in
+from tests.game import REPOSITORY, SCRIPTS, files_in
 from tests.generators_of_a_game import levels_that
 
 A = "levels levels/a.bin"
@@ -134,6 +135,28 @@ def test_a_server_that_never_answers_costs_one_warning_and_one_wait(game):
         assert "did not answer less than a minute ago" in game.doit().output
     assert result.output.count("warning") == 1 and "did not answer within 0.5 s" in result.output
     assert len(result.built) == 2
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
+def test_ctrl_c_during_an_upload_ends_the_build_and_keeps_its_work(game):
+    game.asset("levels/b.txt", "b")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(60)
+        url = f"ftp://127.0.0.1:{silent.getsockname()[1]}/"
+        game.settings(f"[cache]\nshared = '{url}'\nwrite = true\ntimeout = 3600")
+        # Under -a nothing is looked up, so the first connection is an upload's.
+        with subprocess.Popen([SCRIPTS / "doit", "-a"], cwd=game.root, env=game.env, **pipes) as build:
+            try:
+                with silent.accept()[0]:
+                    build.send_signal(signal.SIGINT)
+                    output = build.communicate(timeout=20)[0]
+            finally:
+                build.kill()
+    assert build.returncode and "interrupted" in output and "Traceback" not in output
+    game.env["DOIT_ASSETS_CACHE_SHARED"] = ""
+    after = game.doit()
+    assert after.built + after.restored == [] and len(game.shipped()) == 2
 
 
 def test_a_password_or_token_in_the_url_is_not_shown(game):
