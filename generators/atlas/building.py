@@ -1,7 +1,6 @@
 """From an atlas's sources to its files."""
 
 import math
-import os
 import posixpath
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,6 +9,7 @@ import xxhash
 
 from pipeline import Rule
 from pipeline.errors import AssetError
+from pipeline.formats.cores import cores
 from pipeline.formats.sprites import Layout, Sheet
 from pipeline.formats.textures import PICTURES
 
@@ -62,7 +62,7 @@ def build(rule: Rule, table: Atlas) -> None:
 
     pages = [(each, page) for each in scales for page in range(len(each.sheet.sizes))]
     # Encoders use all cores for one page, so a few pages at a time are enough to keep them busy.
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as threads:
+    with ThreadPoolExecutor(min(4, cores())) as threads:
         list(threads.map(write_page, pages))
 
 

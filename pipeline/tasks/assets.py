@@ -24,6 +24,7 @@ from doit.task import Task
 
 from pipeline.console import Console, stop_printing
 from pipeline.errors import AssetError, from_os_error
+from pipeline.formats.cores import cores
 from pipeline.plan.jobs import MIRROR
 from pipeline.summary import summary_line
 from pipeline.tasks.build import Build
@@ -184,10 +185,6 @@ def _running_command() -> DoitCmdBase | None:
             return frame.f_locals["self"]
         frame = frame.f_back
     return None
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _quiet_on_interrupt(

@@ -15,10 +15,10 @@ from doit.task import Task
 
 from pipeline.console import Console
 from pipeline.execute.pool import KeptPool
+from pipeline.formats.cores import cores
 from pipeline.plan.jobs import MIRROR, Job, Plan
 from pipeline.records.log import Log
 from pipeline.records.stamp import signature
-from pipeline.tasks.assets import cores
 from pipeline.tasks.build import Build
 from pipeline.tasks.database import Row
 from pipeline.tasks.kinds import JobTask, task_name

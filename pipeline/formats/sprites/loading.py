@@ -1,6 +1,5 @@
 """Reading images, nine-patch images and Aseprite files as frames."""
 
-import os
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from PIL import Image
 
 from pipeline.errors import AssetError
+from pipeline.formats.cores import cores
 from pipeline.formats.images import read_image
 
 from .animations import Animation, numbered_animations, tagged_animations
@@ -49,7 +49,7 @@ def load_sprites(
         return [prepare(_nine_patch(frame) if key.lower().endswith(".9.png") else frame)], []
 
     sprites, stills = Sprites({}, {}), []
-    threads = ThreadPoolExecutor(os.cpu_count())
+    threads = ThreadPoolExecutor(cores())
     try:
         large = {key: threads.submit(load, key) for key, path in files.items() if _is_large(path)}
         for key in files:

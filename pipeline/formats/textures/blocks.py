@@ -1,12 +1,12 @@
 """The GPU formats: each level's pixels as blocks, in rows from the top left."""
 
 import functools
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from PIL import Image
 
+from pipeline.formats.cores import cores
 from pipeline.formats.pixels import Size, is_opaque
 from pipeline.formats.textures import Encoding
 from pipeline.formats.textures.levels import first_drawn
@@ -101,7 +101,7 @@ def _astc(encoding: Encoding, quality: int) -> Encoder:
 
     profile = astc.ASTCProfile.LDR_SRGB if encoding.is_colour else astc.ASTCProfile.LDR
     # The library pads by itself, and its result does not depend on the number of threads.
-    context = astc.ASTCContext(astc.ASTCConfig(profile, *encoding.block, 1, quality), os.cpu_count() or 1)
+    context = astc.ASTCContext(astc.ASTCConfig(profile, *encoding.block, 1, quality), cores())
 
     def encode(level: Image.Image) -> bytes:
         pixels = astc.ASTCImage(astc.ASTCType.U8, *level.size, 1, level.tobytes())

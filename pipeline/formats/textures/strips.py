@@ -1,11 +1,12 @@
 """One large image on all cores."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from PIL import Image
+
+from pipeline.formats.cores import cores
 
 T = TypeVar("T")
 
@@ -19,5 +20,5 @@ def map_strips(encode: Callable[[Image.Image], T], image: Image.Image, rows: int
     if image.height <= rows:
         return [encode(image)]
     image.load()
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
+    with ThreadPoolExecutor(cores()) as threads:
         return list(threads.map(encode_at, range(0, image.height, rows)))
