@@ -1,7 +1,7 @@
 """`[[atlas]]`: images and Aseprite files on pages, with the files that tell a game where each frame lies."""
 
 from pipeline import Project, Rule
-from pipeline.formats.images import is_image
+from pipeline.formats.images import is_aseprite, is_image
 
 from .settings import Atlas
 
@@ -11,7 +11,7 @@ def rules(project: Project) -> list[Rule]:
     for table in project.tables("atlas", Atlas):
         sprites = []
         for path in project.glob(table.files):
-            if is_image(path) or path.suffix.lower() in (".aseprite", ".ase"):
+            if is_image(path) or is_aseprite(path):
                 sprites.append(path)
             else:
                 problem = f"the atlas {table.name!r} leaves this out: it is no image and no Aseprite file"

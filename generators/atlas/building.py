@@ -10,6 +10,7 @@ import xxhash
 from pipeline import Rule
 from pipeline.errors import AssetError
 from pipeline.formats.cores import cores
+from pipeline.formats.pixels import is_opaque
 from pipeline.formats.sprites import Layout, Sheet
 from pipeline.formats.textures import PICTURES
 
@@ -101,7 +102,7 @@ def _layout(rule: Rule, table: Atlas) -> Layout:
 
 def _refuse_transparency(sources: Sources, table: Atlas) -> None:
     for frame in sources.frames.values():
-        if frame.image.getchannel("A").histogram()[255] < frame.image.width * frame.image.height:
+        if not is_opaque(frame.image):
             problem = f"{frame.name!r} has transparent pixels, which {table.format} cannot hold"
             remedy = "Choose a `format` with alpha, such as png, webp, bc7 or astc4x4."
             raise AssetError(problem, frame.path, remedy=remedy)

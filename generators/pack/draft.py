@@ -1,7 +1,6 @@
 """A pack in the making: its records, and the pictures that are not yet on pages."""
 
 import base64
-import binascii
 from collections import defaultdict
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from PIL import Image, ImageChops
 
 from pipeline import AssetError, Rule
 from pipeline.errors import suggest
-from pipeline.formats.images import read_image
+from pipeline.formats.images import decode_image, is_aseprite, read_image
 from pipeline.formats.sprites import Frame, trimmed
 from pipeline.pack import BlobKind, Box, Def, Layer, Pack, Point, Property, PropertyKind, Scene
 
@@ -76,7 +75,7 @@ class Draft:
 
     def image(self, path: Path, reference: str, transparent: str = "") -> str:
         """Load an image that the file at `path` refers to, and name it for `cell` and `size`."""
-        if reference.startswith("data:"):
+        if embedded := reference.startswith("data:"):
             name = f"embedded/{xxhash.xxh3_64_hexdigest(reference.encode())}"
         else:
             self.image_files.add(file := existing(path, reference))
@@ -84,18 +83,9 @@ class Draft:
         if transparent:
             name += f"#{rgba(transparent) >> 8:06x}"
         if name not in self._images:
-            image = self._embedded(path, reference) if reference.startswith("data:") else None
-            image = image or _read_picture(beside(path, reference))
+            image = _embedded(path, reference) if embedded else _read_picture(file)
             self._images[name] = _keyed(image, rgba(transparent)) if transparent else image
         return name
-
-    def _embedded(self, path: Path, reference: str) -> Image.Image:
-        file = self._scratch / "embedded"
-        try:
-            file.write_bytes(base64.b64decode(reference.partition(",")[2]))
-            return read_image(file)
-        except (binascii.Error, ValueError, AssetError):
-            raise AssetError("an image inside this file is damaged", path, remedy=SAVE_AGAIN) from None
 
     def size(self, image: str) -> tuple[int, int]:
         return self._images[image].size
@@ -144,8 +134,15 @@ def file_property(draft: Draft, path: Path, name: str, reference: str) -> Proper
     )
 
 
+def _embedded(path: Path, uri: str) -> Image.Image:
+    try:
+        return decode_image(base64.b64decode(uri.partition(",")[2]), path, embedded=True)
+    except (ValueError, AssetError):
+        raise AssetError("an image inside this file is damaged", path, remedy=SAVE_AGAIN) from None
+
+
 def _read_picture(path: Path) -> Image.Image:
-    if path.suffix.lower() not in (".aseprite", ".ase"):
+    if not is_aseprite(path):
         return read_image(path)
     from pipeline.formats.aseprite import read_aseprite, render_frame
 

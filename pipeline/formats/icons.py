@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from PIL import Image
 
+from pipeline.formats.pixels import is_opaque
+
 Squares = dict[int, Image.Image]
 
 # PNG entries, among them the double-density twins of 16, 32, 128, 256 and 512.
@@ -66,8 +68,7 @@ def _as_drawn(picture: Image.Image) -> Image.Image:
 def to_png(images: Sequence[Image.Image]) -> bytes:
     """An opaque icon has no alpha channel, which the App Store would refuse."""
     (image,) = images
-    opaque = image.getchannel("A").getextrema()[0] == 255
-    return _save(image.convert("RGB") if opaque else image, "PNG")
+    return _save(image.convert("RGB") if is_opaque(image) else image, "PNG")
 
 
 def to_ico(images: Sequence[Image.Image]) -> bytes:

@@ -34,6 +34,11 @@ def is_image(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES
 
 
+def is_aseprite(path: Path) -> bool:
+    """`read_image` does not take these: `formats.aseprite` does."""
+    return path.suffix.lower() in (".aseprite", ".ase")
+
+
 def is_vector(path: Path) -> bool:
     return path.suffix.lower() == ".svg"
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from pipeline.errors import AssetError
 from pipeline.formats.cores import cores
-from pipeline.formats.images import read_image
+from pipeline.formats.images import is_aseprite, read_image
 
 from .animations import Animation, numbered_animations, tagged_animations
 from .frames import Borders, Frame, trimmed
@@ -37,8 +37,8 @@ def load_sprites(
     """
 
     def load(key: str) -> tuple[list[Frame], list[Animation]]:
-        (name, extension), path = posixpath.splitext(key), files[key]
-        if extension.lower() in (".aseprite", ".ase"):
+        name, path = posixpath.splitext(key)[0], files[key]
+        if is_aseprite(path):
             try:
                 return _aseprite(name, path, prepare, split_slices)
             except MemoryError:

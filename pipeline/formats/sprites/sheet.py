@@ -106,7 +106,7 @@ class Sheet:
         if layout.premultiply:
             return premultiply(page)
         if layout.bleed:
-            from .bleeding import bleed
+            from pipeline.formats.bleeding import bleed
 
             bleed(page, layout.bleed)
         return page

@@ -59,7 +59,7 @@ def _without_fringes(level: Image.Image, encoding: Encoding) -> Image.Image:
         return premultiply(level, in_linear_light=encoding.for_gpu and encoding.is_colour)
     bleeds = encoding.for_gpu if encoding.bleed is None else encoding.bleed
     if bleeds and encoding.alpha_is_opacity and not is_opaque(level):
-        from pipeline.formats.sprites.bleeding import bleed
+        from pipeline.formats.bleeding import bleed
 
         visible = level.getchannel("A").point([0] + [255] * 255)
         near = visible.filter(ImageFilter.BoxBlur(BLEED_REACH)).point([0] + [255] * 255)
