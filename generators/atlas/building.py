@@ -7,8 +7,7 @@ from pathlib import Path
 
 import xxhash
 
-from pipeline import Rule
-from pipeline.errors import AssetError
+from pipeline import AssetError, Rule
 from pipeline.formats.cores import cores
 from pipeline.formats.pixels import is_opaque
 from pipeline.formats.sprites import Layout, Sheet

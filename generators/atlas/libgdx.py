@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pipeline.errors import AssetError
+from pipeline import AssetError
 from pipeline.formats.sprites import Frame
 
 from .packed import Packed, steps

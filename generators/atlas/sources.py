@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from pipeline import Rule
-from pipeline.errors import AssetError
+from pipeline import AssetError, Rule
 from pipeline.formats.sprites import Animation, Borders, Frame, Sprites, load_sprites, scaled, trimmed
 
 from .settings import Atlas

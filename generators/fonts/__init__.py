@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pipeline import Project, Rule
 
-from .table import Fonts
+from .settings import Fonts
 
 if TYPE_CHECKING:
     from .typeface import Typeface

@@ -4,7 +4,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from .pages import Pages
-from .table import Fonts
+from .settings import Fonts
 
 Fields = dict[str, int | str]
 

@@ -10,7 +10,7 @@ from pipeline import AssetError, Rule
 from pipeline.formats.placeholders import refuse_placeholder
 from pipeline.formats.text import read_text
 
-from .table import Fonts
+from .settings import Fonts
 from .typeface import Typeface
 
 ASCII = "".join(map(chr, range(32, 127)))

@@ -13,7 +13,7 @@ from PIL import Image
 from pipeline import AssetError
 from pipeline.formats.rectangles import largest_side
 
-from .table import Fonts
+from .settings import Fonts
 from .typeface import Typeface
 
 SDF_DETAIL = 300  # pixels to the em, about, in the rendering that distances are measured on

@@ -4,7 +4,7 @@ import io
 
 import uharfbuzz as hb
 
-from .table import Fonts
+from .settings import Fonts
 from .typeface import Typeface
 
 LICENCE_NAMES = (13, 14)  # most free fonts require that their licence travels with them

@@ -43,6 +43,5 @@ class Fonts(Table):
 
     @property
     def each_size(self) -> list[int]:
-        return sorted(set(self.sizes)) or [
-            48 if self.sdf else 32
-        ]  # in a smaller field, thin strokes break up
+        """A distance field is larger by default, or its thin strokes would break up."""
+        return sorted(set(self.sizes)) or [48 if self.sdf else 32]
