@@ -17,8 +17,6 @@ from .documents import SAVE_AGAIN, beside, existing, rgba
 from .limits import PIXELS, Tally
 from .tiled_files import TiledClass
 
-WHITE = 0xFFFFFFFF
-
 
 class Draft:
     def __init__(self, rule: Rule, pack: Pack, trim: bool) -> None:

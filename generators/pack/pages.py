@@ -18,7 +18,7 @@ from .draft import Draft
 
 def add_pages(draft: Draft, layout: Layout) -> None:
     pack, page_of = draft.pack, {}
-    cells_of = _cells_of_definitions(draft)
+    cells_of = pack.cells_shown()
     named = _named_by_properties(draft, cells_of)
     for group, frames in _groups(draft, cells_of, named).items():
         pages = 0
@@ -57,15 +57,6 @@ def _sheets(frames: list[Frame], layout: Layout) -> Iterator[Sheet]:
     for frame in frames:
         if (side := max(frame.image.size)) > room:
             yield Sheet([frame], [], replace(layout, max_size=side, extrude=0))
-
-
-def _cells_of_definitions(draft: Draft) -> dict[str, set[str]]:
-    """Every cell that each definition can show."""
-    seqs = {seq.name: seq.cells for seq in draft.pack.seqs}
-    cells = {name: {each.cell, *seqs.get(each.seq, ())} - {""} for name, each in draft.defs.items()}
-    for anim in draft.pack.anims:
-        cells[anim.definition].update(seqs[anim.seq])
-    return cells
 
 
 def _named_by_properties(draft: Draft, cells_of: dict[str, set[str]]) -> dict[str, tuple[set[str], set[str]]]:

@@ -15,6 +15,7 @@ from pipeline.pack import (
     FLIP_Y,
     TILE_MASK,
     TURN_120,
+    WHITE,
     Axis,
     Box,
     Def,
@@ -30,7 +31,7 @@ from pipeline.pack import (
 )
 
 from .documents import SAVE_AGAIN, existing, rgba, typed
-from .draft import WHITE, Draft
+from .draft import Draft
 from .geometry import enclosing, grid_box, projected, stand, union
 from .limits import PLACES
 from .tile_data import read_grid

@@ -13,6 +13,7 @@ from .records import (
     FLIP_Y,
     TILE_MASK,
     TURN_120,
+    WHITE,
     Anim,
     Axis,
     Blob,
@@ -41,8 +42,8 @@ from .records import (
 )
 
 __all__ = [
-    "FLIP_DIAGONAL", "FLIP_X", "FLIP_Y", "TILE_MASK", "TURN_120", "Anim", "Axis", "Blob", "BlobKind", "Box",
-    "Cell", "Compression", "Def", "DefKind", "Layer", "LayerKind", "Object", "Orientation", "Pack",
+    "FLIP_DIAGONAL", "FLIP_X", "FLIP_Y", "TILE_MASK", "TURN_120", "WHITE", "Anim", "Axis", "Blob", "BlobKind",
+    "Box", "Cell", "Compression", "Def", "DefKind", "Layer", "LayerKind", "Object", "Orientation", "Pack",
     "PackError", "PackReader", "PageInfo", "Parity", "Placed", "Point", "Property", "PropertyKind",
     "RenderOrder", "Scene", "Seq", "SeqMode", "Shape", "Stamp", "layout_descriptor", "layout_fingerprint",
     "open_pack",

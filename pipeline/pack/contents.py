@@ -39,6 +39,14 @@ class Pack:
             raise PackError(f"two blobs have the key '{key}'", remedy="Rename or leave out one of them.")
         self.sources[key] = (kind, data)
 
+    def cells_shown(self) -> dict[str, set[str]]:
+        """The keys of all the cells that each definition can show, in any of its animations."""
+        seqs = {seq.name: seq.cells for seq in self.seqs}
+        shown = {each.name: {each.cell, *seqs.get(each.seq, ())} - {""} for each in self.defs}
+        for anim in self.anims:
+            shown[anim.definition].update(seqs[anim.seq])
+        return shown
+
     def write(
         self,
         path: str | os.PathLike[str],

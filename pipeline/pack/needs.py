@@ -26,10 +26,10 @@ def derive_needs(pack: Pack) -> list[Need]:
     """Expects every reference to have been checked."""
     page_blobs = {page.name: page.blob for page in pack.pages}
     cells = {cell.key: cell for cell in pack.cells}
-    looks = {
-        name: Look(frozenset(page_blobs[cell.page] for cell in shown), _extent(shown))
-        for name, shown in _cells_shown(pack, cells).items()
-    }
+    looks = {}
+    for name, keys in pack.cells_shown().items():
+        shown = [cells[key] for key in sorted(keys)]
+        looks[name] = Look(frozenset(page_blobs[cell.page] for cell in shown), _extent(shown))
     areas: dict[tuple[str, frozenset[str]], set[Bounds]] = defaultdict(set)
     for scene in pack.scenes:
         areas[scene.name, frozenset(scene.blobs)].add(EVERYWHERE)
@@ -53,14 +53,6 @@ def derive_needs(pack: Pack) -> list[Need]:
         if needed
         for group in _neighbours(areas[scene, needed])
     ]
-
-
-def _cells_shown(pack: Pack, cells: dict[str, Cell]) -> dict[str, list[Cell]]:
-    seqs = {seq.name: seq.cells for seq in pack.seqs}
-    keys = {item.name: [item.cell, *seqs.get(item.seq, [])] for item in pack.defs}
-    for anim in pack.anims:
-        keys[anim.definition] += seqs[anim.seq]
-    return {name: [cells[key] for key in shown if key] for name, shown in keys.items()}
 
 
 def _extent(cells: list[Cell]) -> Bounds:
