@@ -2,6 +2,7 @@
 
 import errno
 import os
+import sys
 from collections.abc import Iterable
 
 
@@ -40,6 +41,16 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(word.lower(), known, n=1)
     guess = f"Did you mean '{nearest[0]}'? " if nearest else ""
     return f"{guess}Allowed: {', '.join(known)}."
+
+
+def how_to_install(extra: str) -> str:
+    """A remedy for a library that is missing."""
+    return f'Run: "{sys.executable}" -m pip install "doit-assets[{extra}]"'
+
+
+def explained(error: AssetError | OSError, subject: str | None = None) -> AssetError:
+    """Either kind of error that the user can fix, as ours. `subject` is the file being worked on."""
+    return error if isinstance(error, AssetError) else from_os_error(error, subject)
 
 
 def from_os_error(error: OSError, subject: str | None = None) -> AssetError:

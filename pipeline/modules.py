@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 
-from pipeline.errors import AssetError, from_os_error
+from pipeline.errors import AssetError, from_os_error, how_to_install
 
 PACKAGE = os.path.dirname(__file__)
 # A wheel has the built-in generators inside the package; a checkout has them beside it.
@@ -162,7 +162,7 @@ def blame(error: BaseException, generator: str, subject: str | None) -> AssetErr
         during = f"\nwhile building {subject}" if subject and subject != generator else ""
         return AssetError(message, path, line, "".join(traceback.format_list(theirs)).rstrip() + during)
     if isinstance(error, ModuleNotFoundError):
-        remedy = f'Run: "{sys.executable}" -m pip install "doit-assets[{generator}]"'
+        remedy = how_to_install(generator)
         return AssetError(f"[[{generator}]] needs the library '{error.name}'", subject, remedy=remedy)
     if isinstance(error, MemoryError):
         remedy = "Make it smaller, or build with fewer workers: `doit -n 1`."

@@ -35,12 +35,12 @@ def main() -> int:
         return 130
     except Exception as error:
         from pipeline.console import Console, stop_printing
-        from pipeline.errors import AssetError, from_os_error
+        from pipeline.errors import AssetError, explained
 
         if isinstance(error, BrokenPipeError):  # as in `doit-assets outputs | head`
             stop_printing()
         elif isinstance(error, AssetError | OSError):
-            Console(caller).problem(error if isinstance(error, AssetError) else from_os_error(error))
+            Console(caller).problem(explained(error))
         else:
             raise
         return 1

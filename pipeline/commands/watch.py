@@ -8,7 +8,7 @@ from pipeline import commands
 from pipeline.commands.arguments import open_workspace, parser_for
 from pipeline.commands.build import find_dodo
 from pipeline.console import Console
-from pipeline.errors import AssetError
+from pipeline.errors import AssetError, how_to_install
 
 
 def main(arguments: list[str]) -> int:
@@ -24,7 +24,7 @@ def main(arguments: list[str]) -> int:
         from pipeline.watch.server import Server
         from pipeline.watch.watcher import Watcher
     except ModuleNotFoundError as error:
-        remedy = f'Run: "{sys.executable}" -m pip install "doit-assets[watch]"'
+        remedy = how_to_install("watch")
         raise AssetError(f"`watch` needs the library '{error.name}'", remedy=remedy) from None
 
     console, settings = Console(commands.caller), workspace.settings

@@ -23,7 +23,7 @@ from doit.exceptions import InvalidCommand
 from doit.task import Task
 
 from pipeline.console import Console, stop_printing
-from pipeline.errors import AssetError, from_os_error
+from pipeline.errors import AssetError, explained
 from pipeline.formats.cores import cores
 from pipeline.plan.jobs import MIRROR
 from pipeline.summary import summary_line
@@ -64,7 +64,7 @@ class Assets:
             workspace = Workspace(doit_cmd._CMDLINE_VARS or {}, console.caller)
             self._locks.enter_context(workspace.lock(console))
         except (AssetError, OSError) as error:
-            console.problem(error if isinstance(error, AssetError) else from_os_error(error))
+            console.problem(explained(error))
             raise SystemExit(1) from None
         self._build = Build(workspace, console)
         self._cleaning = Cleaning(self._build, console)

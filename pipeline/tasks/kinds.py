@@ -10,7 +10,7 @@ from doit.action import BaseAction
 from doit.exceptions import TaskFailed
 from doit.task import Task
 
-from pipeline.errors import AssetError, from_os_error
+from pipeline.errors import AssetError, explained
 from pipeline.plan.jobs import Job, Plan
 from pipeline.tasks.work import Result, Work
 
@@ -83,10 +83,8 @@ class Chore(AssetTask):
     def perform(self) -> Result:
         try:
             return self._chore() or Result()
-        except AssetError as error:
-            return Result(errors=[error])
-        except OSError as error:
-            return Result(errors=[from_os_error(error)])
+        except (AssetError, OSError) as error:
+            return Result(errors=[explained(error)])
 
     def clean(self, outstream: object, dryrun: bool) -> None:
         self._clean(dryrun)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from pipeline.errors import AssetError, from_os_error
+from pipeline.errors import AssetError, explained, from_os_error
 from pipeline.execute.outcome import Outcome, Part, Staged
 from pipeline.modules import is_built_in
 from pipeline.plan import refusals
@@ -59,10 +59,8 @@ class Work:
                     self._mirror(job, result)
             else:
                 self._run(job, plan, result, values)
-        except AssetError as error:
-            result.errors.append(error)
-        except OSError as error:
-            result.errors.append(from_os_error(error, job.subject))
+        except (AssetError, OSError) as error:
+            result.errors.append(explained(error, job.subject))
         result.receipt.seconds = result.receipt.seconds or round(time.perf_counter() - started, 4)
         self._hashes.restless |= not result.receipt.fingerprint
         return result
