@@ -11,9 +11,9 @@ from pipeline.cache.entries import Damaged, Entry
 from pipeline.errors import AssetError
 from pipeline.modules import is_built_in
 from pipeline.plan import refusals
-from pipeline.plan.jobs import Job, Plan, fold
+from pipeline.plan.jobs import Job, Plan
 from pipeline.scan.hashes import CHUNK, Hashes, digest
-from pipeline.settings.folders import Folders, as_key
+from pipeline.settings.folders import Folders, as_key, fold
 
 # Parts of a path that lead somewhere else than they seem to, on some system.
 NOT_A_KEY = r"(?i)(^|/)(\.{0,2}|\.git)(/|$)|[\\:\x00]"

@@ -6,14 +6,11 @@ import os
 import re
 import shutil
 import tempfile
-import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
 from pipeline.pack import PackError, PackReader, open_pack
-
-# Parts of a path that mean something else on Windows: separators, drives, streams and devices.
-NOT_ON_WINDOWS = re.compile(r'(?is).*[<>:"|?*\x00-\x1f].*|.*[. ]|(con|prn|aux|nul|com\d|lpt\d) *(\..*)?')
+from pipeline.settings.folders import NOT_ON_WINDOWS, fold
 
 
 def main(arguments: list[str]) -> int:
@@ -66,7 +63,7 @@ def extract(pack: PackReader, keys: list[str], folder: Path, force: bool) -> Non
     targets = {key: target_of(key, folder) for key in keys}
     spellings: dict[str, str] = {}
     for key in targets:
-        other = spellings.setdefault(unicodedata.normalize("NFC", key).casefold(), key)
+        other = spellings.setdefault(fold(key), key)
         if other != key:
             raise PackError(f"{other!r} and {key!r} are one file on some disks", remedy="Extract them apart.")
 
@@ -97,7 +94,7 @@ def extract(pack: PackReader, keys: list[str], folder: Path, force: bool) -> Non
 def target_of(key: str, folder: Path) -> Path:
     parts = key.split("/")
     unsafe = "\\" in key or any(part in ("", ".", "..") for part in parts)
-    if unsafe or (os.name == "nt" and any(map(NOT_ON_WINDOWS.fullmatch, parts))):
+    if unsafe or (os.name == "nt" and re.search(NOT_ON_WINDOWS, key)):
         raise PackError(f"the key {key!r} is not a path below the folder", remedy="Name the keys to extract.")
     target = folder.joinpath(*parts)
     if not Path(os.path.realpath(target)).is_relative_to(os.path.realpath(folder)):

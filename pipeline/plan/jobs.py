@@ -1,7 +1,5 @@
 """The plan: plain data, with every path as a name."""
 
-import unicodedata
-
 import msgspec
 
 from pipeline.errors import AssetError
@@ -58,8 +56,3 @@ def task_safe(text: str) -> str:
     for special in "%=*:":
         text = text.replace(special, f"%{ord(special):02X}")
     return text
-
-
-def fold(name: str) -> str:
-    """The same text for all names that are one file on Windows or macOS."""
-    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()

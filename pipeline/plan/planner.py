@@ -13,14 +13,14 @@ from pipeline.modules import built_in_kinds
 from pipeline.plan import refusals
 from pipeline.plan.catalogue import Catalogue
 from pipeline.plan.drafts import Draft
-from pipeline.plan.jobs import Job, Plan, fold
+from pipeline.plan.jobs import Job, Plan
 from pipeline.plan.mirror import mirror_jobs
 from pipeline.plan.sources import Sources
 from pipeline.scan import globs
 from pipeline.scan.hashes import Hashes
 from pipeline.settings import ENGINE_TABLES, Settings
 from pipeline.settings.document import Place
-from pipeline.settings.folders import Folders
+from pipeline.settings.folders import Folders, fold
 
 # The outputs that the ledger credits to a job.
 History = Callable[[str], list[str]]

@@ -12,12 +12,12 @@ from pipeline.rule import AnyPath
 from pipeline.scan import globs
 from pipeline.settings import Settings
 from pipeline.settings.document import Place
+from pipeline.settings.folders import BUILT
 from pipeline.settings.options import as_text
 from pipeline.table import Table
 
 T = TypeVar("T", bound=Table)
 R = TypeVar("R")
-BUILT = "built:"
 
 
 class Notes:

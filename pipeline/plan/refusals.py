@@ -6,20 +6,14 @@ import re
 from collections.abc import Iterable
 
 from pipeline.errors import AssetError
-from pipeline.plan.jobs import MIRROR, Job, fold
-from pipeline.settings.folders import Folders
-
-# Windows opens a device for some of these, drops the last character of others, and refuses the rest.
-NOT_ON_WINDOWS = r'(?i)[<>:"|?*\\\x00-\x1f]|[. ](/|$)|(^|/)(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|/|$)'
+from pipeline.plan.jobs import MIRROR, Job
+from pipeline.settings.folders import NOT_ON_WINDOWS, Folders, fold, folders_above
 
 
 def refuse_clashes(jobs: list[Job]) -> None:
     """No two outputs may be one file on any system, and no output may be another's folder."""
     names = [name for job in jobs for name in job.outputs]
-    folders = {name.rpartition("/")[0] for name in names}
-    for folder in list(folders):
-        while (folder := folder.rpartition("/")[0]) and folder not in folders:
-            folders.add(folder)
+    folders = folders_above(names)
     if len(set(map(fold, [*names, *folders]))) < len(names) + len(folders):
         Claims(jobs)  # raises
     job_names: set[str] = set()

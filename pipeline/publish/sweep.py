@@ -6,19 +6,15 @@ They are looked for after the rules have run, so that a build without records fi
 import os
 from collections.abc import Iterator
 
-from pipeline.plan.jobs import fold
 from pipeline.publish import ledger
 from pipeline.publish.publisher import Publisher
 from pipeline.scan.hashes import Hashes
-from pipeline.settings.folders import Folders, is_link
+from pipeline.settings.folders import Folders, fold, folders_above, is_link
 
 
 def sweep(folders: Folders, outputs: set[str], publisher: Publisher, hashes: Hashes) -> None:
     """`outputs` are the keys of the files that belong in the built folder."""
-    parents = {key.rpartition("/")[0] for key in outputs}
-    for parent in list(parents):
-        while (parent := parent.rpartition("/")[0]) and parent not in parents:
-            parents.add(parent)
+    parents = folders_above(outputs)
     spellings: dict[str, str] = {}
 
     def is_respelt(name: str, key: str) -> bool:

@@ -6,11 +6,11 @@ import msgspec
 
 from pipeline.errors import AssetError
 from pipeline.settings.document import Document, Place
+from pipeline.settings.folders import BUILT
 from pipeline.settings.options import Options, Value, as_text
 from pipeline.settings.sizes import parse_size
 
 PLACE = Place("budgets")
-BUILT = "built:"
 
 
 class Terms(msgspec.Struct, forbid_unknown_fields=True):

@@ -7,6 +7,7 @@ it is, and records made of names survive a move of the checkout.
 import os
 import stat
 import unicodedata
+from collections.abc import Iterable
 
 import xxhash
 
@@ -14,12 +15,24 @@ from pipeline.errors import AssetError
 
 RECORDS = ".doit-assets"
 TRASH = f"{RECORDS}/trash"
+BUILT = "built:"  # begins a glob that matches outputs
 JUNCTION = 0xA0000003
+# Windows opens a device for some of these, drops the last character of others, and refuses the rest.
+NOT_ON_WINDOWS = r'(?i)[<>:"|?*\\\x00-\x1f]|[. ](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d) *(\.|/|$)'
 
 
 def is_below(name: str, folder: str) -> bool:
     """Whether `name` is `folder` or lies in it."""
     return f"{name}/".startswith(f"{folder}/")
+
+
+def folders_above(names: Iterable[str]) -> set[str]:
+    """Every folder that holds one of these, at any depth."""
+    folders = {name.rpartition("/")[0] for name in names}
+    for folder in list(folders):
+        while (folder := folder.rpartition("/")[0]) and folder not in folders:
+            folders.add(folder)
+    return folders
 
 
 def is_link(path: str) -> bool:
@@ -33,6 +46,11 @@ def is_link(path: str) -> bool:
 
 def as_key(path: str) -> str:
     return path if path.isascii() else unicodedata.normalize("NFC", path)
+
+
+def fold(name: str) -> str:
+    """The same text for all names that are one file on Windows or macOS."""
+    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
 
 
 class Folders:
