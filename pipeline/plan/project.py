@@ -13,7 +13,7 @@ from pipeline.scan import globs
 from pipeline.settings import Settings
 from pipeline.settings.document import Place
 from pipeline.settings.folders import BUILT
-from pipeline.settings.options import as_text
+from pipeline.settings.options import as_texts
 from pipeline.table import Table
 
 T = TypeVar("T", bound=Table)
@@ -79,7 +79,9 @@ class Project:
         active = []
         for number, raw in enumerate(self._settings.document.array(name)):
             place = Place(name, number)
-            table = self._settings.document.convert(_with_textual_when(raw), kind, place)
+            if isinstance(raw, dict) and isinstance(raw.get("when"), dict):
+                raw = raw | {"when": as_texts(raw["when"])}
+            table = self._settings.document.convert(raw, kind, place)
             self._notes.tables.append((table, place))
             self._take(table, references)
             try:
@@ -157,11 +159,3 @@ class Project:
         severity = "error" if globs.is_plain(globs.tidy(pattern)) else "warning"
         problem = self.error(table, f"'{pattern}' matches no file", remedy, key)
         self._notes.problems.append((severity, problem, in_doubt))
-
-
-def _with_textual_when(raw: Any) -> Any:
-    """`when = { debug = true }` means `when = { debug = ["true"] }`."""
-    if not (isinstance(raw, dict) and isinstance(raw.get("when"), dict)):
-        return raw
-    listed = {name: values if isinstance(values, list) else [values] for name, values in raw["when"].items()}
-    return {**raw, "when": {name: [as_text(value) for value in values] for name, values in listed.items()}}

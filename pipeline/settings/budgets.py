@@ -7,7 +7,7 @@ import msgspec
 from pipeline.errors import AssetError
 from pipeline.settings.document import Document, Place
 from pipeline.settings.folders import BUILT
-from pipeline.settings.options import Options, Value, as_text
+from pipeline.settings.options import Options, Value, as_texts
 from pipeline.settings.sizes import parse_size
 
 PLACE = Place("budgets")
@@ -38,13 +38,9 @@ def read_budgets(document: Document, options: Options) -> list[Budget]:
             for raw in value if isinstance(value, list) else [value]:
                 terms = document.convert(raw, Terms, PLACE) if isinstance(raw, dict) else Terms(raw)
                 limit = parse_size(terms.size)
-                if options.hold({option: _texts(values) for option, values in terms.when.items()}):
+                if options.hold(as_texts(terms.when)):
                     excluded = [f"!{glob.removeprefix('!').removeprefix(BUILT)}" for glob in terms.exclude]
                     budgets.append(Budget(name, [name.removeprefix(BUILT), *excluded], limit))
         except AssetError as error:
             raise document.error(PLACE, error.message, error.remedy, name) from None
     return budgets
-
-
-def _texts(values: list[Value] | Value) -> list[str]:
-    return [as_text(value) for value in (values if isinstance(values, list) else [values])]

@@ -32,6 +32,12 @@ def as_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def as_texts(when: Mapping[str, object]) -> dict[str, list[str]]:
+    """`when = { debug = true }` means `when = { debug = ["true"] }`."""
+    listed = {name: values if isinstance(values, list) else [values] for name, values in when.items()}
+    return {name: list(map(as_text, values)) for name, values in listed.items()}
+
+
 class Options:
     def __init__(self, document: Document, variables: Mapping[str, str]) -> None:
         self.allowed: dict[str, list[str]] = {}
