@@ -53,7 +53,7 @@ def _find(workspace: Workspace, plan: Plan, path: str) -> str:
 
 
 def _describe(job: Job, plan: Plan, receipt: Receipt, name: str) -> Iterator[str]:
-    reads, writes = job.inputs + job.reads, job.outputs + plan.forecasts.get(job.name, [])
+    reads, writes = job.inputs + job.reads, plan.outputs_of(job)
     if job.generator == MIRROR:
         source, output = next(pair for pair in zip(reads, writes, strict=True) if name in pair)
         reads, writes = [source], [output]

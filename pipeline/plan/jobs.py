@@ -26,6 +26,11 @@ class Job(msgspec.Struct, frozen=True):
         """The file that an error without a place of its own is about."""
         return self.inputs[0] if len(self.inputs) == 1 else self.outputs[0] if self.outputs else None
 
+    @property
+    def count(self) -> int:
+        """What it adds to a build's last line, where a rule and a mirrored file are one each."""
+        return len(self.outputs) if self.generator == MIRROR else 1
+
     def may_write(self, name: str) -> bool:
         return any(pattern_matcher(pattern)(name) for pattern in self.patterns)
 
@@ -46,6 +51,10 @@ class Plan(msgspec.Struct):
     # Globs that matched nothing, which is a problem only if the forecasts hold.
     doubts: list[tuple[str, AssetError]]
     has_own_generators: bool
+
+    def outputs_of(self, job: Job) -> list[str]:
+        """The declared ones, and then those that its patterns are forecast to match."""
+        return job.outputs + self.forecasts.get(job.name, [])
 
     def digest(self) -> str:
         return digest(msgspec.json.encode([self.jobs, [str(each) for each in self.warnings]]))

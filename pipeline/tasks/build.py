@@ -10,7 +10,7 @@ from pipeline.console import Console
 from pipeline.errors import AssetError, from_os_error
 from pipeline.modules import project_modules
 from pipeline.plan import refusals
-from pipeline.plan.jobs import MIRROR, Job, Plan
+from pipeline.plan.jobs import Job, Plan
 from pipeline.publish import budgets
 from pipeline.publish.sweep import sweep
 from pipeline.records.log import Log
@@ -160,7 +160,7 @@ class Build:
         seen = workspace.hashes.seen
         for path in (self.database.log.path, *(log.path for log in workspace.ledger.logs.values())):
             seen[path] = signature(path)
-        count = sum(len(job.outputs) if job.generator == MIRROR else 1 for job in plan.jobs)
+        count = sum(job.count for job in plan.jobs)
         stamp = Stamp(workspace.settings.variables, workspace.settings.caller)
         stamp.write(seen, plan.digest() if plan.has_own_generators else "", count, self._warnings)
 

@@ -93,7 +93,7 @@ class Freshness:
 
     def _stale_outputs(self, job: Job, plan: Plan, receipt: Receipt) -> str:
         look, entry_of = self._hashes.look, self._workspace.ledger.get
-        outputs = job.outputs + plan.forecasts.get(job.name, [])
+        outputs = plan.outputs_of(job)
         for name in outputs[:1] if job.generator == MIRROR else outputs:
             if self._is_behind_link(name.rpartition("/")[0]):
                 return f"its output {name} was behind a link"

@@ -100,7 +100,7 @@ class JobTask(AssetTask):
         super().__init__(task_name(job.name), after, uptodate=[Fresh(self)])
         # Set here, because doit's constructor checks the type of each path.
         self.file_dep = {*job.inputs, *job.reads}
-        self.targets = job.outputs + plan.forecasts.get(job.name, [])
+        self.targets = plan.outputs_of(job)
 
     def is_fresh(self, values: dict[str, Any]) -> bool:
         self._values = values

@@ -40,7 +40,7 @@ class Reporter:
 
     def skip_uptodate(self, task: Task) -> None:
         if isinstance(task, JobTask):
-            self._counts.setdefault(task.name, {"up to date": _size(task)})
+            self._counts.setdefault(task.name, {"up to date": task.job.count})
 
     def skip_ignore(self, task: Task) -> None:
         self._console.say(f"ignored {task.title()}", "quiet")
@@ -107,10 +107,6 @@ class Reporter:
             self._console.say(f"{verb} {len(names)} files{whereabouts}")
         elif names:
             self._console.say("\n".join(f"{verb} {self._folders.key(name)}" for name in names))
-
-
-def _size(task: JobTask) -> int:
-    return len(task.job.outputs) if task.job.generator == MIRROR else 1
 
 
 def _first_output(task: JobTask) -> str:
