@@ -32,6 +32,12 @@ def test_the_engine_imports_only_earlier_layers():
     assert wrong == []
 
 
+@pytest.mark.parametrize("folder", ["formats", "pack"])
+def test_file_formats_know_nothing_of_the_engine(folder):
+    ours = {name.split(".")[1] for _, name in imports(f"pipeline/{folder}") if name.startswith("pipeline.")}
+    assert ours <= {"errors", folder}
+
+
 @pytest.mark.parametrize("folder", ["pipeline", "generators"])
 def test_only_the_tasks_package_imports_doit(folder):
     assert {module[0] for module, name in imports(folder) if name.split(".")[0] == "doit"} <= {"tasks"}

@@ -45,8 +45,7 @@ def choose_characters(rule: Rule, table: Fonts, typeface: Typeface) -> str:
 
 
 def _read(path: Path) -> str:
-    if path.stat().st_size:  # a translation may not be written yet
-        refuse_placeholder(path)
+    refuse_placeholder(path, may_be_empty=True)  # a translation may not be written yet
     return _unescaped(read_text(path))
 
 

@@ -57,10 +57,8 @@ def read_lines(path: Path) -> list[Line]:
 
 
 def _read(path: Path) -> str:
-    size = path.stat().st_size
-    if size:
-        refuse_placeholder(path)
-    if size > MAX_BYTES or (text := read_code(path)).count("\n") > MAX_LINES:
+    refuse_placeholder(path, may_be_empty=True)
+    if path.stat().st_size > MAX_BYTES or (text := read_code(path)).count("\n") > MAX_LINES:
         raise too_large(path)
     if "\0" in text:
         raise AssetError(
