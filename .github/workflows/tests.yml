@@ -9,7 +9,7 @@ permissions:
   contents: read
 
 jobs:
-  # A test that needs the corpus, or a tool that the system lacks, skips here.
+  # A test that needs the corpus, or a tool that the system lacks (such as rclone, for S3), skips here.
   tests:
     strategy:
       fail-fast: false
