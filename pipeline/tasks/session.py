@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,6 +24,7 @@ from pipeline.tasks.build import Build
 from pipeline.tasks.kinds import AssetTask, JobTask
 from pipeline.tasks.reporter import Reporter
 from pipeline.tasks.shortcut import Shortcut, record_signatures
+from pipeline.tasks.work import Work
 from pipeline.workspace import Workspace
 
 
@@ -38,6 +39,7 @@ class Survey:
     # Whether a file was so new that it could have changed again without a new signature.
     restless: bool = True
     links: list[str] = field(default_factory=list)
+    ran_own_tasks: bool = False
 
 
 class NewsReporter(Reporter):
@@ -70,7 +72,9 @@ class NewsReporter(Reporter):
 class Run(DodoTaskLoader, Host):
     """doit's loader for one run. It notes the files that `dodo.py` and the generators' `rules()` open."""
 
-    def __init__(self, console: Console, pool: KeptPool, always_summarise: bool) -> None:
+    def __init__(
+        self, console: Console, equip: Callable[[Work], None], always_summarise: bool, is_echo: bool
+    ) -> None:
         super().__init__()
         self.build: Build | None = None
         self.reporter: NewsReporter | None = None
@@ -81,7 +85,8 @@ class Run(DodoTaskLoader, Host):
         self.own_tasks: list[Task] = []
         self.targets: set[str] = set()
         self._console = console
-        self._pool = pool
+        self._equip = equip
+        self._is_echo = is_echo
         self._always_summarise = always_summarise
 
     def adopt(self, build: Build, locks: contextlib.ExitStack) -> Reporter:
@@ -89,7 +94,7 @@ class Run(DodoTaskLoader, Host):
         self.note(build.workspace.folders.source)  # which may be missing
         self.locks.enter_context(locks)
         locks.callback(self._note_records, build)  # just before they are released
-        build.work.kept_pool = self._pool
+        self._equip(build.work)
         self.reporter = NewsReporter(self._console, build, self._always_summarise)
         return self.reporter
 
@@ -104,6 +109,8 @@ class Run(DodoTaskLoader, Host):
         with self._loading():
             tasks = super().load_tasks(cmd, pos_args)
         self.own_tasks = [task for task in tasks if not isinstance(task, AssetTask)]
+        for task in self.own_tasks if self._is_echo else ():
+            task.uptodate = [(True, None, None)]  # as doit stores `uptodate=[True]`
         # One that is made for the first time is news: it may be a source that the plan lacks.
         self.targets |= {name for task in self.own_tasks for name in task.targets if os.path.exists(name)}
         for name in (name for task in self.own_tasks for name in task.file_dep):
@@ -133,22 +140,23 @@ class Run(DodoTaskLoader, Host):
 class Session:
     """The project root is the working directory. Between builds it holds no lock."""
 
-    def __init__(self, arguments: list[str], console: Console) -> None:
+    def __init__(self, arguments: list[str], console: Console, await_writer: Callable[[str], None]) -> None:
         self.workspace: Workspace | None = None  # of the last build that could read its settings
         self._arguments = arguments
         self._console = console
         self._root = os.getcwd()
         self._pool = KeptPool()
+        self._await_writer = await_writer
         self._run: Run | None = None
         self._shortcut: Shortcut | None = None
         self._succeeded = False
         sys.dont_write_bytecode = True  # a .pyc hides an edit made within one second at the same size
         sys.addaudithook(self._hear)
 
-    def build(self) -> Survey:
-        """Do all that `doit` does."""
+    def build(self, is_echo: bool) -> Survey:
+        """Do all that `doit` does. After an echo, the user's tasks run only if their files call for it."""
         self._shortcut = None
-        run = self._run = Run(self._console, self._pool, always_summarise=not self._succeeded)
+        run = self._run = Run(self._console, self._equip, not self._succeeded, is_echo)
         search_path, kept = sys.path[:], project_modules()
         main = DoitMain(run, extra_config={"GLOBAL": {"dodoFile": os.path.abspath("dodo.py")}})
         try:
@@ -173,11 +181,14 @@ class Session:
 
     def hurry(self, edited: set[str], unfinished: set[str]) -> None:
         """Run the tasks that these files feed, if that is quick. `build()` must follow."""
-        if self._shortcut and not self._shortcut.take(edited, unfinished, self._pool, self._console):
+        if self._shortcut and not self._shortcut.take(edited, unfinished, self._equip, self._console):
             self._shortcut = None
 
     def close(self) -> None:
         self._pool.stop()
+
+    def _equip(self, work: Work) -> None:
+        work.kept_pool, work.await_writer = self._pool, self._await_writer
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and self._run and self._run.loading and not isinstance(arguments[0], int):
@@ -209,4 +220,5 @@ class Session:
         inputs = {
             name: mark for name, mark in inputs.items() if not (name.startswith(below) or name in written)
         }
-        return Survey(inputs, targets, hashes.restless, plan.links if plan else [])
+        ran_own_tasks = any(task.executed for task in run.own_tasks)
+        return Survey(inputs, targets, hashes.restless, plan.links if plan else [], ran_own_tasks)

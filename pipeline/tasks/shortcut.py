@@ -5,7 +5,7 @@ because each run is recorded with its job's fingerprint, which the full build ch
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import msgspec
 from doit.control import TaskControl
@@ -14,7 +14,6 @@ from doit.runner import MThreadRunner, Runner
 from doit.task import Task
 
 from pipeline.console import Console
-from pipeline.execute.pool import KeptPool
 from pipeline.formats.cores import cores
 from pipeline.plan.jobs import MIRROR, Job, Plan
 from pipeline.records.log import Log
@@ -23,6 +22,7 @@ from pipeline.tasks.build import Build
 from pipeline.tasks.database import Row
 from pipeline.tasks.kinds import JobTask, task_name
 from pipeline.tasks.reporter import Reporter
+from pipeline.tasks.work import Work
 from pipeline.workspace import Workspace
 
 # In a mirrored folder with more files than this, only the edited ones are looked at.
@@ -55,7 +55,9 @@ class Shortcut:
                 self._followers[need].append(job.name)
         self._records = records
 
-    def take(self, edited: set[str], unfinished: Collection[str], pool: KeptPool, console: Console) -> bool:
+    def take(
+        self, edited: set[str], unfinished: Collection[str], equip: Callable[[Work], None], console: Console
+    ) -> bool:
         """Leaves out the jobs that need an `unfinished` file. Returns whether the records were still ours."""
         jobs = [
             self._narrowed(self._jobs[name], edited)
@@ -65,14 +67,14 @@ class Shortcut:
             if record_signatures(self._workspace, self._rows) != self._records:
                 return False
             if jobs:
-                self._run(sorted(jobs, key=lambda job: job.name), pool, console)
+                self._run(sorted(jobs, key=lambda job: job.name), equip, console)
                 self._records = record_signatures(self._workspace, self._rows)
         return True
 
-    def _run(self, jobs: list[Job], pool: KeptPool, console: Console) -> None:
+    def _run(self, jobs: list[Job], equip: Callable[[Work], None], console: Console) -> None:
         self._workspace.look_again()
         build = Build(self._workspace, console, self._rows)
-        build.work.kept_pool = pool
+        equip(build.work)
         names = {job.name for job in jobs}
         tasks = []
         for job in jobs:

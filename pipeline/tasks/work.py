@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -45,6 +46,7 @@ class Work:
         self._hashes = workspace.hashes
         self._pool: Pool | None = None
         self.kept_pool: KeptPool | None = None  # to use instead of workers of our own
+        self.await_writer: Callable[[str], None] | None = None  # waits while a file is being saved
         # Two threads that copy small files fight over the GIL, and take longer than one.
         self._copying = threading.Lock()
         self._claims: refusals.Claims | None = None
@@ -57,8 +59,8 @@ class Work:
             if job.generator == MIRROR:
                 with self._copying:
                     self._mirror(job, result)
-            else:
-                self._run(job, plan, result, values)
+            elif not self._run(job, plan, result, values, may_give_up=self.await_writer is not None):
+                self._run(job, plan, result, values, may_give_up=False)
         except (AssetError, OSError) as error:
             result.errors.append(explained(error, job.subject))
         result.receipt.seconds = result.receipt.seconds or round(time.perf_counter() - started, 4)
@@ -96,6 +98,8 @@ class Work:
             self.publisher.prune(folder)
 
     def _copy(self, source: str, staged: str, output: str) -> Staged:
+        if self.await_writer:
+            self.await_writer(source)
         present = self.publisher.content(output)
         if present and present == self._hashes.of(source):
             return Staged("", output, present)
@@ -108,7 +112,11 @@ class Work:
         finally:
             os.close(descriptor)
 
-    def _run(self, job: Job, plan: Plan, result: Result, values: dict[str, Any]) -> None:
+    def _run(self, job: Job, plan: Plan, result: Result, values: dict[str, Any], may_give_up: bool) -> bool:
+        """False if it gave up: an input was saved meanwhile, and may have been read unfinished."""
+        if self.await_writer:
+            for name in job.inputs + job.reads:
+                self.await_writer(name)
         declared = {name: self._hashes.look(name) for name in job.inputs + job.reads}
         for name, (_, content) in declared.items():
             if not content:
@@ -126,6 +134,8 @@ class Work:
             parts = self.freshness.reusable(job, plan, last)
             with self._workers(plan).borrow() as worker:
                 outcome = worker.run(job, parts)
+                if may_give_up and self._have_changed(declared):
+                    return False
                 if any(not file.path for file in outcome.outputs):
                     # What was reused still depends on all that the last run used to make it.
                     outcome.reads |= last_reads
@@ -133,9 +143,8 @@ class Work:
                     outcome.libraries = sorted({*last.libraries, *outcome.libraries})
                 result.printed = outcome.printed
                 self._accept(job, plan, outcome, result)
-        seen: dict[str, Sighting] = {**declared, **outcome.reads}
         receipt = result.receipt
-        if any(self._hashes.look(name) != before for name, before in seen.items()):
+        if self._have_changed(declared | outcome.reads):
             receipt.fingerprint = []
         result.inputs = {name: content for name, (_, content) in declared.items()}
         receipt.reads = {name: content for name, (_, content) in outcome.reads.items()}
@@ -153,6 +162,10 @@ class Work:
         # Looking at these also puts them in the stamp.
         self._hashes.restless |= any(self.freshness.tool(name) != was for name, was in outcome.tools.items())
         self._hashes.restless |= not all(name in self.freshness.installed for name in outcome.libraries)
+        return True
+
+    def _have_changed(self, seen: dict[str, Sighting]) -> bool:
+        return any(self._hashes.look(name) != before for name, before in seen.items())
 
     def _accept(self, job: Job, plan: Plan, outcome: Outcome, result: Result) -> None:
         for name in outcome.reads:

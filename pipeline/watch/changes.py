@@ -24,6 +24,7 @@ from pipeline.scan.walk import CLUTTER_ENDS, CLUTTER_NAMES, CLUTTER_STARTS
 from pipeline.settings import Settings
 from pipeline.settings.folders import as_key
 from pipeline.tasks.session import Survey
+from pipeline.watch.writers import Writers
 
 # How many seconds a file must stay the same before it is read. Only Linux tells when a writer closes one.
 CLOSED = 0.003
@@ -52,6 +53,7 @@ class Changes(events.FileSystemEventHandler):
         self._console = console
         self._survey = Survey()
         self._inbox: queue.SimpleQueue[events.FileSystemEvent] = queue.SimpleQueue()
+        self._writers = Writers(OPEN)
         self._observer = Observer()
         self._observer.start()
         self._observed = ""  # the source folder's real path
@@ -101,10 +103,16 @@ class Changes(events.FileSystemEventHandler):
                 return changed
             self._receive(min(end, self._next_poll, *(each.due for each in self.unfinished.values())) - now)
 
+    def await_writer(self, name: str) -> None:
+        """Wait while a source is being saved. A build calls this, from any thread."""
+        if name.startswith(f"{self._source}/"):
+            self._writers.wait_for(self._observed + name[len(self._source) :].replace("/", os.sep))
+
     def close(self) -> None:
         self._observer.stop()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
+        self._writers.hear(event)
         self._inbox.put(event)
 
     def _receive(self, seconds: float) -> None:

@@ -11,6 +11,7 @@ from pipeline.records.stamp import signature
 from pipeline.settings import Settings
 from pipeline.tasks.session import Session, Survey
 from pipeline.watch.changes import Changes
+from pipeline.watch.echoes import Echoes
 from pipeline.watch.feed import Feed
 
 # Seconds without a change before the full build: after a save, to leave the processor to the game that is
@@ -24,8 +25,9 @@ MOST_SAVED = 50
 class Watcher:
     def __init__(self, arguments: list[str], feed: Feed, console: Console) -> None:
         """`arguments` are for doit."""
-        self._session = Session(arguments, console)
         self._changes = Changes(console)
+        self._session = Session(arguments, console, self._changes.await_writer)
+        self._echoes = Echoes(console)
         self._feed = feed
         self._console = console
         self._survey = Survey()
@@ -38,18 +40,18 @@ class Watcher:
             self._build()
             self._console.say("watching for changes; Ctrl-C stops", "quiet")
             while True:
-                self._follow_edits()
+                edited = self._follow_edits()
                 if self._is_outdated():
                     return
-                self._build()
+                self._build(is_echo=self._echoes.account_for(edited))
 
-    def _follow_edits(self) -> None:
-        """Returns when files have changed, and all of them have come to rest."""
+    def _follow_edits(self) -> set[str]:
+        """Returns the files that have changed, once all of them have come to rest."""
         changes, edited, only_saves = self._changes, set[str](), True
         while True:
             changed = changes.wait(CALM_AFTER_SAVE if only_saves else CALM)
             if edited and not (changed or changes.unfinished):
-                return
+                return edited
             edited |= changed
             only_saves &= len(edited) <= MOST_SAVED and all(map(self._was_saved, changed))
             if changed and only_saves and not self._is_outdated():
@@ -65,8 +67,9 @@ class Watcher:
     def _was_saved(self, name: str) -> bool:
         return name in self._survey.inputs and os.path.isfile(name)
 
-    def _build(self) -> None:
-        self._survey = survey = self._session.build()
+    def _build(self, is_echo: bool = False) -> None:
+        self._survey = survey = self._session.build(is_echo)
+        self._echoes.note_build(survey.ran_own_tasks, is_echo)
         self._announce()
         if workspace := self._session.workspace:
             self._changes.listen(workspace.settings)

@@ -2,6 +2,7 @@ import os
 import re
 import shutil
 import sys
+import time
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -69,6 +70,34 @@ def test_a_file_is_not_read_while_its_writer_has_it_open(game):
             new.write("late")
         watching.ships("art/saved.txt", "half and half")
         watching.ships("new.txt", "late")
+
+
+@on_linux
+def test_a_file_whose_saving_begins_during_a_build_is_not_shipped_unfinished(game):
+    body = """
+        if source.stem == "a" and source.read_text() == "go":
+            open("started", "w").close()
+            while not os.path.exists("resume"):
+                time.sleep(0.01)
+        output.write_text(source.read_text())
+    """
+    game.write("generators/levels_generator.py", levels_that(body))
+    game.write("dodo.py", DODO + "\nDOIT_CONFIG['num_process'] = 0\n")
+    keys = ["levels/a.txt", "levels/b.txt", "notes/c.txt"]
+    with watch(game) as watching:
+        for key in reversed(keys):
+            game.asset(key, "go")
+        watching.until((game.root / "started").exists)
+        files = [(game.source / key).open("wb", buffering=0) for key in keys]
+        for file in files:
+            file.write(b"half")
+        game.write("resume", "")
+        for file in files:
+            time.sleep(0.2)
+            assert b"half" not in game.shipped().values()
+            file.write(b" and half")
+            file.close()
+        watching.until(lambda: list(game.shipped().values()) == [b"half and half"] * 3)
 
 
 def test_a_branch_switch_of_thousands_of_files_ends_as_a_clean_build_would(game):
@@ -185,6 +214,23 @@ def task_compile():
             game.asset(clutter, "no asset")
         watching.rest()
         assert runs.read_text() == before
+
+
+def test_a_task_that_always_writes_a_source_that_it_does_not_name_comes_to_rest(game):
+    task = (
+        "def task_stamp(): return {'actions': ['echo x >> assets/source/runs.txt'], 'task_dep': ['assets']}"
+    )
+    game.write("dodo.py", f"{DODO}\n{task}\n")
+    note, runs = game.asset("a.txt", "a"), game.source / "runs.txt"
+    with watch(game) as watching:
+        watching.says("runs.txt: note: a task seems to write this on every run")
+        watching.rest()
+        before = runs.read_text()
+        note.write_text("b")
+        watching.ships("a.txt", "b")
+        watching.ships("runs.txt", before + "x\n")
+        watching.rest()
+        assert runs.read_text() == before + "x\n" and watching.output.count("note:") == 1
 
 
 def test_a_doit_in_another_terminal_takes_its_turn(game):
