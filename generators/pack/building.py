@@ -46,20 +46,21 @@ def _add_pictures(
     from .ldtk import add_project
     from .pages import add_pages
     from .sprites import add_sprites
-    from .tiled import TiledReader
+    from .tiled import add_map
     from .tiled_properties import add_classes
+    from .tiled_tiles import TiledParts
 
     draft = Draft(rule, pack, table.trim)
     add_sprites(draft, sprites, table.fps)
     projects = [rule.inputs[index] for index in rule.params["projects"]]
     add_classes(draft, projects)
-    tiled, others = TiledReader(draft), []
+    tiled, others = TiledParts(draft), []
     for path in scenes.values():
         document = load(path) if path.suffix.lower() in SUFFIXES else {}
         with checking(path):
             match kind_of(document):
                 case "map":
-                    tiled.add_map(path, document)
+                    add_map(tiled, path, document)
                 case "ldtk":
                     add_project(draft, path, document)
                 case "" if path.suffix.lower() in (".tmx", ".tmj", ".ldtk"):

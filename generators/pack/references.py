@@ -20,7 +20,7 @@ def load(path: Path) -> dict[str, Any]:
     with checking(path):
         text = read_document(path)
         if text.lstrip().startswith("<"):
-            from .tmx import parse_tmx
+            from .tiled_xml import parse_tmx
 
             return parse_tmx(text, path)
         return parse_json(text, path)
