@@ -2,7 +2,6 @@
 
 import posixpath
 import struct
-from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -22,13 +21,13 @@ from pipeline.pack import (
     Scene,
 )
 
-from .documents import SAVE_AGAIN, Colour, Integer, existing, rgba, typed
-from .draft import Draft, file_property
+from .documents import SAVE_AGAIN, existing, rgba, typed
+from .draft import Draft
 from .geometry import enclosing, stand
+from .ldtk_fields import Fields
 from .ldtk_files import (
     Entity,
     EntityDefinition,
-    Field,
     LayerDefinition,
     LayerInstance,
     LdtkProject,
@@ -40,7 +39,6 @@ from .references import load
 
 FLIPS = (0, FLIP_X, FLIP_Y, FLIP_X | FLIP_Y)
 STAMP = struct.Struct("<iiIf")
-SCALARS: dict[str, Any] = {"Int": Integer, "Float": float, "Bool": bool, "String": str, "Multilines": str}
 
 
 def add_project(draft: Draft, path: Path, document: dict[str, Any]) -> None:
@@ -82,10 +80,12 @@ class _Level:
         self.project, self.draft, self.path, self.name = project, project.draft, project.path, name
         self.layers: list[Layer] = []
         self.ids = count(1)
+        self.fields = Fields(self.draft, self.path, name, project.tilesets, project.scene_of)
         self.draft.claim_scene(name, self.path)
 
     def add(self, level: Level, world: Point) -> None:
-        properties = [*self._fields(level.field_instances), Property.of("@depth", level.world_depth)]
+        properties = list(self.fields.properties(level.field_instances))
+        properties.append(Property.of("@depth", level.world_depth))
         for index, neighbour in enumerate(level.neighbours):
             other = self.project.scene_of.get(neighbour.level_iid, "")
             properties.append(Property(f"@neighbours.{index}", text=other))
@@ -196,7 +196,7 @@ class _Level:
     def _add_entity(self, layer: Layer, entity: Entity) -> None:
         (across, down), box = entity.pivot, Point(entity.width, entity.height)
         x, y = layer.offset.x + entity.px[0], layer.offset.y + entity.px[1]
-        properties = list(self._fields(entity.field_instances))
+        properties = list(self.fields.properties(entity.field_instances))
         properties += [Property.of("@pivot.x", across), Property.of("@pivot.y", down)]
         properties += [Property(f"@tags.{index}", text=tag) for index, tag in enumerate(entity.tags)]
         shape = Object(
@@ -251,39 +251,3 @@ class _Level:
             what = f"the '{mode}' mode of the entity '{entity.identifier}', whose tile it stretches instead"
             self.draft.drop(what, self.path)
         placed.sx, placed.sy, placed.alpha = sx, sy, rules.tile_opacity
-
-    def _fields(self, fields: list[Field]) -> Iterator[Property]:
-        for field in fields:
-            if field.type.startswith("Array<"):
-                items = typed(field.value or [], list[object], self.path)
-                yield Property(field.identifier, PropertyKind.INT, type_name="list", integer=len(items))
-                for index, item in enumerate(items):
-                    yield from self._value(f"{field.identifier}.{index}", field.type[6:-1], item)
-            else:
-                yield from self._value(field.identifier, field.type, field.value)
-
-    def _value(self, name: str, kind: str, value: object) -> Iterator[Property]:
-        path = self.path
-        if value is None:
-            return
-        if kind in SCALARS:
-            yield Property.of(name, typed(value, SCALARS[kind], path))
-        elif "Enum" in kind:
-            yield Property(name, text=typed(value, str, path), type_name=kind.rpartition(".")[2])
-        elif kind == "Color":
-            yield Property.of(name, rgba(typed(value, Colour, path)), PropertyKind.COLOUR)
-        elif kind == "FilePath":
-            yield file_property(self.draft, path, name, typed(value, str, path))
-        elif kind == "Point":
-            for axis, place in typed(value, dict[str, Integer], path).items():
-                yield Property.of(f"{name}.{axis}", place)
-        elif kind == "EntityRef":
-            target = typed(value, dict[str, str], path)
-            yield Property(name, text=target.get("entityIid", ""), type_name=kind)
-            yield Property(f"{name}.scene", text=self.project.scene_of.get(target.get("levelIid", ""), ""))
-        elif kind == "Tile":
-            if definition := self.project.tilesets.definition(typed(value, TileRect, path)):
-                self.draft.mentioned[self.name].append(definition.name)
-                yield Property(name, text=definition.name, type_name=kind)
-        else:
-            self.draft.drop(f"the field '{name}', of the unknown type '{kind}'", path)
