@@ -1,6 +1,5 @@
 """What the readers of both editors' files share: JSON, checked types, and paths to other files."""
 
-import json
 import os
 import traceback
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from pipeline import AssetError
+from pipeline.formats import syntax
 from pipeline.formats.placeholders import refuse_placeholder
 from pipeline.formats.text import read_text
 
@@ -35,16 +35,7 @@ def read_document(path: Path) -> str:
 
 
 def parse_json(text: str, path: Path) -> dict[str, Any]:
-    try:
-        document = msgspec.json.decode(text)
-    except msgspec.DecodeError as problem:
-        try:
-            json.loads(text)  # slower, but it knows the line
-        except ValueError as error:
-            line = getattr(error, "lineno", None)
-            message = getattr(error, "msg", error)
-            raise AssetError(f"this is not valid JSON: {message}", path, line, SAVE_AGAIN) from None
-        raise AssetError(f"this is not valid JSON: {problem}", path, remedy=SAVE_AGAIN) from None
+    document = syntax.parse_json(text, path, SAVE_AGAIN)
     if r"\u0000" in text.replace("\\\\", ""):
         raise AssetError(
             "a text in this file holds a NUL, which ends text in a pack", path, remedy="Remove it."

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from pipeline.errors import AssetError, suggest
+from pipeline.formats.syntax import parse_toml
 from pipeline.formats.text import read_text
 
 FILE = "assets.toml"
@@ -71,19 +72,11 @@ class Document:
 def _parse(text: str) -> dict[str, Any]:
     if not text:
         return {}
-    import tomllib
-
+    remedy = 'Text goes in straight quotes, and paths use /, as in files = ["ui/*.png"].'
     try:
-        return tomllib.loads(text)
+        return parse_toml(text, Path(FILE), remedy)
     except RecursionError:
         raise AssetError("values are nested too deeply", FILE, remedy="Flatten them.") from None
-    except ValueError as error:
-        line = re.search(r"at line (\d+)", str(error))
-        number = int(line[1]) if line else text.rstrip().count("\n") + 1
-        # repr() shows what an editor hides, such as a no-break space.
-        remedy = "".join(f"The line is {each[:200]!r}.\n" for each in text.split("\n")[number - 1 : number])
-        remedy += 'Text goes in straight quotes, and paths use /, as in files = ["ui/*.png"].'
-        raise AssetError(f"this is not valid TOML: {error}", FILE, number, remedy) from None
 
 
 def _allowed_values(problem: str, kind: type[msgspec.Struct], key: str) -> str:

@@ -72,6 +72,7 @@ def test_a_wrong_option_lists_the_allowed_ones(game, argument, expected):
         ("[project]\nbuilt\xa0= 'out'", "The line is \"built\\xa0= 'out'\"."),
         ("project = 1", ":1: error: 'project' must be a table"),
         ("a = " + "[" * 5000, "assets.toml"),
+        ("a." * 5000 + "a = 1", "nested too deeply"),
         ("# caf\xe9".encode("cp1252"), ":1: error: this is not Unicode text"),
     ],
 )
