@@ -1,11 +1,12 @@
 """Sprites to pack, and a reader of the JSON-hash form to judge the result with."""
 
-import io
 import json
 import random
 
 import numpy as np
 from PIL import Image
+
+from tests.pictures import encoded
 
 
 def noise(seed, width, height, margins=(0, 0, 0, 0)):
@@ -15,15 +16,9 @@ def noise(seed, width, height, margins=(0, 0, 0, 0)):
     return pixels.convert("RGBA").crop((-left, -top, width + right, height + bottom))
 
 
-def png(image):
-    file = io.BytesIO()
-    image.save(file, "png")
-    return file.getvalue()
-
-
 def add(game, images):
     for name, image in images.items():
-        game.asset(f"{name}.png", png(image))
+        game.asset(f"{name}.png", encoded(image))
     return images
 
 

@@ -8,8 +8,9 @@ from PIL import Image
 from pipeline.pack import open_pack
 from tests import aseprite as ase
 from tests.game import Game
-from tests.generators.atlas.pictures import Loaded, add, assortment, noise, png, visible
+from tests.generators.atlas.pictures import Loaded, add, assortment, noise, visible
 from tests.generators.fonts.specimens import pixel_font
+from tests.pictures import encoded
 
 
 def tables(**atlases):
@@ -263,7 +264,7 @@ def test_each_mistake_fails_its_own_atlas_and_names_the_file(game):
     add(
         game, {"c/a-b": SOFT, "c/a_b": SOFT, "gdx/a ": SOFT, "two/a": noise(1, 2, 2), "two/b": noise(2, 2, 2)}
     )
-    game.asset("same/a.gif", png(SOFT))
+    game.asset("same/a.gif", encoded(SOFT))
     game.asset("cut.ase", ase.aseprite((1, 1), [ase.layer()])[:-1])
     game.asset("two/notes.txt", "not a picture")
     game.settings(

@@ -1,7 +1,6 @@
 """Scenes as pixels: from a pack, where the demo page's code puts each picture, and from Tiled itself."""
 
 import functools
-import io
 import json
 import math
 import os
@@ -24,12 +23,6 @@ for (const scene of pack.scenes.values()) {{
 }}
 console.log(JSON.stringify(found));
 """
-
-
-def png(image):
-    file = io.BytesIO()
-    image.save(file, "PNG")
-    return file.getvalue()
 
 
 def noise(size, seed=0):

@@ -3,7 +3,8 @@
 import json
 
 from pipeline.pack import open_pack
-from tests.generators.pack.drawing import noise, png, values
+from tests.generators.pack.drawing import noise, values
+from tests.pictures import encoded
 
 
 def tiled_class(name, use_as, **members):
@@ -36,7 +37,7 @@ PACK = '[[pack]]\nname = "game"\nscenes = ["maps/*.tm?"]\n'
 
 
 def test_classes_give_their_defaults_and_types_and_the_pack_follows_them(game):
-    game.asset("maps/t.png", png(noise((8, 8))))
+    game.asset("maps/t.png", encoded(noise((8, 8))))
     game.asset("maps/a.tmx", TMX)
     game.asset("maps/b.tmj", json.dumps(GRID | {"layers": [], "properties": [OWN_STATS]}))
     game.asset("game.tiled-project", project(STATS, ENEMY, {"type": "enum", "name": "Mood"}))

@@ -9,7 +9,8 @@ from PIL import Image
 from pipeline.pack import FLIP_X, open_pack
 from tests import aseprite as ase
 from tests.game import Game
-from tests.generators.pack.drawing import differing, draw, noise, png, values
+from tests.generators.pack.drawing import differing, draw, noise, values
+from tests.pictures import encoded
 
 SHEET, SKY = noise((19, 10)), noise((12, 6), 1)
 
@@ -85,8 +86,8 @@ DEFINITIONS = {
 def built(tmp_path_factory):
     game = Game(tmp_path_factory.mktemp("ldtk"))
     game.asset("maps/sheet.ase", ase.aseprite(SHEET.size, [ase.layer(), ase.cel(0, SHEET)]))
-    game.asset("maps/sky.png", png(SKY))
-    game.asset("maps/hero.png", png(noise((6, 20))))
+    game.asset("maps/sky.png", encoded(SKY))
+    game.asset("maps/hero.png", encoded(noise((6, 20))))
     game.asset("maps/isle/Far.ldtkl", json.dumps(FAR))
     levels = [NEAR, level("Far", externalRelPath="isle/Far.ldtkl", layerInstances=None)]
     game.asset(

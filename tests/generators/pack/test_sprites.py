@@ -7,7 +7,8 @@ from PIL import Image
 from pipeline.pack import open_pack
 from tests import aseprite as ase
 from tests.game import Game
-from tests.generators.pack.drawing import noise, png, premultiplied, texels, values
+from tests.generators.pack.drawing import noise, premultiplied, texels, values
+from tests.pictures import encoded
 
 STILLS = [
     "goblin/walk/left/2", "goblin/walk/left/10", "goblin/walk/right/frame_1", "goblin/walk/right/frame_2",
@@ -34,12 +35,12 @@ def spawn(x, value, name="sprite", kind="string"):
 def built(tmp_path_factory):
     game = Game(tmp_path_factory.mktemp("sprites"))
     for name, size in SIZES.items():
-        game.asset(f"{name}.png", png(noise(size)))
+        game.asset(f"{name}.png", encoded(noise(size)))
     ghost = Image.new("RGBA", (10, 10))
     ghost.paste((200, 100, 50, 128), (2, 3, 6, 9))
-    game.asset("ghost.png", png(ghost))
-    game.asset("blank.png", png(Image.new("RGBA", (4, 4))))
-    game.asset("backdrop.png", png(noise((100, 3))))
+    game.asset("ghost.png", encoded(ghost))
+    game.asset("blank.png", encoded(Image.new("RGBA", (4, 4))))
+    game.asset("backdrop.png", encoded(noise((100, 3))))
     frames = [[ase.cel(0, noise((4, 4), seed))] for seed in range(3)]
     frames[0][:0] = [ase.layer(), ase.slice_("hit", (1, 1, 2, 2), pivot=(1, 2))]
     game.asset("spark.aseprite", ase.aseprite((4, 4), *frames))

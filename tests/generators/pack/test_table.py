@@ -8,7 +8,8 @@ import zlib
 
 from pipeline.pack import open_pack
 from tests.game import Game
-from tests.generators.pack.drawing import draw, noise, png, texels
+from tests.generators.pack.drawing import draw, noise, texels
+from tests.pictures import encoded
 
 TILESET = '<tileset name="t" tilewidth="8" tileheight="8"{}><image source="{}"/></tileset>'
 PACK = '[[pack]]\nname = "game"\nscenes = ["*.tmx"]\n'
@@ -75,8 +76,8 @@ def test_a_map_in_files_is_stored_as_it_is_and_its_tileset_still_ships(game):
 def test_the_pack_follows_what_its_maps_refer_to_and_equals_a_clean_build(game, tmp_path):
     game.asset("level.tmx", LEVEL)
     game.asset("t.tsx", TILESET.format("", "t.png"))
-    game.asset("t.png", png(noise((8, 8))))
-    game.write("art/outside.png", png(noise((8, 8), 1)))
+    game.asset("t.png", encoded(noise((8, 8))))
+    game.write("art/outside.png", encoded(noise((8, 8), 1)))
     game.settings(PACK)
     assert game.doit().built == ["pack game.meta.store"]
     game.env["PYTHONPROFILEIMPORTTIME"] = "1"
@@ -88,7 +89,7 @@ def test_the_pack_follows_what_its_maps_refer_to_and_equals_a_clean_build(game, 
 
     game.asset("t.tsx", TILESET.format("", "../../art/outside.png"))
     assert game.doit().built == ["mirror t.png", "pack game.meta.store"]
-    game.write("art/outside.png", png(noise((8, 8), 2)))
+    game.write("art/outside.png", encoded(noise((8, 8), 2)))
     assert game.doit().built == ["pack game.meta.store"]
     with open_pack(game.built / "game") as pack:
         assert texels(pack, pack.defs["t.tsx#0"].cell).tobytes() == noise((8, 8), 2).tobytes()
@@ -102,7 +103,7 @@ def test_the_pack_follows_what_its_maps_refer_to_and_equals_a_clean_build(game, 
 def test_maps_and_their_images_may_be_other_rules_outputs(game):
     game.asset("copied/level.tmx", LEVEL)
     game.asset("copied/t.tsx", TILESET.format("", "t.png"))
-    game.asset("copied/t.png", png(noise((8, 8))))
+    game.asset("copied/t.png", encoded(noise((8, 8))))
     game.asset("own.tmx", tmx(TILESET.format("", "../built/copied/t.png") + layer(1)))
     game.settings(PACK + '[[pack]]\nname = "chained"\nscenes = ["built:copied/*"]')
     game.doit("strict=true")
@@ -125,7 +126,7 @@ def test_a_damaged_map_fails_its_own_pack_and_says_why(game):
         "pointer.tmx": ("version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         "cut.tmx": ("\n\n" + LEVEL[:-9], "3: error: this is not valid XML"),
         "cut.tmj": ('{\n"layers": [', "2: error: this is not valid JSON"),
-        "picture.tmx": (png(noise((4, 4))), "not Unicode text"),
+        "picture.tmx": (encoded(noise((4, 4))), "not Unicode text"),
         "other.tmx": ("<svg/>", "not a Tiled or LDtk map"),
         "entity.tmx": ('<!DOCTYPE map [<!ENTITY a "b">]><map/>', "XML entities"),
         "default.tmx": ('<!DOCTYPE map [<!ATTLIST object name CDATA "b">]><map/>', "XML entities"),
@@ -158,7 +159,7 @@ def test_a_damaged_map_fails_its_own_pack_and_says_why(game):
         "old.ldtk": (json.dumps({"jsonVersion": "0.9.3", "defs": {}, "levels": []}), "of LDtk 0.9.3"),
         "twice.tmx": (tmx(layer(0)), "this file and twice.tmj both give the scene 'twice'"),
     }
-    game.asset("t.png", png(noise((600, 600))))
+    game.asset("t.png", encoded(noise((600, 600))))
     game.asset(
         "twice.tmj",
         json.dumps(

@@ -13,7 +13,8 @@ from PIL import Image
 
 from pipeline.pack import open_pack
 from tests.game import Game
-from tests.generators.pack.drawing import differing, draw, noise, pictures, png, rasterize, values
+from tests.generators.pack.drawing import differing, draw, noise, pictures, rasterize, values
+from tests.pictures import encoded
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -37,7 +38,7 @@ TILES = """
 TILESETS = """<tileset firstgid="1" source="sets/sheet.tsx"/>
 <tileset firstgid="10" name="tall"><tileoffset x="3" y="-2"/>
  <tile id="4"><image source="art/tall.png"/></tile></tileset>"""
-TALL = base64.b64encode(png(noise((8, 20)))).decode()
+TALL = base64.b64encode(encoded(noise((8, 20)))).decode()
 EMBEDDED = f'format="png"><data encoding="base64">{TALL}</data></image>'
 GIDS = [0, 1, 2, 3, 4, 5, 6, 14]
 OBJECTS = """<objectgroup name="things">
@@ -157,10 +158,10 @@ def built(tmp_path_factory):
     game = Game(tmp_path_factory.mktemp("tiled"))
     sheet = noise((54, 37))
     sheet.paste("#ff00ff", (4, 4, 45, 9))
-    game.asset("art/sheet.png", png(sheet))
+    game.asset("art/sheet.png", encoded(sheet))
     tall = Image.new("RGBA", (12, 28))
     tall.paste(noise((8, 22), 1), (1, 4))
-    game.asset("art/tall.png", png(tall))
+    game.asset("art/tall.png", encoded(tall))
     game.asset("sets/sheet.tsx", SHEET.format("", TILES))
     game.asset(
         "sets/crate.tx",
@@ -171,10 +172,10 @@ def built(tmp_path_factory):
     )
     for name, text in DRAWN.items():
         game.asset(f"{name}.tmx", text)
-    encoded = "".join(
+    by_encoding = "".join(
         f'<layer width="6" height="5"><data {how}>{data}</data></layer>' for how, data in ENCODED.items()
     )
-    game.asset("encodings.tmx", tmx(encoded).encode("utf-16"))
+    game.asset("encodings.tmx", tmx(by_encoding).encode("utf-16"))
     game.asset("data.tmx", tmx(DATA).replace("\n", "\r\n").encode("utf-8-sig"))
     game.asset("slanted.tmx", tmx(DATA, 'orientation="isometric"', (32, 16)))
     game.asset("oblique.tmj", json.dumps(JSON_MAP))

@@ -1,16 +1,10 @@
 """Small projects of textures."""
 
-import io
 import json
 
 import numpy as np
-from PIL import Image
 
-
-def png(rows):
-    file = io.BytesIO()
-    Image.fromarray(np.asarray(rows, np.uint8)).save(file, "PNG")
-    return file.getvalue()
+from tests.pictures import encoded
 
 
 def scene(width, height, alpha=False):
@@ -27,7 +21,7 @@ def scene(width, height, alpha=False):
 
 def add(game, name, rows, **keys):
     """Add the image `name`.png and a table that converts it."""
-    game.asset(f"{name}.png", png(rows))
+    game.asset(f"{name}.png", encoded(rows))
     add_table(game, "textures", files=[f"{name}.png"], **keys)
 
 

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.generators.textures.project import add, add_table, png, scene
+from tests.generators.textures.project import add, add_table, scene
 from tests.generators.textures.readers import pixels
+from tests.pictures import encoded
 
 SVG = """<svg xmlns="http://www.w3.org/2000/svg" width="4" height="2">
 <rect width="2" height="2" fill="#c80a14"/></svg>"""
@@ -50,7 +51,7 @@ def test_only_an_edited_image_is_encoded_again_and_the_bytes_are_those_of_a_clea
     for format in "bc7", "etc2", "astc5x5", "webp":
         add(game, format, scene(300, 240, alpha=True), format=format, quality=10)
     game.doit()
-    game.asset("etc2.png", png(scene(300, 240)))
+    game.asset("etc2.png", encoded(scene(300, 240)))
     assert game.doit().built == ["textures etc2.ktx2"]
     shipped = game.shipped()
     game.doit("-a", "-n", "1")
@@ -69,7 +70,7 @@ def test_what_a_format_loses_or_an_api_refuses_is_a_warning(game):
 
 
 def test_a_bad_image_fails_alone_and_by_name(game):
-    good = png(scene(8, 8))
+    good = encoded(scene(8, 8))
     header = b"IHDR" + struct.pack(">2I5B", 60000, 60000, 8, 6, 0, 0, 0)
     problems = {
         "empty": (b"", "empty"),
@@ -77,7 +78,7 @@ def test_a_bad_image_fails_alone_and_by_name(game):
         "text": (b"Not a picture at all.", "not an image"),
         "pointer": (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "Git LFS"),
         "huge": (good[:12] + header + struct.pack(">I", zlib.crc32(header)) + good[33:], "limit"),
-        "wide": (png(np.zeros((1, 16384, 3))), "webp holds at most 16383 pixels a side"),
+        "wide": (encoded(np.zeros((1, 16384, 3))), "webp holds at most 16383 pixels a side"),
     }
     for name, (content, _) in problems.items():
         game.asset(f"{name}.png", content)

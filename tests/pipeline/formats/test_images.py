@@ -12,6 +12,7 @@ from PIL import Image
 from pipeline.errors import AssetError
 from pipeline.formats.images import read_image
 from tests.game import need
+from tests.pictures import encoded
 
 RED, BLUE, CLEAR = (255, 0, 0, 255), (0, 0, 255, 255), (0, 0, 0, 0)
 
@@ -29,12 +30,6 @@ def by_pypng(path):
     depth = info["bitdepth"]
     samples = (v >> 8 if depth == 16 else v * 255 // (2**depth - 1) for row in rows for v in row)
     return (width, height), bytes(samples)
-
-
-def encoded(image, kind, **how):
-    file = io.BytesIO()
-    image.save(file, kind, **how)
-    return file.getvalue()
 
 
 @pytest.fixture
