@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta
@@ -11,6 +12,12 @@ from pipeline.formats.images import MAX_SIDE, read_image
 from pipeline.formats.textures import Container, Encoding, Format
 
 Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
+
+# The kinds whose images are pages, which other files of theirs name and measure.
+PAGED = {
+    "atlas": "Set `format`, `mipmaps` or `scales` in the [[atlas]] table instead.",
+    "fonts": "Leave its pages out of this table.",
+}
 
 
 class Textures(Table):
@@ -54,7 +61,17 @@ def rules(project: Project) -> list[Rule]:
         extension = table.encoding().extension
         for path in project.glob(table.files):
             planned.append(Rule(inputs=[path], outputs=[project.built_path(path, extension)], table=table))
+            _warn_of_page(project, table, path)
     return planned
+
+
+def _warn_of_page(project: Project, table: Textures, path: Path) -> None:
+    kind, extension = project.made_by(path), table.encoding().extension
+    may_scale = table.max_size or table.power_of_two or table.multiple_of
+    if kind in PAGED and (path.suffix != extension or may_scale):
+        problem = f"the files of [[{kind}]] describe {project.key(path)}, not this table's {extension} of it"
+        warning = project.error(table, problem, key="files")
+        project.warn(warning.message, warning.path, warning.line, PAGED[kind])
 
 
 def generate(rule: Rule) -> None:
@@ -70,7 +87,6 @@ def generate(rule: Rule) -> None:
             f"Direct3D 11, WebGL and WebGPU refuse {table.format} at {width}x{height}, not a multiple of 4"
         )
         remedy = "Set multiple_of = 4 to scale it, or multiple_of = 1 to keep this size."
-        remedy += "\nAn atlas's page must not be scaled: set `format` in its [[atlas]] table instead."
         rule.warn(problem, source, remedy=remedy)
     loses_alpha = table.format == "jpeg" or (table.format == "bc1" and not encoding.alpha_is_opacity)
     if loses_alpha and not is_opaque(image):

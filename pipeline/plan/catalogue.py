@@ -43,6 +43,9 @@ class Catalogue:
             if folders.output_folder(pattern) != folders.generated
         ]
 
+    def generator_of(self, name: str) -> str | None:
+        return self._makers.get(name, "").partition(":")[0] or None
+
     def answer(self, question: Question) -> Answer:
         def visible(job: str) -> bool:
             return question.asker not in self._origins.get(job, ())

@@ -63,6 +63,10 @@ class Project:
         built = self.built / self.key(path)
         return built if suffix is None else built.with_suffix(suffix)
 
+    def made_by(self, path: AnyPath) -> str | None:
+        """The kind or the generator that writes a `built:` glob's match; None for a source."""
+        return self._catalogue.generator_of(self._folders.name(path))
+
     def glob(self, patterns: str | Sequence[str], below: AnyPath | None = None) -> list[Path]:
         """The files that match, sorted by key. `below` names a folder to search instead of the sources."""
         listed = [patterns] if isinstance(patterns, str) else patterns
@@ -156,6 +160,21 @@ class Project:
             remedy = "`built:` matches what other rules write under the current options."
         elif (self.root / folder / pattern).is_dir():
             remedy = f"That is a folder: write '{pattern.rstrip('/')}/**' for the files in it."
+        elif below is None:
+            remedy = self._correction(globs.tidy(pattern)) or remedy
         severity = "error" if globs.is_plain(globs.tidy(pattern)) else "warning"
         problem = self.error(table, f"'{pattern}' matches no file", remedy, key)
         self._notes.problems.append((severity, problem, in_doubt))
+
+    def _correction(self, glob: str) -> str:
+        """For a glob that starts too high, has the wrong letter case, or means an output."""
+        short = glob.removeprefix(f"{self._folders.source}/").lstrip("/")
+        if self._sources.matching(short):
+            return f"Globs start below the source folder: write '{short}'."
+        matches = globs.matcher(short.lower())
+        if key := next((key for key in self._sources.keys if matches(key.lower())), None):
+            return f"Letter case counts, and there is '{key}'."
+        for start in (f"{self._folders.built}/", "build:", "built/"):
+            if glob.startswith(start):
+                return f"For other rules' outputs, write '{BUILT}{glob.removeprefix(start)}'."
+        return ""

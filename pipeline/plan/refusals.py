@@ -32,10 +32,11 @@ class Claims:
         self._added: set[tuple[str, str]] = set()
         for job in jobs:
             for number, output in enumerate(job.outputs):
-                cause = job.inputs[number] if job.generator == MIRROR else job.subject
-                self._claim(
-                    output, f"{job.name.partition(':')[0]} from {cause}" if cause != output else job.name
-                )
+                if job.generator == MIRROR or len(job.inputs) == 1:
+                    source = job.inputs[number if job.generator == MIRROR else 0]
+                    self._claim(output, f"{job.name.partition(':')[0]} from {source}")
+                else:
+                    self._claim(output, job.name)
 
     def add(self, job: str, outputs: list[str]) -> None:
         """For what an output pattern matched, which a job may report more than once."""

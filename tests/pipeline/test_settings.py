@@ -103,3 +103,19 @@ def test_sources_may_lie_outside_the_root(game, tmp_path):
     game.settings("[project]\nsource = '../art'")
     game.doit()
     assert game.shipped() == {"a.dat": b"a"}
+
+
+def test_a_glob_that_nearly_matches_is_corrected(game):
+    add_kinds(game)
+    game.asset("Text/a.txt", "a")
+    game.settings("[[convert]]\nfiles = ['assets/source/Text/*', 'text/*', 'build:*.a', 'assets/built/*.b']")
+    output = game.doit().output
+    for remedy in ("write 'Text/*'", "there is 'Text/a.txt'", "write 'built:*.a'", "write 'built:*.b'"):
+        assert remedy in output
+
+
+def test_a_clash_of_two_tables_names_their_rules(game):
+    game.asset("a.txt", "a")
+    game.asset("b.txt", "b")
+    game.settings("[[embed]]\nname = 'x'\nfiles = '*'\n[[ids]]\nname = 'x'\nfiles = '*'")
+    assert "by ids:generated:x.h, and by embed:generated:x.c." in game.doit(fails=True).output

@@ -105,3 +105,18 @@ def test_keys_that_do_not_go_together_are_refused(game, keys, problem):
     output = game.doit(fails=True).output
     assert "assets.toml:1: error:" in output
     assert problem in output
+
+
+def test_converting_an_atlass_pages_warns_that_its_json_does_not_follow(game):
+    game.asset("s/a.png", png(scene(8, 8)))
+    game.asset("s/b.png", png(scene(8, 4)))
+    game.asset("loose.png", png(scene(8, 8)))
+    add_table(game, "atlas", name="s", files="s/*", max_size=8, intermediate=True)
+    add_table(game, "textures", files=["built:s*.png", "built:loose.png"], format="bc1")
+    add_table(game, "atlas", name="t", files="s/*", intermediate=True)
+    add_table(game, "textures", files="built:t*.png", quality=100)  # the same names and sizes
+    warnings = {line for line in game.doit().output.splitlines() if "warning" in line}
+    assert warnings == {
+        f"assets.toml:7: warning: the files of [[atlas]] describe {page}, not this table's .ktx2 of it"
+        for page in ("s.png", "s-1.png")
+    }
