@@ -73,9 +73,10 @@ class Watcher:
         self._announce()
         if workspace := self._session.workspace:
             self._changes.listen(workspace.settings)
+        source = f"{workspace.folders.source}/" if workspace else ()
         self._changes.compare_with(survey)
         for name, mark in survey.inputs.items():
-            if _stays_loaded(name):
+            if not name.startswith(source) and _stays_loaded(name):
                 self._loaded_code.setdefault(name, mark)
         gc.collect()  # the last plan's tasks, now and not during the next save
 
