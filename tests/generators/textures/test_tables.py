@@ -108,9 +108,9 @@ def test_keys_that_do_not_go_together_are_refused(game, keys, problem):
 
 
 def test_converting_an_atlass_pages_warns_that_its_json_does_not_follow(game):
-    game.asset("s/a.png", png(scene(8, 8)))
-    game.asset("s/b.png", png(scene(8, 4)))
-    game.asset("loose.png", png(scene(8, 8)))
+    game.asset("s/a.png", encoded(scene(8, 8)))
+    game.asset("s/b.png", encoded(scene(8, 4)))
+    game.asset("loose.png", encoded(scene(8, 8)))
     add_table(game, "atlas", name="s", files="s/*", max_size=8, intermediate=True)
     add_table(game, "textures", files=["built:s*.png", "built:loose.png"], format="bc1")
     add_table(game, "atlas", name="t", files="s/*", intermediate=True)
