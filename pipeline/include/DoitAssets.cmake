@@ -57,7 +57,8 @@ function(doit_assets)
   foreach(target IN LISTS arg_TARGET)
     add_dependencies(${target} ${name})
     _doit_assets_add_sources(${target} "${sources}")
-    target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${generated}>")
+    target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${generated}>"
+                               "$<BUILD_INTERFACE:${CMAKE_CURRENT_FUNCTION_LIST_DIR}>") # for asset_pack.h
     set_target_properties(${target} PROPERTIES DOIT_ASSETS_BUILT "${built}" DOIT_ASSETS_GENERATED "${generated}")
   endforeach()
 endfunction()

@@ -171,7 +171,7 @@ end
 
 local function add_sources(sources, generated)
     files(sources)
-    includedirs { generated }
+    includedirs { generated, here } -- asset_pack.h is here
     for _, source in ipairs(sources) do
         local resource = source:match("([^/]+)%.rc$")
         if resource then -- gmake would compile it before it has made the folder for the result

@@ -56,7 +56,7 @@ def provide_premake(game):
 
 
 def write_main(game, *names, file="main.c"):
-    includes = "".join(f'#include "{name}.h"\n' for name in names)
+    includes = "".join(f'#include "{name}.h"\n' for name in ("asset_pack", *names))
     prints = "".join(f'printf(" %d %d", {name.upper()}, {name}());' for name in names)
     game.write(
         file, f"#include <stdio.h>\n{includes}int main(void) {{ printf(ABOUT); {prints} return 0; }}\n"

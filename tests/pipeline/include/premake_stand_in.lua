@@ -100,7 +100,7 @@ function actions.gmake()
             for _, file in ipairs(each.files) do
                 local object = file:match("([^/]+)%.c$") .. ".o"
                 table.insert(rules, ("%s: %s\n%s: %s"):format(program, object, object, near(file)))
-                table.insert(rules, ("\tcc -MD -MP -I%s -c -o $@ $<"):format(near(each.includedirs[1])))
+                table.insert(rules, ("\tcc -MD -MP -I%s -I'%s' -c -o $@ $<"):format(near(each.includedirs[1]), each.includedirs[2]))
             end
         end
         io.writefile(("build/%s.make"):format(name), table.concat(rules, "\n") .. "\n")
