@@ -5,6 +5,7 @@ import msgspec
 from pipeline.errors import AssetError
 from pipeline.scan.globs import pattern_matcher
 from pipeline.scan.hashes import digest
+from pipeline.settings.folders import fold, folders_above
 
 MIRROR = "mirror"
 
@@ -55,6 +56,22 @@ class Plan(msgspec.Struct):
     def outputs_of(self, job: Job) -> list[str]:
         """The declared ones, and then those that its patterns are forecast to match."""
         return job.outputs + self.forecasts.get(job.name, [])
+
+    def in_the_way(self, names: list[str]) -> list[str]:
+        """Those of some other files that could not lie beside the outputs on every system."""
+        files = set(map(fold, self.makers))
+        taken = files | folders_above(files)
+        patterned = [job for job in self.jobs if job.patterns]
+
+        def is_respelt(name: str) -> bool:
+            alike = (pattern_matcher(fold(each))(fold(name)) for job in patterned for each in job.patterns)
+            return any(alike) and not any(job.may_write(name) for job in patterned)
+
+        return [
+            name
+            for name in names
+            if fold(name) in taken or not files.isdisjoint(folders_above([fold(name)])) or is_respelt(name)
+        ]
 
     def digest(self) -> str:
         return digest(msgspec.json.encode([self.jobs, [str(each) for each in self.warnings]]))

@@ -98,10 +98,10 @@ class Build:
 
     def _remove_orphans(self) -> Result:
         assert self.plan
-        if self._blind:
-            return Result()
         planned = self.plan.makers
         orphans = [name for name, _ in self.workspace.ledger.items() if name not in planned]
+        if orphans and self._unsettled(self.plan):  # the next plan may want them after all
+            orphans = self.plan.in_the_way(orphans)
         return Result(removed=self.work.publisher.remove(orphans), warnings=self._unsaid(self.plan.warnings))
 
     def _finish(self) -> Result:

@@ -142,3 +142,13 @@ def test_a_page_that_broke_the_plan_stops_doing_so_once_it_is_no_longer_made(gam
     game.asset("book.txt", "x")
     game.doit()
     assert game.shipped() == {"book-0.out": b"x", "book-0.page": b"x", "book-1.out": b"in the way"}
+
+
+def test_a_lost_forecast_does_not_remove_what_is_made_from_the_pages(game):
+    game.settings(PAGES)
+    game.asset("book.txt", "x y")
+    game.doit()
+    before = (game.built / "book-1.tex").stat().st_mtime_ns
+    game.settings(PAGES.replace("true", "false"))
+    assert "removed book-1.tex" not in game.doit().output
+    assert (game.built / "book-1.tex").stat().st_mtime_ns == before

@@ -80,7 +80,6 @@ class Editor:
         self.settings = {"tag": "", "hidden": "false", "ignore": ""}
         self.mine = set()  # what we put in the built folder, which must never be lost
         self.branches = []
-        self.moved = False
         self.excused = False  # until a build succeeds, a rule may run and change nothing
         self.ledger_hurt = False  # from now on, the trash may hold outputs
         game.write("generators/step_generator.py", GENERATOR)
@@ -136,8 +135,7 @@ class Editor:
         choices = {"tag": ["", "+"], "hidden": ["false", "true"], "ignore": ["", "'x/**'"]}
         key = self.dice.choice(list(choices))
         self.settings[key] = self.dice.choice(choices[key])
-        self.moved |= key == "hidden"  # the same pages, in another place
-        self.excused |= self.moved
+        self.excused |= key == "hidden"  # the same pages, in another place
         self.game.settings(SETTINGS.format(**self.settings))
 
     def code(self):
@@ -239,8 +237,7 @@ def test_random_edits(game, tmp_path, seed, cached):
 
         both = before.keys() & after.keys()
         same = {place for place in both if before[place][0] == after[place][0]}
-        # Pages in a new place have no forecast, so what is made from them is removed and made again.
-        assert editor.moved or all(before[place] == after[place] for place in same), context
+        assert all(before[place] == after[place] for place in same), context
         changed = [key for _, key in (before.keys() | after.keys()) - same]
         for line in result.built + result.restored:
             output = line.partition(" ")[2]
@@ -254,7 +251,7 @@ def test_random_edits(game, tmp_path, seed, cached):
         assert editor.ledger_hurt or trash <= editor.mine, context
         if not failing:
             assert game.shipped() == clean_build(game, tmp_path / "clean", editor.platform), context
-            editor.excused = editor.moved = False
+            editor.excused = False
             if editor.ledger_hurt:  # start afresh, so that the trash is checked again
                 shutil.rmtree(game.root / ".doit-assets/trash", ignore_errors=True)
                 for folder, key in after:
