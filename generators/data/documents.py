@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,15 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from pipeline import AssetError
+from pipeline.formats.syntax import json_error, parse_toml
 from pipeline.formats.text import read_text
 
 from .cells import as_type
 from .settings import SCALARS, WHOLE_FILE, Data
 
 MAX_DEPTH = 64
-DEEP_KEY = re.compile(
-    r"""(?m)(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){65}"""
-)
 UNWRITABLE = {"c": re.compile("[\0\ud800-\udfff]"), "json": re.compile("[\ud800-\udfff]")}
 
 
@@ -42,32 +39,7 @@ def _parse_json(text: str, path: Path) -> Any:
     try:
         return json.loads(text, object_pairs_hook=unique)
     except json.JSONDecodeError as error:
-        remedy = syntax_remedy(text, error.lineno)
-        if text.startswith(("//", "/*"), error.pos):
-            remedy = "JSON has no comments. Remove it, or use YAML or TOML."
-        elif re.search(r",\s*[]}]\Z", text[max(0, error.pos - 200) : error.pos + 1]):
-            remedy = "JSON allows no comma after the last item. Remove it."
-        message = f"invalid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
-        raise AssetError(message, path, error.lineno, remedy) from None
-
-
-def _parse_toml(text: str, path: Path) -> Any:
-    # The parser takes time and memory quadratic in the parts of a dotted key.
-    if DEEP_KEY.search(text):
-        raise RecursionError
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        place = re.search(r"at line (\d+)", str(error))
-        line = int(place[1]) if place else text.count("\n") + 1
-        raise AssetError(f"invalid TOML: {error}", path, line, syntax_remedy(text, line)) from None
-
-
-def syntax_remedy(text: str, line: int) -> str:
-    """Names the one mistake that cannot be seen in an editor."""
-    if "\xa0" in "".join(text.split("\n")[max(0, line - 2) : line]):
-        return "Replace the no-break space here with an ordinary one."
-    return "Correct the syntax."
+        raise json_error(error, path) from None
 
 
 def _parse_yaml(text: str, path: Path) -> Any:
@@ -80,7 +52,7 @@ PARSERS: dict[str, Callable[[str, Path], Any]] = {
     ".json": _parse_json,
     ".yaml": _parse_yaml,
     ".yml": _parse_yaml,
-    ".toml": _parse_toml,
+    ".toml": parse_toml,
 }
 
 

@@ -9,9 +9,10 @@ from typing import Any
 import yaml
 
 from pipeline import AssetError
+from pipeline.formats.syntax import CORRECT_IT, syntax_error
 
 from .cells import HEXADECIMAL, INTEGER, REAL
-from .documents import MAX_DEPTH, Spelled, syntax_remedy
+from .documents import MAX_DEPTH, Spelled
 from .settings import WHOLE_FILE
 
 MAX_REPEATED = 20_000_000  # what aliases may add, in characters
@@ -61,10 +62,10 @@ class YamlReader:
             mark = getattr(error, "problem_mark", None)
             problem = getattr(error, "problem", None) or str(error).splitlines()[0]
             line = mark.line + 1 if mark else 1
-            remedy = syntax_remedy(text, line)
+            remedy = CORRECT_IT
             if text.split("\n")[min(line - 1, text.count("\n"))].lstrip(" ").startswith("\t"):
                 remedy = "Indent with spaces: YAML allows no tabs there."
-            raise AssetError(f"invalid YAML: {problem}", self.path, line, remedy) from None
+            raise syntax_error("YAML", problem, text, self.path, line, remedy) from None
         for field, code in self.codes:
             code.is_code = field in self.text_fields
         documents = [document for document in documents if document is not None]

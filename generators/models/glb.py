@@ -7,19 +7,19 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-import msgspec
-
 from pipeline import AssetError
 from pipeline.formats.placeholders import refuse_placeholder
+from pipeline.formats.syntax import parse_json
 from pipeline.formats.text import read_text
 
 Json = dict[str, Any]
 Bytes = bytes | memoryview
 MOST_BYTES = 2**32 - 1
+EXPORT_AGAIN = "Export it again."
 
 
 def damaged(path: Path, problem: object, line: int | None = None) -> AssetError:
-    return AssetError(f"cannot read this model: {problem}", path, line, "Export it again.")
+    return AssetError(f"cannot read this model: {problem}", path, line, EXPORT_AGAIN)
 
 
 def read_document(path: Path) -> tuple[Json, int]:
@@ -38,13 +38,14 @@ def read_document(path: Path) -> tuple[Json, int]:
                 raise damaged(path, f"it is glTF {version}, not glTF 2")
             if max(length, 20 + size) > path.stat().st_size:
                 raise damaged(path, "it is cut short")
-            text, end = file.read(size).rstrip(b"\0"), 20 + size
-        else:
-            text, end = read_text(path).encode(), 0
+            chunk = file.read(size).rstrip(b"\0")
     try:
-        return msgspec.json.decode(text, type=Json), end
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        document = parse_json(chunk.decode() if binary else read_text(path), path, EXPORT_AGAIN)
+    except (UnicodeError, RecursionError) as error:
         raise damaged(path, error) from None
+    if not isinstance(document, dict):
+        raise damaged(path, "its JSON is not an object")
+    return document, 20 + size if binary else 0
 
 
 def read_binary_chunk(path: Path, start: int) -> bytes:

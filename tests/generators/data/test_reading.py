@@ -191,7 +191,7 @@ BAD = {
     "long-name.json": (json.dumps({"k" * 2000: {"a": 1}}), "", ": error: the names that lead to 'kkk"),
     "hex-number.toml": ("a = 0x" + "f" * 5000, "", ": error: a is too long for a number"),
     "inline.toml": ("a = {" + "a." * 50_000 + "a = 1}", "", ": error: the data is nested too deeply"),
-    "syntax.json": ("[\n1\n2]", "", ":3: error: invalid JSON"),
+    "syntax.json": ("[\n1\n2]", "", ":3: error: this is not valid JSON"),
     "keys.json": ('{"a": 1, "a": 2}', "", ": error: an object has the key 'a' twice"),
     "value.json": ('[{"s": {"hp": "x"}}]', 'types = { hp = "int" }', ": error: [0].s.hp is not a number"),
     "nul.json": ('{"a": "x\\u0000y"}', "", ": error: a holds U+0000"),
@@ -203,9 +203,9 @@ BAD = {
     "cycle.yaml": ("a: &a [*a]", "", ":1: error: *a refers to nothing"),
     "again.yaml": ("a: 1\na: 2\n", "", ":2: error: the key 'a' appears twice"),
     "tag.yaml": ("a: !include b.yaml", "", ":1: error: the tag !include has no meaning"),
-    "tab.yaml": ("a:\n\tb: 1\n", "", ":2: error: invalid YAML"),
+    "tab.yaml": ("a:\n\tb: 1\n", "", ":2: error: this is not valid YAML"),
     "nan.toml": ("a = nan", 'to = "json"', ": error: a is nan, which JSON cannot hold"),
-    "broken.toml": ("a = 1\nb =\n", "", ":2: error: invalid TOML"),
+    "broken.toml": ("a = 1\nb =\n", "", ":2: error: this is not valid TOML"),
     "other.xml": ("<a/>", "", ": error: [[data]] reads only .csv"),
 }
 
