@@ -1,11 +1,11 @@
 """The files that a model refers to: buffers, textures and material libraries."""
 
-import os
 import re
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from pipeline import AssetError, Project
+from pipeline.formats.references import beside, existing
 
 from . import glb, ply_header, wavefront
 
@@ -21,15 +21,11 @@ def locate(name: str, referrer: Path, roots: Roots, line: int | None = None) -> 
     """The file that `referrer` means by `name`."""
     if PureWindowsPath(name).anchor or re.match(r"\w+://", name):
         remedy = "Copy the file into the project, and export with relative paths."
-        raise AssetError(f"this refers to {name}, which is not a relative path", referrer, line, remedy)
-    path = Path(os.path.normpath(referrer.parent / name.replace("\\", "/")))
-    if not any(map(path.is_relative_to, roots)):
+        raise AssetError(f"this refers to '{name}', which is not a relative path", referrer, line, remedy)
+    if not any(map(beside(referrer, name).is_relative_to, roots)):
         remedy = "Copy the file into the project, and export the model again."
-        raise AssetError(f"this refers to {name}, which is outside the project", referrer, line, remedy)
-    if not os.path.isfile(path):
-        remedy = "Add the file, or correct the name; letter case counts."
-        raise AssetError(f"this refers to {name}, which is missing", referrer, line, remedy)
-    return path
+        raise AssetError(f"this refers to '{name}', which is outside the project", referrer, line, remedy)
+    return existing(referrer, name, line)
 
 
 def referenced_files(project: Project, path: Path) -> list[Path]:

@@ -7,8 +7,8 @@ from itertools import chain
 from pathlib import Path
 
 from pipeline import AssetError, Project, Rule
+from pipeline.formats.references import beside
 
-from .documents import beside
 from .references import PROJECT_SUFFIX, SUFFIXES, direct_references, listed_folders
 from .settings import PackTable
 

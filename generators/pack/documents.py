@@ -1,6 +1,5 @@
-"""What the readers of both editors' files share: JSON, checked types, and paths to other files."""
+"""What the readers of both editors' files share: JSON, checked types and colours."""
 
-import os
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -61,19 +60,6 @@ def typed(document: object, kind: type[T], path: Path) -> T:
     """The document as `kind`. Numbers may be text, as they are in XML."""
     with checking(path):
         return msgspec.convert(document, kind, strict=False)
-
-
-def beside(path: Path, reference: str) -> Path:
-    """The file that the one at `path` calls `reference`."""
-    return Path(os.path.normpath(path.parent / reference.replace("\\", "/")))
-
-
-def existing(path: Path, reference: str) -> Path:
-    found = beside(path, reference)
-    if not os.path.isfile(found):
-        remedy = "Restore that file, or locate it again in the editor."
-        raise AssetError(f"it refers to '{reference}', which does not exist", path, remedy=remedy)
-    return found
 
 
 def rgba(colour: str | None, default: int = 0) -> int:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline import AssetError
+from pipeline.formats.references import existing
 from pipeline.pack import (
     FLIP_X,
     FLIP_Y,
@@ -21,7 +22,7 @@ from pipeline.pack import (
     Scene,
 )
 
-from .documents import SAVE_AGAIN, existing, rgba, typed
+from .documents import SAVE_AGAIN, rgba, typed
 from .draft import Draft
 from .geometry import enclosing, stand
 from .ldtk_fields import Fields

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from pipeline import AssetError
+from pipeline.formats.references import existing
 from pipeline.pack import Layer, Object, Point, Property, PropertyKind, Shape
 
-from .documents import SAVE_AGAIN, existing, rgba, typed
+from .documents import SAVE_AGAIN, rgba, typed
 from .draft import Draft
 from .geometry import project_outline, projected
 from .limits import VALUES

@@ -4,11 +4,12 @@ from bisect import bisect_right
 from pathlib import Path
 
 from pipeline import AssetError
+from pipeline.formats.references import existing
 from pipeline.pack import (
     Point,
 )
 
-from .documents import SAVE_AGAIN, existing, typed
+from .documents import SAVE_AGAIN, typed
 from .draft import Draft
 from .tiled_files import TiledMap, TiledTileset
 from .tiled_objects import Templates, load_tiled

@@ -359,9 +359,9 @@ def test_bad_models_are_errors_that_name_them_and_the_rest_is_built(game, tmp_pa
     glb = (game.built / "m/parts.glb").read_bytes()
     stl = (game.source / "m/text.stl").read_bytes()
     bad = {
-        "missing.gltf": (gltf("gone.bin"), "gone.bin, which is missing"),
-        "outside.gltf": (gltf("..%2F../../outside.bin"), "outside.bin, which is outside the project"),
-        "absolute.gltf": (gltf(str(tmp_path / "outside.bin")), "outside.bin, which is not a relative path"),
+        "missing.gltf": (gltf("gone.bin"), "'gone.bin', which does not exist"),
+        "outside.gltf": (gltf("..%2F../../outside.bin"), "outside.bin', which is outside the project"),
+        "absolute.gltf": (gltf(str(tmp_path / "outside.bin")), "outside.bin', which is not a relative path"),
         "short.gltf": (gltf("short.bin"), "short.bin has 4 bytes of 36"),
         "texture.gltf": (gltf(images=["cut.png"]), "its texture cut.png"),
         "overrun.gltf": (gltf().replace(b'"count": 3', b'"count": 4'), "accessor 0 ends beyond"),
@@ -372,7 +372,7 @@ def test_bad_models_are_errors_that_name_them_and_the_rest_is_built(game, tmp_pa
         "cut.glb": (glb[:-8], "cut short"),
         "empty.obj": (b"", "empty"),
         "pointer.stl": (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
-        "no library.obj": ("mtllib gone.mtl\n" + TRIANGLE, ":1: error: this refers to gone.mtl"),
+        "no library.obj": ("mtllib gone.mtl\n" + TRIANGLE, ":1: error: this refers to 'gone.mtl'"),
         "index.obj": (
             TRIANGLE + "f 1 \\\n2 3\n\nf 1 2 4\n",
             ":11: error: cannot read this model: a face refers",
@@ -401,7 +401,7 @@ def test_bad_models_are_errors_that_name_them_and_the_rest_is_built(game, tmp_pa
     result = other.doit(fails=True)
     for key, (_, problem) in bad.items():
         assert problem in messages(result, key), key
-    assert ":2: error: this refers to C:\\art\\paint.png" in messages(result, "paint.mtl")
+    assert ":2: error: this refers to 'C:\\art\\paint.png'" in messages(result, "paint.mtl")
     assert list(other.shipped()) == ["fine.glb"]
 
 
