@@ -8,6 +8,7 @@ from pathlib import Path
 from PIL import Image, ImageChops
 
 from pipeline import AssetError, Rule
+from pipeline.formats.pixels import is_opaque
 
 from .glb import Json
 from .model import Model
@@ -87,7 +88,7 @@ def add_material(rule: Rule, model: Model, material: Material) -> int:
         colour, mask = pixels("map_kd"), pixels("map_d")
         assert mask
         alpha = mask.getchannel("A")
-        if alpha.getextrema()[0] == 255 and paths["map_d"] != paths.get("map_kd"):
+        if is_opaque(mask) and paths["map_d"] != paths.get("map_kd"):
             alpha = mask.convert("L")
         return _merged([*(colour.split()[:3] if colour else [None] * 3), alpha])
 

@@ -9,7 +9,8 @@ from PIL import ExifTags, Image
 
 from pipeline import AssetError, Rule
 from pipeline.formats.images import read_image
-from pipeline.formats.pixels import fit, resize
+from pipeline.formats.normal_maps import unit_normals
+from pipeline.formats.pixels import fit, is_opaque, resize
 
 from .glb import Json
 from .model import Model
@@ -30,7 +31,7 @@ def read_texture(path: Path, model: Path, name: str) -> Image.Image:
 
 
 def encode(image: Image.Image, kind: str = "png") -> bytes:
-    if kind == "jpeg" or image.getchannel("A").getextrema()[0] == 255:
+    if kind == "jpeg" or is_opaque(image):
         image = image.convert("RGB")
     file = io.BytesIO()
     # Full-size chroma, because a data texture's channels have nothing to do with each other.
@@ -84,16 +85,7 @@ def _shrunk(image: Image.Image, max_size: int | None, uses: set[str]) -> Image.I
         small.putalpha(image.getchannel("A").resize(size, Image.Resampling.HAMMING))
         return small
     small = resize(image, size, srgb=False)
-    return _renormalised(small) if "normal" in uses else small
-
-
-def _renormalised(image: Image.Image) -> Image.Image:
-    import numpy as np
-
-    pixels = np.array(image)
-    normals = pixels[..., :3] / np.float32(127.5) - 1
-    pixels[..., :3] = np.rint((normals / np.linalg.norm(normals, axis=2, keepdims=True) + 1) * 127.5)
-    return Image.fromarray(pixels)
+    return unit_normals(small) if "normal" in uses else small
 
 
 def _uses(document: Json) -> dict[int, set[str]]:

@@ -4,10 +4,10 @@ import itertools
 
 from PIL import Image, ImageFilter
 
+from pipeline.formats.normal_maps import unit_normals, with_z
 from pipeline.formats.pixels import (
     Size,
     Step,
-    each_pixel,
     is_opaque,
     premultiply,
     resize_in_steps,
@@ -23,10 +23,10 @@ def make_levels(image: Image.Image, size: Size, encoding: Encoding) -> list[Imag
     steps = _steps(image.size, size, encoding.mipmaps)
     levels = []
     if steps:
-        source = _with_z(image) if encoding.normal_map else image
+        source = with_z(image) if encoding.normal_map else image
         levels = resize_in_steps(source, steps, srgb=encoding.is_colour, weighted=encoding.alpha_is_opacity)
     if encoding.normal_map:
-        levels = [_unit_normals(level) for level in levels]
+        levels = [unit_normals(level) for level in levels]
     if encoding.alpha_cutoff is not None:
         cutoff = first_drawn(encoding.alpha_cutoff)
         coverage = _coverages(image)[cutoff]
@@ -67,30 +67,6 @@ def _without_fringes(level: Image.Image, encoding: Encoding) -> Image.Image:
         bleed(bled, BLEED_REACH)
         return Image.composite(bled, level, near)
     return level
-
-
-def _axes(image: Image.Image) -> list[Image.Image]:
-    return [image.getchannel(band).point([v / 127.5 - 1 for v in range(256)], "F") for band in "RGB"]
-
-
-def _as_band(axis: Image.Image) -> Image.Image:
-    return axis.point(lambda value: value * 127.5 + 128).convert("L")
-
-
-def _with_z(image: Image.Image) -> Image.Image:
-    """A two-channel normal map leaves blue empty, which would read as pointing into the surface."""
-    red, green, blue, alpha = image.split()
-    if blue.getbbox():
-        return image
-    z = each_pixel(lambda x, y: abs(1 - x * x - y * y) ** 0.5, *_axes(image)[:2])
-    return Image.merge("RGBA", [red, green, _as_band(z), alpha])
-
-
-def _unit_normals(image: Image.Image) -> Image.Image:
-    axes = _axes(image)
-    length = each_pixel(lambda x, y, z: (x * x + y * y + z * z) ** 0.5, *axes)  # no level stands for 0
-    bands = [_as_band(each_pixel(lambda axis, length: axis / length, axis, length)) for axis in axes]
-    return Image.merge("RGBA", [*bands, image.getchannel("A")])
 
 
 def _coverages(image: Image.Image) -> list[float]:

@@ -17,6 +17,7 @@ from PIL import Image
 
 from tests.game import Game, need, need_npm
 from tests.generators.media import idle_calls, messages
+from tests.pictures import encoded
 
 CORNERS = struct.pack("<9f", 0, 0, 0, 1, 0, 0, 0, 1, 0)
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\nf 1/1 2/2 3/3\n"
@@ -82,12 +83,6 @@ def ply(encoding, faces):
     return head + b"".join(
         struct.pack((">" if "big" in encoding else "<") + row[0], *row[1:]) for row in rows
     )
-
-
-def picture(pixels, format="png", **how):
-    file = io.BytesIO()
-    Image.fromarray(np.array(pixels, np.uint8)).save(file, format, **how)
-    return file.getvalue()
 
 
 def data_uri(data):
@@ -172,13 +167,13 @@ def game(tmp_path_factory):
         "pbrMetallicRoughness": {"baseColorTexture": {"index": 0}, "metallicRoughnessTexture": {"index": 1}},
         "normalTexture": {"index": 2},
     }
-    stripes = picture([[(0, 0, 0), (255, 255, 255)]])
+    stripes = encoded([[(0, 0, 0), (255, 255, 255)]])
     files = {
         "m/parts.gltf": gltf(
             "shape%20one.bin", ["../shared/wood.png", data_uri(stripes), "../shared/wood.png"], **EXTENDED
         ),
         "m/shape one.bin": CORNERS,
-        "shared/wood.png": picture([[(9, 9, 9)]], "jpeg"),
+        "shared/wood.png": encoded([[(9, 9, 9)]], "jpeg"),
         "shared/hum.wav": b"RIFF",
         "m/room.obj": ROOM,
         "m/room windows.OBJ": ROOM.replace("\nv ", "\n \n v\t").replace("\n", " \r\n", 5).encode("utf-16"),
@@ -187,9 +182,9 @@ def game(tmp_path_factory):
         "m/trees.obj": "mtllib trees.mtl\n" + "".join(f"usemtl {n}\n{TRIANGLE}" for n in range(3)),
         "m/trees.mtl": "".join(f"newmtl {n}\nmap_d maps/mask.png\n" for n in range(3)),
         "m/painted.obj": "v 0 0 0 255 0 0\nvt 0.25\nv 1 0 0 1\nvt 1 1 0\nv 0 1 0 # white\nf 1/1 2/2/ +3/1",
-        "m/maps/old leaf.tga": picture([[(0, 200, 0)] * 2], "tga"),
-        "m/maps/mask.png": picture([[0, 255]]),
-        "m/maps/normal.bmp": picture([[(128, 128, 255)]], "bmp"),
+        "m/maps/old leaf.tga": encoded([[(0, 200, 0)] * 2], "tga"),
+        "m/maps/mask.png": encoded([[0, 255]]),
+        "m/maps/normal.bmp": encoded([[(128, 128, 255)]], "bmp"),
         "m/smooth.obj": ROOF.format(1),
         "m/flat.obj": ROOF.format("off"),
         "m/binary.stl": b"solid" + box.export(file_type="stl")[5:],
@@ -201,7 +196,7 @@ def game(tmp_path_factory):
         "small/maps.gltf": gltf(
             images=[data_uri(stripes), data_uri(stripes), "normal.png"], materials=[slots]
         ),
-        "small/normal.png": picture([[(218, 128, 218), (37, 128, 218)]]),
+        "small/normal.png": encoded([[(218, 128, 218), (37, 128, 218)]]),
         "loose.png": stripes,
     }
     for key, content in files.items():
@@ -300,7 +295,7 @@ def test_a_shrunk_texture_is_not_turned_by_its_exif_tag(tmp_path):
     game.settings('[[models]]\nfiles = "*.gltf"\nmax_texture_size = 16')
     sideways = Image.Exif()
     sideways[274] = 6
-    game.asset("a.gltf", gltf(images=[data_uri(picture([[0] * 16 + [255] * 16] * 8, "jpeg", exif=sideways))]))
+    game.asset("a.gltf", gltf(images=[data_uri(encoded([[0] * 16 + [255] * 16] * 8, "jpeg", exif=sideways))]))
     game.doit()
     image = Glb(game.built / "a.glb").image(0)
     assert image.shape == (4, 16, 3) and image[0, 0, 0] < 5 < 250 < image[0, 15, 0]
@@ -314,7 +309,7 @@ def test_another_build_gives_the_same_bytes_and_an_edited_part_rebuilds_its_mode
     assert other.shipped() == game.shipped()
 
     other.asset("m/shape one.bin", CORNERS[12:] + CORNERS[:12])
-    other.asset("small/normal.png", picture([[(128, 255, 128)]]))
+    other.asset("small/normal.png", encoded([[(128, 255, 128)]]))
     assert other.doit().built == ["models m/parts.glb", "models small/maps.glb"]
     other.asset("m/my materials.mtl", MATERIALS.replace("maps/normal.bmp", "../loose.png"))
     assert other.doit().built == [
@@ -347,7 +342,7 @@ def test_a_matched_texture_that_no_model_uses_is_a_warning(tmp_path):
     game.settings('[[models]]\nfiles = "**"')
     game.asset("a.gltf", gltf(images=["used.png"]))
     for name in ("used.png", "spare.png"):
-        game.asset(name, picture([[0]]))
+        game.asset(name, encoded([[0]]))
     result = game.doit()
     assert "not shipped" in messages(result, "spare.png", "warning") and "used.png" not in result.output
 
@@ -394,7 +389,7 @@ def test_bad_models_are_errors_that_name_them_and_the_rest_is_built(game, tmp_pa
     for key, (content, _) in bad.items():
         other.asset(key, content)
     other.asset("short.bin", bytes(4))
-    other.asset("cut.png", picture(np.arange(256).reshape(16, 16))[:50])
+    other.asset("cut.png", encoded(np.arange(256).reshape(16, 16))[:50])
     other.asset("painted.obj", "mtllib paint.mtl\n" + TRIANGLE)
     other.asset("paint.mtl", "newmtl paint\nmap_Kd C:\\art\\paint.png\n")
     other.asset("fine.obj", TRIANGLE)
