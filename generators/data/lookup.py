@@ -7,26 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from pipeline import AssetError
-from pipeline.formats.c_source import constants, identifier, number_literals
+from pipeline.formats.c_source import constants, identifier, number_literals, search_function
 
 from .shapes import Scalars
 
 # From a row's index, how to name it in a message and the line that it starts on.
 Place = Callable[[int], tuple[str, int | None]]
-
-FIND = """\
-{signature}
-{{
-    size_t low = 0, high = {count};
-    while (low < high) {{
-        size_t middle = low + (high - low) / 2;
-        const {row}*row = &{name}[{name}_order[middle]];
-        int order = {compare};
-        if (order == 0) return row;
-        if (order < 0) high = middle; else low = middle + 1;
-    }}
-    return NULL;
-}}"""
 
 
 def lookup(
@@ -56,7 +42,7 @@ def lookup(
     lines = ",\n    ".join(", ".join(order[start : start + 16]) for start in range(0, len(order), 16))
     return header, [
         f"static const uint32_t {name}_order[] = {{\n    {lines},\n}};",
-        FIND.format(signature=signature, count=len(rows), row=row_type, name=name, compare=compare),
+        search_function(signature, len(rows), row_type, f"{name}[{name}_order[middle]]", compare),
     ]
 
 

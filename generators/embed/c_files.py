@@ -89,23 +89,12 @@ _OLD_MSVC = """\
 #endif
 """
 
-_LOOKUP = """
+_INDEX = """
 const {name}_asset {name}_assets[] = {{
 {rows}
 }};
 const size_t {name}_asset_count = {count};
 
-const {name}_asset *{name}_find(const char *key)
-{{
-    size_t low = 0, high = key ? {name}_asset_count : 0;
-    while (low < high) {{
-        size_t middle = low + (high - low) / 2;
-        int order = strcmp(key, {name}_assets[middle].key);
-        if (order == 0) return &{name}_assets[middle];
-        if (order < 0) high = middle; else low = middle + 1;
-    }}
-    return NULL;
-}}
 """
 
 
@@ -134,7 +123,7 @@ def write(name: str, assets: Iterable[Asset], methods: set[str], source: Path, h
         index.sort()
         rows = [f"    {{{c_source.string_literal(key)}, {symbol}, {size}}}," for key, symbol, size in index]
         table = "\n".join(rows) or '    {"", NULL, 0} /* C has no empty array */'
-        file.write(_LOOKUP.format(name=name, rows=table, count=len(index)).encode())
+        file.write(f"{_INDEX.format(name=name, rows=table, count=len(index))}{_find(name)}\n".encode())
 
     declarations = [
         f"{c_source.comment(key)}\n"
@@ -143,6 +132,12 @@ def write(name: str, assets: Iterable[Asset], methods: set[str], source: Path, h
     ]
     body = "\n".join([_INTERFACE.format(name=name), *declarations])
     header.write_bytes(c_source.header_file(f"{name}.h", body, ["<stddef.h>"]).encode())
+
+
+def _find(name: str) -> str:
+    signature, count = f"const {name}_asset *{name}_find(const char *key)", f"key ? {name}_asset_count : 0"
+    row = f"{name}_assets[middle]"
+    return c_source.search_function(signature, count, f"{name}_asset ", row, "strcmp(key, row->key)")
 
 
 def _definition(symbol: str, asset: Asset, folder: Path) -> Iterator[bytes]:

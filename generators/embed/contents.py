@@ -42,13 +42,11 @@ def assets_in(path: Path, treatment: Treatment, source: Path, rule: Rule) -> lis
 
 
 def _bytes(path: Path) -> bytes:
-    size = path.stat().st_size
-    if size > MAX_BYTES:
+    if path.stat().st_size > MAX_BYTES:
         raise AssetError(
             "a file above 1 GB is too large to embed", path, remedy="Ship it loose or in a [[pack]]."
         )
-    if size:
-        refuse_placeholder(path)
+    refuse_placeholder(path, may_be_empty=True)
     return path.read_bytes()
 
 
