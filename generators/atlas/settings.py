@@ -1,4 +1,4 @@
-"""The keys of an `[[atlas]]` table, and the names of its files."""
+"""The `[[atlas]]` table, and the names of its files."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""The keys of a `[[data]]` table."""
+"""The `[[data]]` table."""
 
 from typing import Annotated, Literal
 

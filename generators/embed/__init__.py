@@ -1,4 +1,4 @@
-"""[[embed]]: assets as a pair of C files, so that a program needs no file beside it."""
+"""`[[embed]]`: assets as a pair of C files, so that a program needs no file beside it."""
 
 import os
 from collections import defaultdict

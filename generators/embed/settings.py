@@ -1,4 +1,4 @@
-"""The keys of an [[embed]] table."""
+"""The `[[embed]]` table."""
 
 from typing import Literal
 

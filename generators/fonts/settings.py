@@ -1,4 +1,4 @@
-"""The keys of `[[fonts]]`."""
+"""The `[[fonts]]` table."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""[[shaders]]: GLSL to SPIR-V, GLSL, ESSL, HLSL and MSL. One rule makes one variant of one program."""
+"""`[[shaders]]`: GLSL to SPIR-V, GLSL, ESSL, HLSL and MSL. One rule makes one variant of one program."""
 
 import os
 from collections import defaultdict

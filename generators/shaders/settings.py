@@ -1,4 +1,4 @@
-"""The keys of a [[shaders]] table."""
+"""The `[[shaders]]` table."""
 
 import re
 from typing import Literal

@@ -3,7 +3,8 @@
 from pipeline import Project, Rule
 
 from .clip import ffmpeg, probe
-from .encoding import SUFFIXES, Video, encoding_arguments
+from .encoding import encoding_arguments
+from .settings import SUFFIXES, Video
 
 
 def rules(project: Project) -> list[Rule]:

@@ -1,35 +1,15 @@
-"""The `[[video]]` table, and the ffmpeg arguments that it stands for."""
-
-from typing import Annotated, Literal
-
-from msgspec import Meta
-
-from pipeline import Table
+"""The ffmpeg arguments that a table stands for."""
 
 from .clip import Clip, Track
+from .settings import MPEG1_RATES, Video
 
-SUFFIXES = {"webm": ".webm", "mp4": ".mp4", "mpeg1": ".mpg"}
-MPEG1_RATES = {23.976: "24000/1001", 24: "24", 25: "25", 29.97: "30000/1001", 30: "30"}
-MPEG1_RATES |= {50: "50", 59.94: "60000/1001", 60: "60"}
-MPEG1_MOST_PIXELS = 4080  # a side: the last whole macroblock below its limit of 4095
+MPEG1_MAX_SIDE = 4080  # the last whole macroblock below its limit of 4095
 THREADS = 8  # Encoders write other bytes for another count, so it must not follow the machine.
 MATRICES = {"bt709": "bt709", "smpte170m": "bt601", "bt470bg": "bt601", "bt2020nc": "bt2020"}
 TONE_MAP = (
     "zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709,tonemap=mobius:desat=0,"
     "zscale=t=bt709:m=bt709:r=tv,format=yuv420p"
 )
-
-
-class Video(Table):
-    format: Literal["webm", "mp4", "mpeg1"] = "webm"
-    max_size: Annotated[int, Meta(ge=16)] | None = None
-    fps: Annotated[float, Meta(ge=1, le=240)] | None = None
-    quality: Annotated[int, Meta(ge=0, le=100)] = 60
-    audio: bool = True
-
-    def __post_init__(self) -> None:
-        if self.format == "mpeg1" and self.fps and self.fps not in MPEG1_RATES:
-            raise ValueError(f"mpeg1 has no fps of {self.fps:g}, only {tuple(MPEG1_RATES)}")
 
 
 def encoding_arguments(clip: Clip, table: Video) -> list[str]:
@@ -85,7 +65,7 @@ def _picture(track: Track, table: Video) -> str:
 
 def _size(table: Video) -> str:
     """Even sides and square pixels, worked out by ffmpeg once it has turned the picture upright."""
-    most = MPEG1_MOST_PIXELS if table.format == "mpeg1" else 16384
+    most = MPEG1_MAX_SIDE if table.format == "mpeg1" else 16384
     shrink = f"min(1,{min(table.max_size or most, most)}/max(iw*sar,ih))"
     return ":".join(f"'max(2,2*trunc({side}*{shrink}/2+0.001))'" for side in ("iw*sar", "ih"))
 

@@ -9,7 +9,8 @@ import numpy as np
 import soundfile
 
 from generators.video.clip import Clip, Track
-from generators.video.encoding import SUFFIXES, Video, encoding_arguments
+from generators.video.encoding import encoding_arguments
+from generators.video.settings import SUFFIXES, Video
 from tools.benchmark.harness import CORPUS, Timing, make_cold, project, report, timed
 
 FFMPEG = ["ffmpeg", "-nostdin", "-y", "-v", "error"]
