@@ -20,7 +20,7 @@ from .speakers import Samples
 CONTAINERS = {"ogg": "OGG", "opus": "OGG", "wav": "WAV", "flac": "FLAC", "mp3": "MP3"}
 CODECS = {"ogg": "VORBIS", "opus": "OPUS", "mp3": "MPEG_LAYER_III"}
 DEFAULT_QUALITY = 50
-MOST_WAV_BYTES = 2**32 - 2**20
+MAX_WAV_BYTES = 2**32 - 2**20
 
 Write = Callable[[Samples], object]
 
@@ -66,7 +66,7 @@ def _libsndfile(mix: Mix, table: Audio, path: Path) -> Iterator[Write]:
     deep = mix.sound.floating or mix.sound.encoding in ("PCM_24", "PCM_32")
     bits = table.bits or (24 if deep else 16)
     channels = len(mix.speakers)
-    if table.format == "wav" and mix.frames * channels * bits // 8 > MOST_WAV_BYTES:
+    if table.format == "wav" and mix.frames * channels * bits // 8 > MAX_WAV_BYTES:
         raise AssetError("this is too long for a WAV's 4 GB", mix.sound.path, remedy='Use format = "flac".')
     codec = CODECS.get(table.format, f"PCM_{bits}")
     how = {"format": CONTAINERS[table.format], "compression_level": _compression(table)}

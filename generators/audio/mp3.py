@@ -15,7 +15,7 @@ KILOBITS = {
     True: (0, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 0),
     False: (0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160, 0),
 }
-MOST_PADDING = 4096
+MAX_PADDING = 4096
 HAS_FRAMES, HAS_BYTES, HAS_INDEX, HAS_QUALITY = 1, 2, 4, 8  # the flags of a Xing frame
 LAME_DELAY = 576  # samples
 VBR = 4  # the mode of `lame -V`
@@ -101,7 +101,7 @@ def _skip_tags(file: BinaryIO) -> int:
         size = sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:])))
         start = file.seek(start + 10 + size + (10 if head[5] & 0x10 else 0))
     file.seek(start)
-    following = file.read(MOST_PADDING)
+    following = file.read(MAX_PADDING)
     return file.seek(start + len(following) - len(following.lstrip(b"\0")))
 
 
@@ -114,7 +114,7 @@ def _frame_bounds(file: BinaryIO, start: int, length: int) -> Sequence[int]:
     if end > length:
         raise ValueError("it is cut short")
     file.seek(end)
-    if length - end > MOST_PADDING and not file.read(8).startswith((b"APETAGEX", b"LYRICS")):
+    if length - end > MAX_PADDING and not file.read(8).startswith((b"APETAGEX", b"LYRICS")):
         raise ValueError(f"it is damaged at byte {end}")
     return bounds
 

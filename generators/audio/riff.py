@@ -9,8 +9,8 @@ from typing import Literal
 from .loops import BACKWARD, FORWARD, PING_PONG, Loop
 
 UNKNOWN_SIZES = (0x7FFFF000, 0x7FFFFFFF, 0xFFFFFFFF)  # left by programs that write to a pipe, and by RF64
-MOST_CHUNKS = 10_000
-MOST_METADATA = 1 << 20
+MAX_CHUNKS = 10_000
+MAX_METADATA = 1 << 20
 
 
 def read_loops(path: Path) -> list[Loop]:
@@ -48,12 +48,12 @@ def _read_chunks(path: Path) -> dict[bytes, bytes]:
     length = path.stat().st_size
     with path.open("rb") as file:
         order: Literal["big", "little"] = "big" if file.read(12)[:4] in (b"FORM", b"RIFX") else "little"
-        for head in itertools.islice(iter(lambda: file.read(8), b""), MOST_CHUNKS):
+        for head in itertools.islice(iter(lambda: file.read(8), b""), MAX_CHUNKS):
             name, size, start = head[:4], int.from_bytes(head[4:], order), file.tell()
             if name in (b"data", b"SSND") and start + size > length + 1 and size not in UNKNOWN_SIZES:
                 raise ValueError("it is cut short")
             if name in (b"smpl", b"INST", b"MARK"):
-                chunks[name] = file.read(min(size, MOST_METADATA))
+                chunks[name] = file.read(min(size, MAX_METADATA))
             file.seek(start + size + size % 2)
     return chunks
 

@@ -16,7 +16,7 @@ from pipeline.formats.placeholders import refuse_placeholder
 
 from . import mp3, ogg, riff
 from .loops import Loop, commented_loops
-from .speakers import MOST_CHANNELS, Samples, speakers
+from .speakers import MAX_CHANNELS, Samples, speakers
 
 CONTAINERS = {
     ".wav": "WAV",
@@ -27,7 +27,7 @@ CONTAINERS = {
 }
 BLOCK = 1 << 16  # frames
 RATES = range(1000, 768_001)
-MOST_HOURS = 6
+MAX_HOURS = 6
 UNKNOWN_LENGTH = 2**63 - 1
 OPUS_CLOCK = 48_000  # Opus counts positions at this rate, whatever it was made from
 
@@ -87,15 +87,15 @@ def open_sound(path: Path, scratch: Callable[[], Path]) -> Sound:
         readable = mp3.with_true_length(path, scratch) if container == "MP3" else path
         with Stream(readable) as file:
             rate, channels, frames, encoding = file.samplerate, file.channels, file.frames, file.subtype
-            if rate not in RATES or channels > MOST_CHANNELS:
+            if rate not in RATES or channels > MAX_CHANNELS:
                 raise ValueError(f"{channels} channels at {rate} Hz is beyond the limits")
-            most = MOST_HOURS * 3600 * rate
+            most = MAX_HOURS * 3600 * rate
             if frames == UNKNOWN_LENGTH:  # a FLAC that was written to a pipe
                 frames = 0
                 while frames <= most and (count := len(file.read(BLOCK, "int16"))):
                     frames += count
         if not 0 < frames <= most:
-            raise ValueError(f"it is longer than {MOST_HOURS} hours" if frames else "it has no samples")
+            raise ValueError(f"it is longer than {MAX_HOURS} hours" if frames else "it has no samples")
         if container in ("WAV", "AIFF"):
             loops = riff.read_loops(path)
         else:

@@ -8,7 +8,7 @@ Samples = NDArray[np.float32]  # a row for each frame, a column for each channel
 # By the number of channels. Ogg orders them differently from WAV and FLAC.
 USUAL = "C,L R,L R C,L R BL BR,L R C BL BR,L R C LFE BL BR,L R C LFE BC SL SR,L R C LFE BL BR SL SR"
 IN_OGG = "C,L R,L C R,L R BL BR,L C R BL BR,L C R BL BR LFE,L C R SL SR BC LFE,L C R SL SR BL BR LFE"
-MOST_CHANNELS = 8
+MAX_CHANNELS = 8
 
 HALF_POWER = 0.5**0.5
 TO_STEREO = {

@@ -15,7 +15,7 @@ from .typeface import Typeface
 
 ASCII = "".join(map(chr, range(32, 127)))
 ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|&#?\w{1,32};")
-MOST_NAMED = 100
+MAX_NAMED = 100
 
 
 def choose_characters(rule: Rule, table: Fonts, typeface: Typeface) -> str:
@@ -69,6 +69,6 @@ def _is_invisible(character: str) -> bool:
 
 
 def _listed(characters: list[str]) -> str:
-    named = ", ".join(f"{c!r} (U+{ord(c):04X})" for c in characters[:MOST_NAMED])
-    rest = len(characters) - MOST_NAMED
+    named = ", ".join(f"{c!r} (U+{ord(c):04X})" for c in characters[:MAX_NAMED])
+    rest = len(characters) - MAX_NAMED
     return f"{named} and {rest} more" if rest > 0 else named

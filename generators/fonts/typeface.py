@@ -12,7 +12,7 @@ from pipeline.formats.placeholders import refuse_placeholder
 
 SIGNATURES = (b"\0\1\0\0", b"OTTO", b"true", b"ttcf")
 OUTLINE_TABLES = {"glyf", "CFF ", "CFF2"}
-MOST_TABLES = 100  # OpenType defines about fifty
+MAX_TABLES = 100  # OpenType defines about fifty
 
 
 class Typeface:
@@ -62,7 +62,7 @@ def _tables(data: bytes) -> dict[str, bytes]:
     start = struct.unpack_from(">I", data, 12)[0] if data.startswith(b"ttcf") else 0
     (count,) = struct.unpack_from(">H", data, start + 4)
     tables = {}
-    for index in range(min(count, MOST_TABLES)):
+    for index in range(min(count, MAX_TABLES)):
         tag, offset, length = struct.unpack_from(">4s4x2I", data, start + 12 + 16 * index)
         (tables[tag.decode("ascii")],) = struct.unpack_from(f"{length}s", data, offset)
     return tables

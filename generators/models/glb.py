@@ -14,7 +14,7 @@ from pipeline.formats.text import read_text
 
 Json = dict[str, Any]
 Bytes = bytes | memoryview
-MOST_BYTES = 2**32 - 1
+MAX_BYTES = 2**32 - 1
 EXPORT_AGAIN = "Export it again."
 
 
@@ -80,7 +80,7 @@ def write(output: Path, document: Json, pieces: list[Bytes], source: Path) -> No
     text += b" " * (-len(text) % 4)
     size = sum(map(len, pieces))
     length = 20 + len(text) + (8 + size if size else 0)
-    if length > MOST_BYTES:
+    if length > MAX_BYTES:
         raise AssetError("this model is too large for a GLB's 4 GB", source, remedy="Split it.")
     with output.open("wb") as file:
         file.write(struct.pack("<4s3I4s", b"glTF", 2, length, len(text), b"JSON") + text)

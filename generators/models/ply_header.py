@@ -8,7 +8,7 @@ from pipeline.formats.placeholders import refuse_placeholder
 
 from .glb import damaged
 
-MOST_BYTES = 1 << 20
+MAX_BYTES = 1 << 20
 BYTE_ORDERS = {"ascii": None, "binary_little_endian": "<", "binary_big_endian": ">"}
 TYPES = {
     "char": "b",
@@ -51,7 +51,7 @@ class Header:
 def read_header(path: Path) -> Header:
     refuse_placeholder(path)
     with path.open("rb") as file:
-        found = re.match(rb"(?s)(?:\xef\xbb\xbf)?ply\s(.*?)end_header[ \t]*(\r?\n|\r)", file.read(MOST_BYTES))
+        found = re.match(rb"(?s)(?:\xef\xbb\xbf)?ply\s(.*?)end_header[ \t]*(\r?\n|\r)", file.read(MAX_BYTES))
     if not found:
         raise damaged(path, "it does not start with a PLY header")
     header = Header(found.end())

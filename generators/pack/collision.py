@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 SOLID_ABOVE = 8
-MOST_BOXES = 16
-MOST_CUTS = 256  # the search is quadratic in the places where a band may start
+MAX_BOXES = 16
+MAX_CUTS = 256  # the search is quadratic in the places where a band may start
 
 Box = tuple[int, int, int, int]  # x, y, w, h
 
@@ -41,14 +41,14 @@ def _bands(solid: NDArray[np.bool_]) -> list[Box]:
     changes = np.ones(height, bool)
     changes[1:] = (left[1:] != left[:-1]) | (right[1:] != right[:-1])
     tops = np.flatnonzero(changes)
-    tops = tops[:: -(-len(tops) // MOST_CUTS)]
+    tops = tops[:: -(-len(tops) // MAX_CUTS)]
     bottoms = np.append(tops[1:], height)
     left, right = np.minimum.reduceat(left, tops), np.maximum.reduceat(right, tops)
     kept = left < right
     tops, bottoms, left, right = tops[kept], bottoms[kept], left[kept], right[kept]
 
     cuts = list(range(len(tops) + 1))
-    if len(tops) > MOST_BOXES:
+    if len(tops) > MAX_BOXES:
         # area[last, first] is that of one box over those strips and all between them.
         ordered = np.tri(len(tops), dtype=bool).T
         lefts = np.minimum.accumulate(np.where(ordered, left, width), axis=1)
@@ -66,7 +66,7 @@ def _cheapest_cuts(area: NDArray[np.float64]) -> list[int]:
     least = np.full(len(area) + 1, np.inf)  # least[n] covers the first n strips with the bands so far
     least[0] = 0
     starts = []
-    for _ in range(MOST_BOXES):
+    for _ in range(MAX_BOXES):
         totals = area + least[:-1]
         starts.append(totals.argmin(axis=1))
         least[1:] = totals[strips, starts[-1]]

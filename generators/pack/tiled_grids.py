@@ -13,7 +13,7 @@ from pipeline.pack import Box
 from .documents import Unsigned
 from .tiled_files import Chunk, TiledLayer
 
-MOST_PLACES = 1 << 24  # in one layer: 4096 x 4096
+MAX_PLACES = 1 << 24  # in one layer: 4096 x 4096
 
 Grid = NDArray[np.uint32]
 
@@ -30,8 +30,8 @@ def read_grid(layer: TiledLayer, infinite: bool) -> tuple[Box, Grid]:
     left, top = min(chunk.x for chunk in chunks), min(chunk.y for chunk in chunks)
     columns = max(chunk.x + chunk.width for chunk in chunks) - left
     rows = max(chunk.y + chunk.height for chunk in chunks) - top
-    if max(columns * rows, sum(chunk.width * chunk.height for chunk in chunks)) > MOST_PLACES:
-        raise ValueError(f"it spans {columns}x{rows} tiles, and the limit is {MOST_PLACES:,} in all")
+    if max(columns * rows, sum(chunk.width * chunk.height for chunk in chunks)) > MAX_PLACES:
+        raise ValueError(f"it spans {columns}x{rows} tiles, and the limit is {MAX_PLACES:,} in all")
     grid = np.zeros((rows, columns), "<u4")
     for chunk in chunks:
         count = chunk.width * chunk.height

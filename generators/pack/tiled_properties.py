@@ -16,7 +16,7 @@ from .limits import VALUES
 from .references import load
 from .tiled_files import Classed, TiledProject, TiledProperty
 
-MOST_MEMBERS = 4096  # of a class, with those of the classes in it
+MAX_MEMBERS = 4096  # of a class, with those of the classes in it
 TYPE_OF_VALUE = {bool: "bool", int: "int", float: "float", dict: "class", list: "list"}
 SCALARS: dict[str, tuple[Any, PropertyKind]] = {
     "int": (Integer, PropertyKind.INT),
@@ -40,9 +40,9 @@ def add_classes(draft: Draft, projects: Iterable[Path]) -> None:
     for name, (path, each) in draft.classes.items():
         with checking(path):
             flat = (flat for member in each.members for flat in _flattened(draft, path, member.name, member))
-            draft.class_defaults[name] = defaults = list(islice(flat, MOST_MEMBERS + 1))
-        if len(defaults) > MOST_MEMBERS:
-            problem = f"the class '{name}' holds more than {MOST_MEMBERS:,} values"
+            draft.class_defaults[name] = defaults = list(islice(flat, MAX_MEMBERS + 1))
+        if len(defaults) > MAX_MEMBERS:
+            problem = f"the class '{name}' holds more than {MAX_MEMBERS:,} values"
             raise AssetError(problem, path, remedy="Remove some of its members.")
 
 

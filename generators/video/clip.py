@@ -26,7 +26,7 @@ DEMUXERS = {
     ".wmv": "asf",
     ".y4m": "yuv4mpegpipe",
 }
-MOST_PIXELS = 8192 * 8192
+MAX_PIXELS = 8192 * 8192
 
 
 class Track(msgspec.Struct):
@@ -109,7 +109,7 @@ def _lacks_gif_trailer(data: bytes) -> bool:
 
 def _run(rule: Rule, path: Path, before: list[str], after: list[str]) -> bytes:
     limits = ["-protocol_whitelist", "file", "-format_whitelist", DEMUXERS[path.suffix.lower()]]
-    limits += ["-max_pixels", str(MOST_PIXELS)]
+    limits += ["-max_pixels", str(MAX_PIXELS)]
     done = rule.run([*before, "-v", "error", *limits, "-i", str(path), *after], check=False, install=INSTALL)
     # It exits with 0 after some errors, such as a Matroska file that is cut short.
     if not done.returncode and not done.stderr.strip():

@@ -17,7 +17,7 @@ from pipeline.tasks.freshness import Receipt
 from pipeline.tasks.kinds import task_name
 from pipeline.workspace import Workspace
 
-MOST_LISTED = 30
+MAX_LISTED = 30
 
 
 def main(arguments: list[str]) -> int:
@@ -66,9 +66,9 @@ def _describe(job: Job, plan: Plan, receipt: Receipt, name: str) -> Iterator[str
         ("writes", writes),
         ("warned", receipt.warnings),
     ):
-        yield from (f"    {label} {item}" for item in items[:MOST_LISTED])
-        if len(items) > MOST_LISTED:
-            yield f"    {label} {len(items) - MOST_LISTED} more"
+        yield from (f"    {label} {item}" for item in items[:MAX_LISTED])
+        if len(items) > MAX_LISTED:
+            yield f"    {label} {len(items) - MAX_LISTED} more"
     verb = "was last restored from the cache" if receipt.restored else "last ran"
     yield f"    {verb} because {receipt.reason}" if receipt.reason else "    has not run, or failed"
 

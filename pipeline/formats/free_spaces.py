@@ -5,7 +5,7 @@ from bisect import bisect_left, insort
 Space = tuple[int, int, int, int]  # top, left, width, height: sorted spaces run from the top left
 
 # Only the largest free spaces of a page are kept, so that time is linear in the number of rectangles.
-MOST_SPACES = 400
+MAX_SPACES = 400
 
 
 class Spaces:
@@ -57,8 +57,8 @@ class Spaces:
             else:
                 beside.append(piece)
                 insort(free, piece)
-        if len(free) > MOST_SPACES:
-            self.free = sorted(sorted(free, key=_space_area)[MOST_SPACES // 8 :])
+        if len(free) > MAX_SPACES:
+            self.free = sorted(sorted(free, key=_space_area)[MAX_SPACES // 8 :])
 
 
 def _space_area(space: Space) -> int:

@@ -10,12 +10,12 @@ if TYPE_CHECKING:
 SAMPLES = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}  # in a pixel, by colour type
 # Each pass's first column and row, and its steps across and down.
 ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)]
-MOST_SHRINKING = 1032  # that deflate can reach
+MAX_SHRINKING = 1032  # that deflate can reach
 PIECE = 1 << 14  # of compressed bytes at a time, which bounds the memory
 
 
 def check_before_decoding(image: "Image", data: bytes) -> None:
-    if _size_of_rows(image, data) > len(data) * MOST_SHRINKING:
+    if _size_of_rows(image, data) > len(data) * MAX_SHRINKING:
         raise ValueError("the file is too small for the size in its header")
     for chunk, checksum in _pixel_chunks(data):
         if zlib.crc32(chunk) != checksum:

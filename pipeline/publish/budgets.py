@@ -12,7 +12,7 @@ from pipeline.settings import Settings
 from pipeline.settings.budgets import PLACE, Budget
 from pipeline.settings.sizes import size_text
 
-MOST_NAMED = 10
+MAX_NAMED = 10
 
 
 class Spending(NamedTuple):
@@ -45,7 +45,7 @@ def problems(settings: Settings, shipped: Collection[str]) -> Iterator[tuple[str
 
 
 def _largest(sizes: dict[str, int]) -> str:
-    keys = heapq.nsmallest(MOST_NAMED, sizes, key=lambda key: (-sizes[key], key))
+    keys = heapq.nsmallest(MAX_NAMED, sizes, key=lambda key: (-sizes[key], key))
     lines = [f"{size_text(sizes[key]):>8}  {key}" for key in keys]
     if others := len(sizes) - len(keys):
         rest = sum(sizes.values()) - sum(map(sizes.__getitem__, keys))

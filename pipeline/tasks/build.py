@@ -17,7 +17,7 @@ from pipeline.records.log import Log
 from pipeline.records.stamp import Stamp, signature
 from pipeline.tasks.database import Database, Row, open_rows
 from pipeline.tasks.kinds import GROUP, Chore, JobTask, task_name
-from pipeline.tasks.reporter import MOST_LISTED
+from pipeline.tasks.reporter import MAX_LISTED
 from pipeline.tasks.work import Result, Work
 from pipeline.workspace import Workspace
 
@@ -148,11 +148,11 @@ class Build:
 
     def _tell_of_trash(self) -> None:
         moved = self.work.publisher.trash.moved
-        for name, place in moved[:MOST_LISTED]:
+        for name, place in moved[:MAX_LISTED]:
             message = f"the pipeline did not write this; it is now {self._console.path(place)}"
             self._console.problem(AssetError(message, name), "note")
-        if len(moved) > MOST_LISTED:
-            self._console.problem(AssetError(f"{len(moved) - MOST_LISTED} more went to the trash"), "note")
+        if len(moved) > MAX_LISTED:
+            self._console.problem(AssetError(f"{len(moved) - MAX_LISTED} more went to the trash"), "note")
 
     def _write_stamp(self) -> None:
         assert self.plan

@@ -13,7 +13,7 @@ from pipeline.summary import summary_line
 from pipeline.tasks.kinds import AssetTask, JobTask
 
 # Past this many files, one line gives their number.
-MOST_LISTED = 20
+MAX_LISTED = 20
 
 
 class Reporter:
@@ -103,7 +103,7 @@ class Reporter:
             console.problem(error)
 
     def _list(self, verb: str, names: list[str], whereabouts: str) -> None:
-        if len(names) > MOST_LISTED:
+        if len(names) > MAX_LISTED:
             self._console.say(f"{verb} {len(names)} files{whereabouts}")
         elif names:
             self._console.say("\n".join(f"{verb} {self._folders.key(name)}" for name in names))

@@ -11,9 +11,9 @@ from pipeline.formats.placeholders import refuse_placeholder
 from .blending import MODES
 from .document import Cel, Document, Frame, Grid, Layer, Slice, Tag, Tileset, damaged
 
-MOST_PIXELS = 8192 * 8192  # in the canvas, a cel or a tileset
-MOST_WORK = 1 << 30  # pixels in all frames, cels and slices together
-MOST_DEPTH = 100  # groups within groups
+MAX_PIXELS = 8192 * 8192  # in the canvas, a cel or a tileset
+MAX_WORK = 1 << 30  # pixels in all frames, cels and slices together
+MAX_DEPTH = 100  # groups within groups
 
 
 class _Bytes:
@@ -81,10 +81,10 @@ class _Reader:
 
     def limit(self, width: int, height: int, times: int = 1) -> None:
         self.work += width * height * times
-        if width * height > MOST_PIXELS:
-            problem = f"it holds a picture of {width}x{height}, and the limit is {MOST_PIXELS:,} pixels"
-        elif self.work > MOST_WORK:
-            problem = f"its frames, cels and slices have more than {MOST_WORK:,} pixels in all"
+        if width * height > MAX_PIXELS:
+            problem = f"it holds a picture of {width}x{height}, and the limit is {MAX_PIXELS:,} pixels"
+        elif self.work > MAX_WORK:
+            problem = f"its frames, cels and slices have more than {MAX_WORK:,} pixels in all"
         else:
             return
         raise AssetError(
@@ -143,8 +143,8 @@ class _Reader:
         if kind > 2 or blend >= len(MODES):
             problem = f"layer {name!r} has a type or a blend mode that Aseprite 1.3 does not have"
             raise AssetError(problem, self.document.path, remedy="Flatten or remove that layer.")
-        if level > MOST_DEPTH:
-            problem = f"layer {name!r} is more than {MOST_DEPTH} groups deep"
+        if level > MAX_DEPTH:
+            problem = f"layer {name!r} is more than {MAX_DEPTH} groups deep"
             raise AssetError(problem, self.document.path, remedy="Move it out of some of them.")
         if level > len(self.branch):
             raise self.damaged(f"layer {name!r} is in a group that is not there")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # walk_2, walk-02, walk2, walk/2, walk.2, walk (2)
 NUMBERED = re.compile(r"(.*?[^0-9])[-_./ ]*\(?([0-9]+)\)?", re.DOTALL)
-MOST_STEPS = 1 << 20  # in all of one file's tags, with their repeats
+MAX_STEPS = 1 << 20  # in all of one file's tags, with their repeats
 
 
 class Animation(NamedTuple):
@@ -56,8 +56,8 @@ def tagged_animations(document: "Document", name: str, frames: Sequence[str | No
 
     if not document.tags and len(frames) > 1:
         yield from animation("", range(len(frames)), "loop")
-    if sum((abs(tag.last - tag.first) + 1) * max(tag.repeat, 1) for tag in document.tags) > MOST_STEPS:
-        problem = f"its tags play more than {MOST_STEPS:,} frames in all"
+    if sum((abs(tag.last - tag.first) + 1) * max(tag.repeat, 1) for tag in document.tags) > MAX_STEPS:
+        problem = f"its tags play more than {MAX_STEPS:,} frames in all"
         raise AssetError(problem, document.path, remedy="Lower their repeat counts; with none, a tag loops.")
     for tag in document.tags:
         forth = list(range(tag.first, min(tag.last + 1, len(frames))))[:: -1 if tag.reverse else 1]

@@ -9,7 +9,7 @@ from pipeline.errors import AssetError
 from pipeline.formats.images import is_vector, read_image
 from pipeline.formats.pixels import resize
 
-MOST_SCALED_PIXELS = 8192 * 8192
+MAX_SCALED_PIXELS = 8192 * 8192
 
 
 class Borders(NamedTuple):
@@ -55,9 +55,9 @@ def trimmed(frame: Frame, threshold: int = 0) -> Frame:
 def scaled(frame: Frame, scale: float, nearest: bool = False, srgb: bool = True) -> Frame:
     """Untrimmed, at another size. Scaling the whole picture keeps an animation's frames in register."""
     size = max(1, int(frame.size[0] * scale + 0.5)), max(1, int(frame.size[1] * scale + 0.5))
-    if scale > 1 and size[0] * size[1] > MOST_SCALED_PIXELS:
+    if scale > 1 and size[0] * size[1] > MAX_SCALED_PIXELS:
         problem = (
-            f"at scale {scale:g}, {frame.name!r} is {size[0]}x{size[1]}: over {MOST_SCALED_PIXELS:,} pixels"
+            f"at scale {scale:g}, {frame.name!r} is {size[0]}x{size[1]}: over {MAX_SCALED_PIXELS:,} pixels"
         )
         raise AssetError(problem, frame.path, remedy="Use a smaller scale.")
     if is_vector(frame.path):
