@@ -24,7 +24,14 @@ def centre(image: Image.Image, side: int) -> Image.Image:
 
 
 def scale_smoothly(picture: Image.Image, sides: Iterable[int]) -> Squares:
-    return {side: centre(_scale(picture, side, Image.Resampling.LANCZOS), side) for side in sides}
+    weighted = picture.convert("RGBa")  # once, where Pillow would do it for each size
+
+    def scaled(side: int) -> Image.Image:
+        if side == max(picture.size):
+            return picture
+        return _scale(weighted, side, Image.Resampling.LANCZOS, reducing_gap=3).convert("RGBA")
+
+    return {side: centre(scaled(side), side) for side in sides}
 
 
 def looks_like_pixel_art(picture: Image.Image) -> bool:
@@ -48,20 +55,24 @@ def _scale_cells(art: Image.Image, side: int) -> Image.Image:
     return _scale(_scale(art, fine, Image.Resampling.NEAREST), side, Image.Resampling.BOX)
 
 
-def _scale(picture: Image.Image, longer_side: int, resample: Image.Resampling) -> Image.Image:
+def _scale(
+    picture: Image.Image, longer_side: int, resample: Image.Resampling, reducing_gap: float | None = None
+) -> Image.Image:
     width, height = (max(1, round(side * longer_side / max(picture.size))) for side in picture.size)
     # Pillow weights colour by alpha. It does not filter in linear light, which would fade thin dark lines.
-    return picture.resize((width, height), resample)
+    return picture.resize((width, height), resample, reducing_gap=reducing_gap)
 
 
 def _as_drawn(picture: Image.Image) -> Image.Image:
     """Pixel art that was exported enlarged, with one pixel to a cell again."""
-    common, pixels = math.gcd(*picture.size), picture.tobytes()
-    for cell in range(common, 1, -1):
-        if common % cell == 0:
+    ruled_out: set[int] = set()  # with their multiples
+    for cell in range(2, math.gcd(*picture.size) + 1):
+        while math.gcd(*picture.size) % cell == 0 and all(cell % each for each in ruled_out):
             art = picture.resize((picture.width // cell, picture.height // cell), Image.Resampling.NEAREST)
-            if art.resize(picture.size, Image.Resampling.NEAREST).tobytes() == pixels:
-                return art
+            if art.resize(picture.size, Image.Resampling.NEAREST).tobytes() == picture.tobytes():
+                picture = art
+            else:
+                ruled_out.add(cell)
     return picture
 
 
