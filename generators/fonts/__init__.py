@@ -61,9 +61,10 @@ def _write_bitmaps(rule: Rule, table: Fonts, typeface: "Typeface", characters: s
     from .pages import make_pages
 
     kerning = kerning_pairs(typeface, characters) if table.kerning else {}
+    rasteriser = None
     for size, output in zip(table.each_size, rule.outputs[:: len(table.each_format)], strict=True):
         try:
-            rasteriser = Rasteriser(typeface, table)
+            rasteriser = rasteriser or Rasteriser(typeface, table)
             pages = make_pages(rasteriser, characters, size)
         except FT_Exception as error:
             raise typeface.damaged(str(error).removeprefix("FT_Exception:").strip(" ()")) from None

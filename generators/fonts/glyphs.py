@@ -106,6 +106,8 @@ class Rasteriser:
                         lengths[abs(next_x - x + next_y - y)] += 1
                 start = end + 1
         enough = 0.95 * (lengths.total() + slanted)
+        if lengths.total() <= enough:
+            return None
         for grid in range(4, 65):
             pixels = {length * grid / self.face.units_per_EM: count for length, count in lengths.items()}
             if sum(count for length, count in pixels.items() if abs(length - round(length)) < 0.05) > enough:

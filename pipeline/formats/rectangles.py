@@ -235,6 +235,8 @@ class _Packer:
         high = min(self.side, max(low, math.isqrt(area)) * 2)
         tries = min(WIDTH_BUDGET // len(sizes) // len(queues), 24) + 4 * self.power_of_two
         widths = {self.rounded(low + (high - low) * (2 * n + 1) // (2 * tries)) for n in range(tries)}
+        if len(sizes) > 32 and area < 256 * 256:  # such as glyphs, where other orders gain next to nothing
+            queues = queues[:1]
         others = [self.fill(queue, width, turn) for width in sorted(widths) for queue in queues]
         whole = [page, *(other for other, left in others if not left)]
         return min(whole, key=lambda page: (math.prod(page.size), max(page.size)))
