@@ -39,6 +39,7 @@ class Sources:
         walk.folder(folders.source)
         self.files = walk.files
         self.keys = sorted(walk.files)
+        self._matches: dict[str, list[str]] = {}
         self.links = walk.links
         for link in walk.links:
             for folder in folders.outputs:
@@ -56,7 +57,9 @@ class Sources:
         return list(dict.fromkeys([name for _, name in own] + among_assets))
 
     def matching(self, glob: str) -> list[tuple[str, str]]:
-        return [(key, self.files[key]) for key in globs.matching(glob, self.keys)]
+        if glob not in self._matches:  # a table's globs are asked for at least twice
+            self._matches[glob] = globs.matching(glob, self.keys)
+        return [(key, self.files[key]) for key in self._matches[glob]]
 
     def below(self, folder: str, glob: str) -> list[tuple[str, str]]:
         """Matches in any other folder, walking only where the glob can lead, and never into outputs."""

@@ -21,6 +21,11 @@ def literal_start(glob: str) -> str:
     return WILDCARD.split(glob, maxsplit=1)[0]
 
 
+def _literal_end(glob: str) -> str:
+    """How every match ends, whatever its letter case."""
+    return re.split(r"[*?\]}/]", glob)[-1].casefold()
+
+
 def is_plain(glob: str) -> bool:
     return not WILDCARD.search(glob)
 
@@ -47,13 +52,14 @@ def matcher(glob: str) -> Callable[[str], bool]:
 
 
 def matching(glob: str, keys: list[str]) -> list[str]:
-    """The matches among sorted keys, looking only at those that begin as the glob does."""
+    """The matches among sorted keys, looking only at those that begin and end as the glob does."""
     start = literal_start(glob)
     if "." in start.rpartition("/")[2]:
         start = start[: start.rindex(".")]
     first = bisect.bisect_left(keys, start)
     last = bisect.bisect_left(keys, start + "\U0010ffff", first)
-    return list(filter(matcher(glob), keys[first:last]))
+    end, matches = _literal_end(glob), matcher(glob)
+    return [key for key in keys[first:last] if key.casefold().endswith(end) and matches(key)]
 
 
 def selector(globs: Iterable[str]) -> Callable[[str], bool]:
@@ -76,5 +82,5 @@ def may_overlap(glob: str, pattern: str) -> bool:
     if is_plain(glob):
         return bool(pattern_matcher(pattern.lower())(glob.lower()))
     starts = sorted([literal_start(glob), pattern.partition("*")[0]], key=len)
-    ends = sorted([re.split(r"[*?\]}]", glob)[-1].lower(), pattern.rpartition("*")[2].lower()], key=len)
+    ends = sorted([_literal_end(glob), pattern.rpartition("*")[2].casefold()], key=len)
     return starts[1].startswith(starts[0]) and ends[1].endswith(ends[0])
