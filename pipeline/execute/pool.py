@@ -22,6 +22,8 @@ from pipeline.settings.folders import Folders
 START = "import sys; sys.path[:] = sys.argv[1:]; from pipeline.execute.worker import main; main()"
 # A fixed hash seed orders sets alike in every build.
 ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
+# Importing numpy would start a thread for each core in each worker, and they spin for 0.1 s.
+DEFAULTS = {"OPENBLAS_NUM_THREADS": "1"}
 
 
 class Process:
@@ -34,7 +36,7 @@ class Process:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=printed,
-                env=os.environ | ENVIRONMENT,
+                env=DEFAULTS | os.environ | ENVIRONMENT,
                 start_new_session=True,  # so that it ends as one group with its tools, and Ctrl-C is ours
             )
         self._printed = open(log, "rb")  # noqa: SIM115 - closed by stop()
