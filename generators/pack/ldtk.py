@@ -11,6 +11,7 @@ from pipeline.formats.references import existing
 from pipeline.pack import (
     FLIP_X,
     FLIP_Y,
+    STAMP,
     Box,
     Layer,
     LayerKind,
@@ -39,7 +40,6 @@ from .ldtk_tiles import Tilesets
 from .references import load
 
 FLIPS = (0, FLIP_X, FLIP_Y, FLIP_X | FLIP_Y)
-STAMP = struct.Struct("<iiIf")
 
 
 def add_project(draft: Draft, path: Path, document: dict[str, Any]) -> None:

@@ -5,7 +5,7 @@
 
 from .contents import Pack
 from .errors import PackError
-from .layout import layout_descriptor, layout_fingerprint
+from .layout import STAMP, layout_descriptor, layout_fingerprint
 from .reader import PackReader, open_pack
 from .records import (
     FLIP_DIAGONAL,
@@ -42,9 +42,9 @@ from .records import (
 )
 
 __all__ = [
-    "FLIP_DIAGONAL", "FLIP_X", "FLIP_Y", "TILE_MASK", "TURN_120", "WHITE", "Anim", "Axis", "Blob", "BlobKind",
-    "Box", "Cell", "Compression", "Def", "DefKind", "Layer", "LayerKind", "Object", "Orientation", "Pack",
-    "PackError", "PackReader", "PageInfo", "Parity", "Placed", "Point", "Property", "PropertyKind",
+    "FLIP_DIAGONAL", "FLIP_X", "FLIP_Y", "STAMP", "TILE_MASK", "TURN_120", "WHITE", "Anim", "Axis", "Blob",
+    "BlobKind", "Box", "Cell", "Compression", "Def", "DefKind", "Layer", "LayerKind", "Object", "Orientation",
+    "Pack", "PackError", "PackReader", "PageInfo", "Parity", "Placed", "Point", "Property", "PropertyKind",
     "RenderOrder", "Scene", "Seq", "SeqMode", "Shape", "Stamp", "layout_descriptor", "layout_fingerprint",
     "open_pack",
 ]  # fmt: skip

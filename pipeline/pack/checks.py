@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 
 from .contents import Pack
 from .errors import PackError
-from .layout import type_of
-from .records import Blob, BlobKind, Cell, Layer, LayerKind, PageInfo, Seq, Stamp
+from .layout import STAMP
+from .records import Blob, BlobKind, Cell, Layer, LayerKind, PageInfo, Seq
 
 
 def misfit(record: object, pages: Mapping[str, PageInfo], blobs: Mapping[str, Blob]) -> str:
@@ -29,7 +29,7 @@ def misfit(record: object, pages: Mapping[str, PageInfo], blobs: Mapping[str, Bl
             if blobs[record.blob].size < record.columns * record.rows * 4:
                 return f"the blob '{record.blob}' is too small for {record.columns} x {record.rows} values"
         case Layer(kind=LayerKind.STAMPS) if record.blob:
-            if blobs[record.blob].size % type_of(Stamp).size:
+            if blobs[record.blob].size % STAMP.size:
                 return f"the blob '{record.blob}' does not hold a whole number of stamps"
     return ""
 

@@ -113,6 +113,7 @@ def _record_type(record: type) -> Type:
 
 
 HEADER = struct.Struct("<" + type_of(records.Header).code)
+STAMP = struct.Struct("<" + type_of(records.Stamp).code)
 DIRECTORY = struct.Struct("<" + "II" * len(TABLES))
 
 
