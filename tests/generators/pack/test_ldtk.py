@@ -6,7 +6,7 @@ import struct
 import pytest
 from PIL import Image
 
-from pipeline.pack import FLIP_X, open_pack
+from pipeline.pack import FLIP_X
 from tests import aseprite as ase
 from tests.game import Game
 from tests.generators.pack.drawing import differing, draw, noise, values
@@ -99,12 +99,6 @@ def built(tmp_path_factory):
     game.settings('[[pack]]\nname = "game"\nscenes = ["maps/*.ldtk"]\nsprites = ["maps/hero.png"]')
     game.said = game.doit().output
     return game
-
-
-@pytest.fixture
-def pack(built):
-    with open_pack(built.built / "game") as pack:
-        yield pack
 
 
 def test_each_level_is_a_scene_and_nothing_that_it_uses_ships_loose(built, pack):

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pipeline.pack import open_pack
 from tests import aseprite as ase
 from tests.game import Game
 from tests.generators.pack.drawing import noise, premultiplied, texels, values
@@ -63,12 +62,6 @@ def built(tmp_path_factory):
     """)
     game.said = game.doit().output
     return game
-
-
-@pytest.fixture
-def pack(built):
-    with open_pack(built.built / "game") as pack:
-        yield pack
 
 
 def test_folders_give_actions_and_facings(pack):

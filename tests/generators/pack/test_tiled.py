@@ -11,7 +11,6 @@ import zlib
 import pytest
 from PIL import Image
 
-from pipeline.pack import open_pack
 from tests.game import Game
 from tests.generators.pack.drawing import differing, draw, noise, pictures, rasterize, values
 from tests.pictures import encoded
@@ -185,12 +184,6 @@ def built(tmp_path_factory):
     game.settings('[[pack]]\nname = "game"\nscenes = ["**", "!*.ogg"]\nfiles = ["*.ogg"]')
     game.said = game.doit().output
     return game
-
-
-@pytest.fixture
-def pack(built):
-    with open_pack(built.built / "game") as pack:
-        yield pack
 
 
 @pytest.mark.parametrize("name", DRAWN)
