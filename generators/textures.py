@@ -69,7 +69,7 @@ def _warn_of_page(project: Project, table: Textures, path: Path) -> None:
     kind, extension = project.made_by(path), table.encoding().extension
     may_scale = table.max_size or table.power_of_two or table.multiple_of
     if kind in PAGED and (path.suffix != extension or may_scale):
-        problem = f"the files of [[{kind}]] describe {project.key(path)}, not this table's {extension} of it"
+        problem = f"this converts pages of [[{kind}]], whose other files still describe the originals"
         warning = project.error(table, problem, key="files")
         project.warn(warning.message, warning.path, warning.line, PAGED[kind])
 

@@ -115,8 +115,7 @@ def test_converting_an_atlass_pages_warns_that_its_json_does_not_follow(game):
     add_table(game, "textures", files=["built:s*.png", "built:loose.png"], format="bc1")
     add_table(game, "atlas", name="t", files="s/*", intermediate=True)
     add_table(game, "textures", files="built:t*.png", quality=100)  # the same names and sizes
-    warnings = {line for line in game.doit().output.splitlines() if "warning" in line}
-    assert warnings == {
-        f"assets.toml:7: warning: the files of [[atlas]] describe {page}, not this table's .ktx2 of it"
-        for page in ("s.png", "s-1.png")
-    }
+    assert [line for line in game.doit().output.splitlines() if "warning" in line] == [
+        "assets.toml:7: warning: this converts pages of [[atlas]], "
+        "whose other files still describe the originals"
+    ]
