@@ -89,6 +89,10 @@ def probe(rule: Rule, path: Path) -> Clip:
         raise AssetError("this GIF is cut short", path, remedy="Export it again.")
     report = _run(rule, path, ["ffprobe", "-show_streams", "-of", "json"], [])
     tracks = msgspec.json.decode(report.decode(errors="replace"), type=Report).streams
+    if not tracks:
+        raise AssetError(
+            "this video is damaged or cut short: it has no tracks", path, remedy="Export it again."
+        )
     tracks.sort(key=lambda track: not track.disposition.get("default"))
     pictures = [t for t in tracks if t.codec_type == "video" and not t.disposition.get("attached_pic")]
     if not pictures:

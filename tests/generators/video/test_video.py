@@ -163,6 +163,7 @@ def test_damaged_files_are_errors_that_name_them_and_the_rest_is_built(game, tmp
         "really mp4.webm": (mp4, "named .webm but holds mov"),
         "playlist.mp4": (b"ffconcat version 1.0\nfile fine.gif\n", "named .mp4 but holds concat"),
         "sound.mp4": ((tmp_path / "sound.mp4").read_bytes(), "no video track"),
+        "no tracks.mp4": (b"\0\0\0\x10ftypisom\0\0\0\0\0\0\0\x08moov", "damaged or cut short"),
         "notes.txt": (b"Filmed at dawn", "not a kind of video"),
     }
     for key, (content, _) in bad.items():
