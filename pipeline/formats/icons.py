@@ -4,7 +4,7 @@ import io
 import math
 from collections.abc import Iterable, Sequence
 
-from PIL import Image
+from PIL import IcoImagePlugin, Image
 
 from pipeline.formats.pixels import is_opaque
 
@@ -84,7 +84,8 @@ def to_png(images: Sequence[Image.Image]) -> bytes:
 
 def to_ico(images: Sequence[Image.Image]) -> bytes:
     """The images come smallest first."""
-    return _save(images[-1], "ICO", sizes=[image.size for image in images], append_images=images[:-1])
+    kind = IcoImagePlugin.IcoImageFile.format  # with its plugin imported, Pillow does not load all the others
+    return _save(images[-1], kind, sizes=[image.size for image in images], append_images=images[:-1])
 
 
 def to_icns(images: Sequence[Image.Image]) -> bytes:
