@@ -66,7 +66,8 @@ def script(imports: str, glob: str, statement: str) -> list[str]:
 
 
 def tool(glob: str, *command: str) -> list[str]:
-    return ["find", ".", "-name", glob, "-exec", *command, ";"]
+    """Unlike `find -exec`, xargs fails if the tool does."""
+    return ["sh", "-c", 'find . -type f -name "$0" -print0 | xargs -0 -I{} "$@"', glob, *command]
 
 
 PILLOW = "from PIL import Image, ImageFont"
@@ -145,7 +146,7 @@ CASES = {
         corpus("audio/**/*"),
         "*.wav",
         "xxd -i",
-        tool("*.*", "xxd", "-i", "{}", "../../out.c"),
+        tool("*", "xxd", "-i", "{}", "../../out.c"),
     ),
     "reflect": Case(
         'name = "types"\nfiles = "assets/source/**/*.h"',
