@@ -13,7 +13,7 @@ import xxhash
 from pipeline.scan.hashes import BINARY, CHUNK, digest
 
 # How many results are tried for one key. They differ in what the rule turned out to read.
-MOST_VARIANTS = 16
+MAX_VARIANTS = 16
 
 
 class Damaged(Exception):

@@ -13,7 +13,7 @@ import time
 from collections.abc import Iterator
 from typing import IO
 
-from pipeline.cache.entries import MOST_VARIANTS, Damaged, Entry, body_of, decode
+from pipeline.cache.entries import MAX_VARIANTS, Damaged, Entry, body_of, decode
 from pipeline.cache.misses import Misses
 
 SCHEMA = """
@@ -51,7 +51,7 @@ class LocalCache:
             return
         query = "SELECT rowid, CAST(entry AS BLOB) FROM results WHERE key = ? ORDER BY used DESC LIMIT ?"
         with self._database() as database:
-            rows = database.execute(query, (key, MOST_VARIANTS)).fetchall()
+            rows = database.execute(query, (key, MAX_VARIANTS)).fetchall()
         if not rows:
             self._misses.add(key)
         for row, line in rows:

@@ -17,8 +17,9 @@ from concurrent import futures
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-from pipeline.cache.entries import MOST_VARIANTS, Damaged, Entry, body_of, decode
+from pipeline.cache.entries import MAX_VARIANTS, Damaged, Entry, body_of, decode
 from pipeline.cache.misses import Misses
+from pipeline.errors import how_to_install
 from pipeline.scan.hashes import digest
 from pipeline.settings.cache import CacheSettings
 from pipeline.settings.folders import RECORDS
@@ -100,7 +101,7 @@ class SharedCache:
             with open(f"{folder}/body", "wb") as file:
                 file.writelines(body_of(entry, files))
             with open(f"{folder}/entries", "wb") as file:
-                file.write(b"\n".join([entry.encode(), *others][:MOST_VARIANTS]))
+                file.write(b"\n".join([entry.encode(), *others][:MAX_VARIANTS]))
             for local, name in (("body", f"bodies-1/{entry.body}"), ("entries", f"entries-1/{entry.key}")):
                 path = f"{folder}/{local}"
                 self._ask(self._upload, path, f"{self._root}/{name}", size=os.path.getsize(path))
@@ -119,7 +120,7 @@ class SharedCache:
     def _lines(self, key: str) -> list[bytes]:
         self._connect()
         text = self._read(f"entries-1/{key}", 0, LARGEST_REQUEST)
-        return [] if text is None else text.split(b"\n", MOST_VARIANTS)[:MOST_VARIANTS]
+        return [] if text is None else text.split(b"\n", MAX_VARIANTS)[:MAX_VARIANTS]
 
     def _rules_of(self, generator: str) -> set[str] | None:
         def rules() -> set[str]:
@@ -228,7 +229,7 @@ def _import_driver(url: str) -> None:
         raise Unusable("fsspec knows no such protocol") from None
     except ImportError:
         if protocol in ("file", "s3") or "fsspec" not in sys.modules:
-            raise Unusable(f'run "{sys.executable}" -m pip install "doit-assets[cache]"') from None
+            raise Unusable(f"a library is missing. {how_to_install('cache')}") from None
         raise Unusable(f"fsspec's driver for {protocol} is not installed") from None
 
 

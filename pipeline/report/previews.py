@@ -16,7 +16,7 @@ from pipeline.report.survey import Survey
 SIDE = 256
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tga", ".qoi", ".dds", ".ktx2")
 # With two at a time, these keep a report within a gigabyte.
-MOST_PIXELS, THREADS = 8192 * 4096, 2
+MAX_PIXELS, THREADS = 8192 * 4096, 2
 LEVELS = struct.Struct("<12s9I32x")
 
 
@@ -54,7 +54,7 @@ def _read(path: Path) -> tuple[Image.Image, tuple[int, int]]:
 
 
 def _refuse_huge(width: int, height: int) -> None:
-    if not 0 < width * height <= MOST_PIXELS:
+    if not 0 < width * height <= MAX_PIXELS:
         raise ValueError("too large for a preview")
 
 
@@ -72,7 +72,7 @@ def _read_ktx2(path: Path) -> tuple[Image.Image, tuple[int, int]]:
         file.seek(LEVELS.size + level * ktx2.LEVEL_ENTRY_BYTES)
         offset, length = struct.unpack("<2Q", file.read(16))
         file.seek(offset)
-        data = file.read(min(length, 4 * MOST_PIXELS))
+        data = file.read(min(length, 4 * MAX_PIXELS))
     for kinds in (ktx2.KINDS, ktx2.KINDS_WITH_ALPHA):
         for format, kind in kinds.items():
             srgb = {"rgba8": 6, "bc4": 0, "bc5": 0}.get(format, 1)

@@ -19,7 +19,7 @@ from pipeline.watch.feed import Feed
 CALM_AFTER_SAVE = 0.1
 CALM = 0.025
 # More files than this at once are no save but a checkout or an export, which needs a new plan.
-MOST_SAVED = 50
+MAX_SAVED = 50
 
 
 class Watcher:
@@ -53,7 +53,7 @@ class Watcher:
             if edited and not (changed or changes.unfinished):
                 return edited
             edited |= changed
-            only_saves &= len(edited) <= MOST_SAVED and all(map(self._was_saved, changed))
+            only_saves &= len(edited) <= MAX_SAVED and all(map(self._was_saved, changed))
             if changed and only_saves and not self._is_outdated():
                 try:
                     self._session.hurry(changed, set(changes.unfinished))
