@@ -16,6 +16,11 @@ CLUTTER_ENDS = ("~", ".bak", ".tmp", ".swp", ".swo", ".orig", ".blend1", ".blend
 MAX_DEPTH = 100
 
 
+def is_clutter(lower: str) -> bool:
+    """For the name of a file or a folder, in lower case. `CLUTTER_ENDS` are for files alone."""
+    return lower.startswith(CLUTTER_STARTS) or lower in CLUTTER_NAMES or lower[:1] == lower[-1:] == "#"
+
+
 class Walk:
     """Follows links. `files` maps each key to the file's name; `links` lists the links that were met."""
 
@@ -39,7 +44,7 @@ class Walk:
         start = "" if folder == "." else f"{folder}/"
         for entry in entries:
             lower = entry.name.lower()
-            if lower.startswith(CLUTTER_STARTS) or lower in CLUTTER_NAMES or lower[0] == lower[-1] == "#":
+            if is_clutter(lower):
                 continue
             name, key = start + entry.name, prefix + entry.name
             if not key.isascii():

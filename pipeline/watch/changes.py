@@ -20,7 +20,7 @@ from pipeline.errors import AssetError
 from pipeline.modules import is_installed
 from pipeline.records.stamp import MISSING, signature
 from pipeline.scan import globs
-from pipeline.scan.walk import CLUTTER_ENDS, CLUTTER_NAMES, CLUTTER_STARTS
+from pipeline.scan.walk import CLUTTER_ENDS, is_clutter
 from pipeline.settings import Settings
 from pipeline.settings.folders import as_key
 from pipeline.tasks.session import Survey
@@ -148,7 +148,7 @@ class Changes(events.FileSystemEventHandler):
 
     def _could_be_asset(self, key: str, path: str) -> bool:
         parts = key.lower().split("/")
-        if any(part.startswith(CLUTTER_STARTS) or part in CLUTTER_NAMES for part in parts):
+        if any(map(is_clutter, parts)):
             return False
         if parts[-1].endswith(CLUTTER_ENDS) and not os.path.isdir(path):
             return False
