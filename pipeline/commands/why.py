@@ -12,7 +12,7 @@ from pipeline.errors import AssetError
 from pipeline.plan.jobs import MIRROR, Job, Plan
 from pipeline.plan.mirror import why_not_mirrored
 from pipeline.settings.folders import as_key, is_below
-from pipeline.tasks.database import open_rows
+from pipeline.tasks.database import VALUES, open_rows
 from pipeline.tasks.freshness import Receipt
 from pipeline.tasks.kinds import task_name
 from pipeline.workspace import Workspace
@@ -30,7 +30,7 @@ def main(arguments: list[str]) -> int:
     lines = [name]
     shipped = False
     for job in plan.jobs:
-        receipt = msgspec.convert(rows.get(task_name(job.name), {}).get("_values_:", {}), Receipt)
+        receipt = msgspec.convert(rows.get(task_name(job.name), {}).get(VALUES, {}), Receipt)
         if plan.makers.get(name) == job.name or name in (*job.inputs, *job.reads, *receipt.reads):
             lines += _describe(job, plan, receipt, name)
             shipped |= job.generator == MIRROR or plan.makers.get(name) == job.name

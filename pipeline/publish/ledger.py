@@ -24,6 +24,7 @@ class Ledger:
         self.logs: dict[str, Log[Entry]] = {
             f"{folder}/": Log(path_of(folders, folder), Entry, TITLE) for folder in folders.outputs
         }
+        self.shipped = self.logs[f"{folders.built}/"].entries  # by key
 
     def get(self, name: str) -> Entry | None:
         for prefix, log in self.logs.items():

@@ -8,7 +8,7 @@ import msgspec
 
 from pipeline.plan.jobs import MIRROR, Job, Plan
 from pipeline.publish import budgets
-from pipeline.tasks.database import open_rows
+from pipeline.tasks.database import VALUES, open_rows
 from pipeline.tasks.freshness import Freshness, Receipt
 from pipeline.tasks.kinds import task_name
 from pipeline.workspace import Workspace
@@ -64,7 +64,7 @@ def survey(workspace: Workspace) -> Survey:
     rows, freshness = open_rows(folders).entries, Freshness(workspace)
     for job in plan.jobs:
         row = rows.get(task_name(job.name), {})
-        values = row.get("_values_:", {})
+        values = row.get(VALUES, {})
         edited = any(row.get(name) != workspace.hashes.of(name) for name in job.inputs + job.reads)
         if edited or freshness.staleness(job, plan, values):
             result.out_of_date.append(task_name(job.name))

@@ -107,7 +107,7 @@ class Build:
     def _finish(self) -> Result:
         assert self.plan
         workspace, result = self.workspace, Result()
-        shipped = workspace.ledger.logs[f"{workspace.folders.built}/"].entries
+        shipped = workspace.ledger.shipped
         for severity, problem in (*self.plan.doubts, *budgets.problems(workspace.settings, shipped)):
             fatal = severity == "error" or workspace.settings.strict
             (result.errors if fatal else result.warnings).extend(self._unsaid([problem]))

@@ -13,6 +13,7 @@ from pipeline.tasks.freshness import WITHDRAWN
 from pipeline.tasks.kinds import GROUP, Chore, JobTask
 
 Row = dict[str, Any]
+VALUES = "_values_:"  # doit's key in a row for what a task returned: for a job, its receipt
 
 
 def open_rows(folders: Folders) -> Log[Row]:
@@ -43,7 +44,7 @@ class Rows:
         """doit calls this for a task that failed or is to be forgotten."""
         self.drop(task)
         if task.startswith(f"{GROUP}:"):
-            self.set(task, "_values_:", WITHDRAWN)
+            self.set(task, VALUES, WITHDRAWN)
 
     def drop(self, task: str) -> None:
         if self._rows.pop(task, None) is not None:

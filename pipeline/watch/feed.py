@@ -61,8 +61,7 @@ class Feed:
 
 
 def _contents(workspace: Workspace) -> dict[str, str]:
-    entries = workspace.ledger.logs[f"{workspace.folders.built}/"].entries
-    return {key: entry.content for key, entry in entries.items()}
+    return {key: entry.content for key, entry in workspace.ledger.shipped.items()}
 
 
 def _refuse_inside(folders: Folders, file: str) -> None:
