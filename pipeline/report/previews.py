@@ -6,11 +6,12 @@ import struct
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from PIL import Image
 
 from pipeline.formats.images import read_image
+from pipeline.formats.textures import Encoding, Format
 from pipeline.report.survey import Survey
 
 SIDE = 256
@@ -75,13 +76,14 @@ def _read_ktx2(path: Path) -> tuple[Image.Image, tuple[int, int]]:
         data = file.read(min(length, 4 * MAX_PIXELS))
     for kinds in (ktx2.KINDS, ktx2.KINDS_WITH_ALPHA):
         for format, kind in kinds.items():
-            srgb = {"rgba8": 6, "bc4": 0, "bc5": 0}.get(format, 1)
-            if vulkan in (kind.vulkan, kind.vulkan + srgb):
-                return _decode(format, kinds is ktx2.KINDS_WITH_ALPHA, size, data), (width, height)
+            encoding = Encoding(cast(Format, format))
+            if vulkan in (kind.vulkan, ktx2.vulkan_format(encoding, kind)):
+                return _decode(encoding, kinds is ktx2.KINDS_WITH_ALPHA, size, data), (width, height)
     raise ValueError("a format that we do not write")
 
 
-def _decode(format: str, has_alpha: bool, size: tuple[int, int], data: bytes) -> Image.Image:
+def _decode(encoding: Encoding, has_alpha: bool, size: tuple[int, int], data: bytes) -> Image.Image:
+    format, block = encoding.format, encoding.block
     if format == "rgba8":
         return Image.frombytes("RGBA", size, data)
     if format.startswith("bc"):
@@ -91,7 +93,6 @@ def _decode(format: str, has_alpha: bool, size: tuple[int, int], data: bytes) ->
     import texture2ddecoder
 
     is_astc = format.startswith("astc")
-    block = [int(side) for side in format.removeprefix("astc").split("x")] if is_astc else [4, 4]
     blocks = -(-size[0] // block[0]) * -(-size[1] // block[1])
     if len(data) < blocks * (16 if is_astc or has_alpha else 8):  # the decoder would read past the end
         raise ValueError("cut short")

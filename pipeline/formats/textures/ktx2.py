@@ -3,7 +3,7 @@
 import struct
 from typing import NamedTuple, get_args
 
-from pipeline.formats.textures import Format
+from pipeline.formats.textures import Encoding, Format
 from pipeline.formats.textures.blocks import Texture
 
 IDENTIFIER = b"\xabKTX 20\xbb\r\n\x1a\n"
@@ -48,15 +48,17 @@ def write(texture: Texture) -> bytes:
         offset -= len(level)
         index.append(struct.pack("<3Q", offset, len(level), len(level)))
 
-    vulkan = kind.vulkan
-    if encoding.is_colour:
-        vulkan += 6 if encoding.format == "rgba8" else 1
+    vulkan = vulkan_format(encoding, kind)
     type_size, depth, layers, faces, supercompression = 1, 0, 0, 1, 0
     header = struct.pack(
         "<9I", vulkan, type_size, *texture.size, depth, layers, faces, len(levels), supercompression
     )
     sections = struct.pack("<4I16x", descriptor_at, len(descriptor), metadata_at, len(metadata))
     return b"".join([IDENTIFIER, header, sections, *index, descriptor, metadata, padding, *reversed(levels)])
+
+
+def vulkan_format(encoding: Encoding, kind: Kind) -> int:
+    return kind.vulkan + encoding.is_colour * (6 if encoding.format == "rgba8" else 1)
 
 
 def _descriptor(texture: Texture, kind: Kind) -> bytes:
