@@ -7,7 +7,7 @@ import pytest
 from tests.game import REPOSITORY
 
 LAYERS = """
-    errors summary console formats pack table rule settings records scan modules plan execute cache
+    errors graphs summary console formats pack table rule settings records scan modules plan execute cache
     publish workspace tasks watch report commands __main__
 """.split()  # noqa: SIM905
 

@@ -15,6 +15,8 @@ from importlib.util import resolve_name
 from types import ModuleType
 from typing import Any
 
+from pipeline.graphs import reachable
+
 
 def _node(module: str) -> str:
     """A library is one node. Our modules stay apart, or every generator would seem to use every library."""
@@ -51,12 +53,8 @@ class ImportGraph:
         self._edges[_node(importer)].update(map(_node, modules))
 
     def libraries_of(self, module: str) -> list[str]:
-        reached, pending = set(), [_node(module)]
-        while pending:
-            node = pending.pop()
-            if node not in reached and node not in sys.stdlib_module_names:
-                reached.add(node)
-                pending += self._edges.get(node, ())
+        standard = sys.stdlib_module_names
+        reached = reachable({_node(module)} - standard, lambda node: self._edges.get(node, set()) - standard)
         return [node for node in reached if node in sys.modules and node.partition(".")[0] != "pipeline"]
 
 

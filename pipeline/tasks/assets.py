@@ -25,6 +25,7 @@ from doit.task import Task
 from pipeline.console import Console, stop_printing
 from pipeline.errors import AssetError, explained
 from pipeline.formats.cores import cores
+from pipeline.graphs import reachable
 from pipeline.plan.jobs import MIRROR
 from pipeline.summary import summary_line
 from pipeline.tasks.build import Build
@@ -138,12 +139,8 @@ class Assets:
             control.process(selection)
         except InvalidCommand:  # perhaps an output that is not forecast yet
             return None
-        wanted, pending = set(), list(control.selected_tasks)
-        while pending:
-            if (name := pending.pop()) not in wanted:
-                wanted.add(name)
-                pending += [*control.tasks[name].task_dep, *control.tasks[name].setup_tasks]
-        return wanted
+        tasks = control.tasks
+        return reachable(control.selected_tasks, lambda name: tasks[name].task_dep + tasks[name].setup_tasks)
 
     def _load_tasks(self, selection: list[str] | None) -> Any:
         assert self._command

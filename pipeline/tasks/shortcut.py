@@ -15,6 +15,7 @@ from doit.task import Task
 
 from pipeline.console import Console
 from pipeline.formats.cores import cores
+from pipeline.graphs import reachable
 from pipeline.plan.jobs import MIRROR, Job, Plan
 from pipeline.records.log import Log
 from pipeline.records.stamp import signature
@@ -95,12 +96,8 @@ class Shortcut:
             reporter.summarise(True)
 
     def _fed_by(self, files: Collection[str]) -> set[str]:
-        fed, pending = set(), [job for name in files for job in self._readers.get(name, ())]
-        while pending:
-            if (job := pending.pop()) not in fed:
-                fed.add(job)
-                pending += self._followers.get(job, ())
-        return fed
+        readers = (job for name in files for job in self._readers.get(name, ()))
+        return reachable(readers, lambda job: self._followers.get(job, ()))
 
     @staticmethod
     def _narrowed(job: Job, edited: set[str]) -> Job:
