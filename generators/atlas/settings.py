@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from pipeline import Table
+from pipeline.formats.names import check_output_name
 from pipeline.formats.textures import Container, Encoding, Format
 
 Margin = Annotated[int, Meta(ge=0, le=256)]
@@ -63,12 +64,7 @@ class Atlas(Table, kw_only=True):
 
     def __post_init__(self) -> None:
         self.encoding()
-        if (
-            {"", ".", ".."} & {*self.name.split("/")}
-            or {*self.name} & {*'*?#%:"<>|\\'}
-            or not self.name.isprintable()
-        ):
-            raise ValueError('`name` must be a plain name for files, such as "sprites" or "ui/icons"')
+        check_output_name(self.name)
         if len({f"{scale:g}" for scale in self.scales}) < len(self.scales):
             raise ValueError("`scales` has the same scale twice")
         if self.power_of_two and (self.align * self.multiple_of).bit_count() > 1:

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta
 
 from pipeline import Table
+from pipeline.formats.names import check_output_name
 
 
 class PackTable(Table, kw_only=True):
@@ -23,7 +24,6 @@ class PackTable(Table, kw_only=True):
     takes: ClassVar[tuple[str, ...]] = ("files", "sprites", "scenes")
 
     def __post_init__(self) -> None:
-        if "\\" in self.name or "*" in self.name or {"", ".", ".."} & set(self.name.split("/")):
-            raise ValueError(f"'{self.name}' cannot name a pack; use a name such as 'game' or 'packs/game'")
+        check_output_name(self.name)
         if self.single and self.hashed:
             raise ValueError("`hashed` names the blobs' own file, and with `single` there is none")

@@ -59,19 +59,18 @@ class Plan(msgspec.Struct):
 
     def in_the_way(self, names: list[str]) -> list[str]:
         """Those of some other files that could not lie beside the outputs on every system."""
-        files = set(map(fold, self.makers))
-        taken = files | folders_above(files)
         patterned = [job for job in self.jobs if job.patterns]
+        files = set(map(fold, self.makers))
+        patterns = [fold(pattern) for job in patterned for pattern in job.patterns]
+        folders = folders_above([*files, *patterns])
 
-        def is_respelt(name: str) -> bool:
-            alike = (pattern_matcher(fold(each))(fold(name)) for job in patterned for each in job.patterns)
-            return any(alike) and not any(job.may_write(name) for job in patterned)
+        def clashes(name: str) -> bool:
+            places = {fold(name), *folders_above([fold(name)])}
+            matched = any(pattern_matcher(pattern)(place) for pattern in patterns for place in places)
+            return matched or fold(name) in folders or not files.isdisjoint(places)
 
-        return [
-            name
-            for name in names
-            if fold(name) in taken or not files.isdisjoint(folders_above([fold(name)])) or is_respelt(name)
-        ]
+        # What a pattern matches as it is spelt can simply be replaced.
+        return [name for name in names if not any(job.may_write(name) for job in patterned) and clashes(name)]
 
     def digest(self) -> str:
         return digest(msgspec.json.encode([self.jobs, [str(each) for each in self.warnings]]))

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.generators_of_a_game import add_kinds
+from tests.generators_of_a_game import SPLIT, add_kinds
 
 PAGES = """
     [[split]]
@@ -152,3 +152,14 @@ def test_a_lost_forecast_does_not_remove_what_is_made_from_the_pages(game):
     game.settings(PAGES.replace("true", "false"))
     assert "removed book-1.tex" not in game.doit().output
     assert (game.built / "book-1.tex").stat().st_mtime_ns == before
+
+
+def test_an_orphan_makes_way_for_the_folder_of_new_pages(game):
+    game.write("generators/split_generator.py", SPLIT.replace('f"{path.stem}-*', 'f"pages/{path.stem}-*'))
+    game.asset("pages", "a file")
+    game.doit()
+    (game.source / "pages").unlink()
+    game.asset("book.txt", "x")
+    game.settings('[[split]]\nfiles = ["book.txt"]\n[[convert]]\nfiles = ["built:**/*.page"]')
+    assert "trash" not in game.doit().output
+    assert list(game.shipped()) == ["pages/book-0.out", "pages/book-0.page"]
