@@ -2,6 +2,7 @@ import functools
 import http.server
 import os
 import shutil
+import signal
 import threading
 
 import pytest
@@ -11,6 +12,9 @@ from tests.game import CORPUS, Game, need
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -31,7 +31,12 @@ HEARTBEAT_SECONDS = 15
 
 # Python's own table and not the system's, where on Windows `.js` can be plain text.
 TYPES = mimetypes.MimeTypes().types_map[True] | {
-    **{".js": "text/javascript", ".mjs": "text/javascript", ".xml": "application/xml"},
+    **{
+        ".js": "text/javascript",
+        ".mjs": "text/javascript",
+        ".xml": "application/xml",
+        ".gz": "application/gzip",
+    },
     **{".webp": "image/webp", ".ktx2": "image/ktx2", ".dds": "image/vnd.ms-dds"},
     **{".ogg": "audio/ogg", ".opus": "audio/ogg", ".wav": "audio/wav", ".flac": "audio/flac"},
     **{".ttf": "font/ttf", ".otf": "font/otf", ".woff": "font/woff", ".woff2": "font/woff2"},

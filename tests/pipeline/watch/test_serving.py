@@ -21,7 +21,7 @@ TYPES = {
     "a.glb": "model/gltf-binary",
     "a.ogg": "audio/ogg",
     "a.woff2": "font/woff2",
-    "a.json.gz": "application/octet-stream",
+    "a.json.gz": "application/gzip",
     "a.store": "application/octet-stream",
     "é 50%?.txt": "text/plain",
 }
