@@ -91,5 +91,7 @@ def _records(site: str) -> list[tuple[str, bytes]]:
 def files_of(library: str) -> Iterator[str]:
     """What stands in for the version of a library that has none, such as one on PYTHONPATH."""
     for name, module in list(sys.modules.items()):
-        if name.partition(".")[0] == library and (path := getattr(module, "__file__", None)):
+        path = getattr(module, "__file__", None) if name.partition(".")[0] == library else None
+        # `sys.stdlib_module_names` lacks the modules that building Python generates.
+        if path and os.path.dirname(path) != os.path.dirname(os.__file__):
             yield path

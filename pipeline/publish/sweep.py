@@ -1,4 +1,4 @@
-"""Files in the built folder that are no output.
+"""Files in a swept folder that are no output.
 
 They are looked for after the rules have run, so that a build without records first adopts its outputs.
 """
@@ -12,8 +12,8 @@ from pipeline.scan.hashes import Hashes
 from pipeline.settings.folders import Folders, fold, folders_above, is_link
 
 
-def sweep(folders: Folders, outputs: set[str], publisher: Publisher, hashes: Hashes) -> None:
-    """`outputs` are the keys of the files that belong in the built folder."""
+def sweep(folders: Folders, swept: str, outputs: set[str], publisher: Publisher, hashes: Hashes) -> None:
+    """`outputs` are the keys of the files that belong in `swept`."""
     parents = folders_above(outputs)
     spellings: dict[str, str] = {}
 
@@ -21,7 +21,7 @@ def sweep(folders: Folders, outputs: set[str], publisher: Publisher, hashes: Has
         """Whether the disk lists one of ours in another case or Unicode form, as on Windows and macOS."""
         if not spellings:
             spellings.update({fold(each): each for each in (*outputs, *parents)})
-        ours = f"{folders.built}/{spellings.get(fold(key))}"
+        ours = f"{swept}/{spellings.get(fold(key))}"
         if fold(key) not in spellings or is_link(name) or not os.path.samefile(name, ours):
             return False
         os.rename(name, ours)
@@ -47,7 +47,7 @@ def sweep(folders: Folders, outputs: set[str], publisher: Publisher, hashes: Has
                 if not os.listdir(name):
                     os.rmdir(name)
 
-    for stray in strays(folders.built, ""):
+    for stray in strays(swept, ""):
         publisher.trash.take(stray)
 
 

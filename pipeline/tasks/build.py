@@ -111,9 +111,11 @@ class Build:
         for severity, problem in (*self.plan.doubts, *budgets.problems(workspace.settings, shipped)):
             fatal = severity == "error" or workspace.settings.strict
             (result.errors if fatal else result.warnings).extend(self._unsaid([problem]))
-        if workspace.settings.sweep:
+        folders = workspace.folders
+        for folder in [folders.intermediate, *([folders.built] if workspace.settings.sweep else [])]:
+            outputs = set(workspace.ledger.logs[f"{folder}/"].entries)
             with self.work.publisher.lock:
-                sweep(workspace.folders, set(shipped), self.work.publisher, workspace.hashes)
+                sweep(folders, folder, outputs, self.work.publisher, workspace.hashes)
         self.complete = not result.errors
         return result
 

@@ -254,9 +254,6 @@ def test_random_edits(game, tmp_path, seed, cached):
             editor.excused = False
             if editor.ledger_hurt:  # start afresh, so that the trash is checked again
                 shutil.rmtree(game.root / ".doit-assets/trash", ignore_errors=True)
-                for folder, key in after:
-                    if folder != game.built and editor.settings["hidden"] == "false":
-                        (folder / key).unlink()
                 editor.mine, editor.ledger_hurt = set(), False
     assert bool(restored) == cached
 
