@@ -71,7 +71,9 @@ def build(game, settings):
 def commands_in(examples):
     lines = "".join(examples.take("sh")).splitlines()
     return [
-        shlex.split(line, comments=True) for line in lines if not line.startswith(("pip ", "python3 tools/"))
+        shlex.split(line, comments=True)
+        for line in lines
+        if not line.startswith(("pip ", "npm ", "python3 tools/"))
     ]
 
 

@@ -3,7 +3,6 @@
 import itertools
 import os
 import random
-import shutil
 import sys
 import time
 from collections.abc import Callable
@@ -63,8 +62,7 @@ SCRIPT = "import sys; open(sys.argv[2], 'wb').write(open(sys.argv[1], 'rb').read
 
 def run(folder: Path) -> None:
     for case in (mirroring, small_rules, heavy_rules, scaling, huge_file):
-        case(folder / "case")
-        shutil.rmtree(folder / "case")
+        case(folder / case.__name__)  # all are kept to the end, for the reason that `from_cold` gives
 
 
 def fill(root: Path, count: int, in_a_folder: int = 100) -> list[str]:
