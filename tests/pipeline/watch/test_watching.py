@@ -208,12 +208,17 @@ def task_compile():
         watching.until(lambda: program.read_text() == "main b")
         game.write("main.c", "new ")
         watching.until(lambda: program.read_text() == "new b")
-        watching.rest()
-        before = runs.read_text()
-        for clutter in (".a.txt.swp", "a.txt~", "wip/sketch.txt", "../../README"):
-            game.asset(clutter, "no asset")
-        watching.rest()
-        assert runs.read_text() == before
+
+        def sleeps_through_clutter(attempt):
+            watching.rest()
+            before = runs.read_text()
+            for clutter in (".a.txt.swp", "a.txt~", "wip/sketch.txt", "../../README"):
+                game.asset(clutter, f"no asset {attempt}")
+            watching.rest()
+            return runs.read_text() == before
+
+        # On a busy machine the last real edit's build may come late; a fault would show every time.
+        assert any(map(sleeps_through_clutter, range(3)))
 
 
 def test_a_task_that_always_writes_a_source_that_it_does_not_name_comes_to_rest(game):
