@@ -75,7 +75,7 @@ def _warn_of_page(project: Project, table: Textures, path: Path) -> None:
 
 
 def generate(rule: Rule) -> None:
-    from pipeline.formats.pixels import fit, is_opaque
+    from pipeline.pictures.pixels import fit, is_opaque
 
     table, source = rule.settings(Textures), rule.inputs[0]
     encoding = table.encoding()

@@ -3,7 +3,7 @@
 import errno
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 
 class AssetError(Exception):
@@ -31,6 +31,18 @@ class AssetError(Exception):
             place += f":{self.line}"
         remedy = "".join(f"\n  {line}" for line in self.remedy.splitlines())
         return f"{place}: {severity}: {self.message}{remedy}"
+
+
+# While a rule runs, its worker puts the rule's list of warnings here.
+listeners: list[Callable[[AssetError], None]] = []
+
+
+def warn(
+    message: str, path: str | os.PathLike[str] | None = None, line: int | None = None, remedy: str = ""
+) -> None:
+    """`rule.warn()` for code that has no rule at hand, such as a file's reader. Any thread may call it."""
+    for listener in listeners:
+        listener(AssetError(message, path, line, remedy))
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

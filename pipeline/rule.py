@@ -1,7 +1,7 @@
 """A rule as a generator writes it: what is made from what."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 AnyPath = str | os.PathLike[str]
 T = TypeVar("T", bound=Table)
+R = TypeVar("R")
 
 
 class Workshop(Protocol):
@@ -73,6 +74,10 @@ class Rule:
         """Whether the last run made `output` from the same `content`. If so it stays: do not write it."""
         return self._running.reuse(output, content)
 
+    def part(self, function: Callable[..., R], *arguments: Any) -> R:
+        """`function(*arguments)`, a piece of the rule's work that depends on nothing else of the rule."""
+        return function(*arguments)
+
     def scratch(self) -> Path:
         """A folder for temporary files, removed after the rule."""
         return self._running.scratch()
@@ -101,6 +106,7 @@ class Rule:
         cwd: AnyPath | None = None,
         check: bool = True,
         install: str = "",
+        timeout: float | None = None,
     ) -> "CompletedProcess[bytes]":
         """Run a tool without a shell. `install` is the remedy for a tool that is missing."""
         import subprocess
@@ -109,7 +115,7 @@ class Rule:
             raise AssetError("run() takes a list, not a string", remedy='Write run(["tool", "argument"]).')
         name, *rest = map(str, arguments)
         command = self._running.tool(name, install) + rest
-        done = subprocess.run(command, input=input, cwd=cwd, capture_output=True)
+        done = subprocess.run(command, input=input, cwd=cwd, capture_output=True, timeout=timeout)
         if check and done.returncode:
             said = (done.stdout + done.stderr).decode(errors="replace").strip()
             subject = self.inputs[0] if self.inputs else None

@@ -14,3 +14,9 @@ class Table(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
     # The keys that hold globs whose matches are not mirrored, whether or not `when` holds.
     takes: ClassVar[tuple[str, ...]] = ("files",)
+
+
+def check_output_name(name: str) -> None:
+    """For a table's `name` that becomes a path, an output pattern and part of a URL."""
+    if {"", ".", ".."} & {*name.split("/")} or {*name} & {*'*?#%:"<>|\\'} or not name.isprintable():
+        raise ValueError(f'`name` must be a plain name for files, such as "game" or "ui/icons", not {name!r}')

@@ -7,8 +7,8 @@ import pytest
 from tests.game import REPOSITORY
 
 LAYERS = """
-    errors graphs summary console formats pack table rule settings records scan modules plan execute cache
-    publish workspace tasks watch report commands __main__
+    errors graphs summary system console pictures formats sprites pack table rule settings records scan
+    modules plan execute cache publish workspace tasks watch report commands __main__
 """.split()  # noqa: SIM905
 
 
@@ -32,10 +32,10 @@ def test_the_engine_imports_only_earlier_layers():
     assert wrong == []
 
 
-@pytest.mark.parametrize("folder", ["formats", "pack"])
+@pytest.mark.parametrize("folder", ["pictures", "formats", "sprites", "pack"])
 def test_file_formats_know_nothing_of_the_engine(folder):
     ours = {name.split(".")[1] for _, name in imports(f"pipeline/{folder}") if name.startswith("pipeline.")}
-    assert ours <= {"errors", folder}
+    assert ours <= {"errors", "system", "pictures", "formats", folder}
 
 
 @pytest.mark.parametrize("folder", ["pipeline", "generators"])
@@ -44,7 +44,8 @@ def test_only_the_tasks_package_imports_doit(folder):
 
 
 def test_generators_use_only_the_public_api_and_never_each_other():
-    public = {"AssetError", "Project", "Rule", "Table", "errors", "formats", "pack"}
+    public = {"AssetError", "Project", "Rule", "Table", "errors", "table", "system"}
+    public |= {"pictures", "formats", "sprites", "pack"}
     wrong = [
         (module, name)
         for module, name in imports("generators")

@@ -8,10 +8,10 @@ from pathlib import Path
 import xxhash
 
 from pipeline import AssetError, Rule
-from pipeline.formats.cores import cores
-from pipeline.formats.pixels import is_opaque
-from pipeline.formats.sprites import Layout, Sheet
 from pipeline.formats.textures import PICTURES
+from pipeline.pictures.pixels import is_opaque
+from pipeline.sprites import Layout, Sheet
+from pipeline.system.cores import cores
 
 from .header import c_header
 from .libgdx import libgdx_atlas

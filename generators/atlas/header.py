@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from pipeline.formats.c_source import Names, float_literal, header_file, identifier, string_literal
-from pipeline.formats.sprites import Frame
+from pipeline.sprites import Frame
 
 from .packed import Packed, steps
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pipeline import AssetError
-from pipeline.formats.sprites import Frame
+from pipeline.sprites import Frame
 
 from .packed import Packed, steps
 

@@ -3,7 +3,7 @@
 import posixpath
 from dataclasses import dataclass
 
-from pipeline.formats.sprites import Animation, Frame, Sheet
+from pipeline.sprites import Animation, Frame, Sheet
 
 from .settings import Atlas
 

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from pipeline import Table
-from pipeline.formats.names import check_output_name
 from pipeline.formats.textures import Container, Encoding, Format
+from pipeline.table import check_output_name
 
 Margin = Annotated[int, Meta(ge=0, le=256)]
 Step = Annotated[int, Meta(ge=1, le=256)]

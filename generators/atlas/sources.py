@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from pipeline import AssetError, Rule
-from pipeline.formats.sprites import Animation, Borders, Frame, Sprites, load_sprites, scaled, trimmed
+from pipeline.sprites import Animation, Borders, Frame, Sprites, load_sprites, scaled, trimmed
 
 from .settings import Atlas
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from pipeline.formats.sprites import Frame
+from pipeline.sprites import Frame
 
 from .packed import Packed, steps
 

@@ -51,7 +51,7 @@ def _bytes(path: Path) -> bytes:
 
 
 def _pixels(path: Path, treatment: Treatment) -> bytes:
-    from pipeline.formats import pixels
+    from pipeline.pictures import pixels
 
     image = images.read_image(path)
     if treatment.premultiply:

@@ -11,7 +11,7 @@ import freetype
 from PIL import Image
 
 from pipeline import AssetError
-from pipeline.formats.rectangles import largest_side
+from pipeline.sprites.rectangles import largest_side
 
 from .settings import Fonts
 from .typeface import Typeface

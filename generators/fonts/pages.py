@@ -6,7 +6,7 @@ from PIL import Image
 
 from pipeline import AssetError
 from pipeline.formats.images import MAX_PIXELS, MAX_SIDE
-from pipeline.formats.rectangles import Place, pack_rectangles
+from pipeline.sprites.rectangles import Place, pack_rectangles
 
 from .glyphs import Glyph, Rasteriser
 

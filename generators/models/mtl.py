@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image, ImageChops
 
 from pipeline import AssetError, Rule
-from pipeline.formats.pixels import is_opaque
+from pipeline.pictures.pixels import is_opaque
 
 from .glb import Json
 from .model import Model

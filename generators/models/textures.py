@@ -9,8 +9,8 @@ from PIL import ExifTags, Image
 
 from pipeline import AssetError, Rule
 from pipeline.formats.images import read_image
-from pipeline.formats.normal_maps import unit_normals
-from pipeline.formats.pixels import fit, is_opaque, resize
+from pipeline.pictures.normal_maps import unit_normals
+from pipeline.pictures.pixels import fit, is_opaque, resize
 
 from .glb import Json
 from .model import Model

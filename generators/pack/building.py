@@ -40,7 +40,7 @@ def _add_pictures(
     rule: Rule, table: PackTable, pack: Pack, sprites: dict[str, Path], scenes: dict[str, Path]
 ) -> None:
     # A pack of plain files needs neither Pillow nor numpy, which take longer to load than it does to build.
-    from pipeline.formats.sprites import Layout
+    from pipeline.sprites import Layout
 
     from .draft import Draft
     from .ldtk import add_project

@@ -11,8 +11,8 @@ from pipeline import AssetError, Rule
 from pipeline.errors import suggest
 from pipeline.formats.images import decode_image, is_aseprite, read_image
 from pipeline.formats.references import beside, existing
-from pipeline.formats.sprites import Frame, trimmed
 from pipeline.pack import BlobKind, Box, Def, Layer, Pack, Point, Property, PropertyKind, Scene
+from pipeline.sprites import Frame, trimmed
 
 from .documents import SAVE_AGAIN, rgba
 from .limits import PIXELS, Tally

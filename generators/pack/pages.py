@@ -9,8 +9,8 @@ from itertools import chain
 import numpy as np
 import xxhash
 
-from pipeline.formats.sprites import Frame, Layout, Sheet
 from pipeline.pack import BlobKind, Box, Cell, PageInfo, Point, Property, PropertyKind
+from pipeline.sprites import Frame, Layout, Sheet
 
 from .collision import collision_boxes
 from .draft import Draft

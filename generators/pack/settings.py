@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta
 
 from pipeline import Table
-from pipeline.formats.names import check_output_name
+from pipeline.table import check_output_name
 
 
 class PackTable(Table, kw_only=True):

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pipeline import AssetError
-from pipeline.formats.sprites import Animation, Frame, Sprites, load_sprites, trimmed
 from pipeline.pack import Anim, Def, Property, Seq, SeqMode
+from pipeline.sprites import Animation, Frame, Sprites, load_sprites, trimmed
 
 from .draft import Draft
 

@@ -9,7 +9,7 @@ import threading
 import time
 from typing import Any, BinaryIO
 
-from pipeline import modules
+from pipeline import errors, modules
 from pipeline.errors import AssetError
 from pipeline.execute import libraries
 from pipeline.execute.leftovers import Leftovers
@@ -32,6 +32,7 @@ class Worker:
         os.chdir(self._folders.root)
         workshop = Workshop(job, self._folders, staging, self._reads, parts)
         outcome = workshop.outcome
+        errors.listeners[:] = [workshop.warn]
         loaded_before = set(sys.modules)
         try:
             rule = workshop.rule()

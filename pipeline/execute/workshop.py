@@ -113,7 +113,9 @@ class Workshop:
         self._reads.add(path)
 
     def warn(self, warning: AssetError) -> None:
-        self.outcome.warnings.append(self.for_user(warning))
+        warning = self.for_user(warning)
+        if all(warning.args != known.args for known in self.outcome.warnings):
+            self.outcome.warnings.append(warning)
 
     def for_user(self, problem: AssetError) -> AssetError:
         """A problem with a staged file is one with the output."""

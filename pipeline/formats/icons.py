@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from PIL import IcoImagePlugin, Image
 
-from pipeline.formats.pixels import is_opaque
+from pipeline.pictures.pixels import is_opaque
 
 Squares = dict[int, Image.Image]
 

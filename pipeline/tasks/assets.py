@@ -24,10 +24,10 @@ from doit.task import Task
 
 from pipeline.console import Console, stop_printing
 from pipeline.errors import AssetError, explained
-from pipeline.formats.cores import cores
 from pipeline.graphs import reachable
 from pipeline.plan.jobs import MIRROR
 from pipeline.summary import summary_line
+from pipeline.system.cores import cores
 from pipeline.tasks.build import Build
 from pipeline.tasks.clean import Cleaning
 from pipeline.tasks.kinds import GROUP, AssetTask, task_name

@@ -14,11 +14,11 @@ from doit.runner import MThreadRunner, Runner
 from doit.task import Task
 
 from pipeline.console import Console
-from pipeline.formats.cores import cores
 from pipeline.graphs import reachable
 from pipeline.plan.jobs import MIRROR, Job, Plan
 from pipeline.records.log import Log
 from pipeline.records.stamp import signature
+from pipeline.system.cores import cores
 from pipeline.tasks.build import Build
 from pipeline.tasks.database import Row
 from pipeline.tasks.kinds import JobTask, task_name

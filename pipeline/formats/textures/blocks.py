@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from pipeline.formats.cores import cores
-from pipeline.formats.pixels import Size, is_opaque
 from pipeline.formats.textures import Encoding
 from pipeline.formats.textures.levels import first_drawn
 from pipeline.formats.textures.strips import map_strips
+from pipeline.pictures.pixels import Size, is_opaque
+from pipeline.system.cores import cores
 
 DEFAULT_QUALITY = 60
 STRIP_PIXELS = 1 << 16

@@ -4,8 +4,9 @@ import itertools
 
 from PIL import Image, ImageFilter
 
-from pipeline.formats.normal_maps import unit_normals, with_z
-from pipeline.formats.pixels import (
+from pipeline.formats.textures import Encoding
+from pipeline.pictures.normal_maps import unit_normals, with_z
+from pipeline.pictures.pixels import (
     Size,
     Step,
     is_opaque,
@@ -13,7 +14,6 @@ from pipeline.formats.pixels import (
     resize_in_steps,
     smooth_filter,
 )
-from pipeline.formats.textures import Encoding
 
 BLEED_REACH = 4  # covers a 4x4 block; colours farther from a visible pixel stay as they are
 
@@ -59,7 +59,7 @@ def _without_fringes(level: Image.Image, encoding: Encoding) -> Image.Image:
         return premultiply(level, in_linear_light=encoding.for_gpu and encoding.is_colour)
     bleeds = encoding.for_gpu if encoding.bleed is None else encoding.bleed
     if bleeds and encoding.alpha_is_opacity and not is_opaque(level):
-        from pipeline.formats.bleeding import bleed
+        from pipeline.pictures.bleeding import bleed
 
         visible = level.getchannel("A").point([0] + [255] * 255)
         near = visible.filter(ImageFilter.BoxBlur(BLEED_REACH)).point([0] + [255] * 255)

@@ -5,9 +5,9 @@ import io
 from PIL import Image
 
 from pipeline.errors import AssetError
-from pipeline.formats.pixels import is_opaque
 from pipeline.formats.textures import Encoding
 from pipeline.formats.textures.png import encode_png
+from pipeline.pictures.pixels import is_opaque
 
 LONGEST_SIDES = {"webp": 16383, "jpeg": 65500}
 

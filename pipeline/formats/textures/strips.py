@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from PIL import Image
 
-from pipeline.formats.cores import cores
+from pipeline.system.cores import cores
 
 T = TypeVar("T")
 

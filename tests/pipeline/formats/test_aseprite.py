@@ -7,7 +7,7 @@ from PIL import Image, ImageChops
 
 from pipeline.errors import AssetError
 from pipeline.formats.aseprite import read_aseprite, render_frame
-from pipeline.formats.sprites import load_sprites
+from pipeline.sprites import load_sprites
 from tests import aseprite as ase
 from tests.aseprite import aseprite, cel, layer
 

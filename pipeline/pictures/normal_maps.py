@@ -2,7 +2,7 @@
 
 from PIL import Image
 
-from pipeline.formats.pixels import each_pixel
+from pipeline.pictures.pixels import each_pixel
 
 
 def _axes(image: Image.Image) -> list[Image.Image]:

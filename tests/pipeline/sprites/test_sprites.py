@@ -1,7 +1,7 @@
 import numpy as np
 from PIL import Image
 
-from pipeline.formats.bleeding import bleed
+from pipeline.pictures.bleeding import bleed
 
 
 def test_bleeding_reaches_exactly_as_far_as_asked_across_bands_and_at_edges():

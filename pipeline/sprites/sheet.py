@@ -8,8 +8,8 @@ import xxhash
 from PIL import Image
 
 from pipeline.errors import AssetError
-from pipeline.formats.pixels import premultiply
-from pipeline.formats.rectangles import Place, largest_side, pack_rectangles
+from pipeline.pictures.pixels import premultiply
+from pipeline.sprites.rectangles import Place, largest_side, pack_rectangles
 
 from .animations import Animation
 from .frames import Frame
@@ -106,7 +106,7 @@ class Sheet:
         if layout.premultiply:
             return premultiply(page)
         if layout.bleed:
-            from pipeline.formats.bleeding import bleed
+            from pipeline.pictures.bleeding import bleed
 
             bleed(page, layout.bleed)
         return page

@@ -7,7 +7,7 @@ from PIL import Image
 
 from pipeline.errors import AssetError
 from pipeline.formats.images import is_vector, read_image
-from pipeline.formats.pixels import resize
+from pipeline.pictures.pixels import resize
 
 MAX_SCALED_PIXELS = 8192 * 8192
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.formats.rectangles import pack_rectangles
+from pipeline.sprites.rectangles import pack_rectangles
 
 side = st.integers(1, 64)
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from PIL import Image
 
 from pipeline.errors import AssetError
-from pipeline.formats.cores import cores
 from pipeline.formats.images import is_aseprite, read_image
+from pipeline.system.cores import cores
 
 from .animations import Animation, numbered_animations, tagged_animations
 from .frames import Borders, Frame, trimmed

@@ -1,7 +1,7 @@
 import pytest
 from PIL import Image
 
-from pipeline.formats.pixels import fit, premultiply, resize
+from pipeline.pictures.pixels import fit, premultiply, resize
 
 
 def row(*pixels):

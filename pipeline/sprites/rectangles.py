@@ -11,7 +11,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pipeline.formats.free_spaces import Spaces
+from pipeline.sprites.free_spaces import Spaces
 
 Size = tuple[int, int]
 Spot = tuple[int, int, bool]  # x, y and rotated

@@ -1,0 +1,1 @@
+"""Arithmetic on pixels, whatever file they came from or go to."""
