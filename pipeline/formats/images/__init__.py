@@ -6,13 +6,14 @@ import functools
 import io
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pipeline.errors import AssetError
-from pipeline.formats import png_checks
+from pipeline.errors import AssetError, warn
+from pipeline.formats.images import png_checks
 from pipeline.formats.placeholders import refuse_placeholder
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
     from PIL.Image import Image
     from PIL.ImageFile import ImageFile
 
@@ -43,7 +44,7 @@ def is_vector(path: Path) -> bool:
     return path.suffix.lower() == ".svg"
 
 
-def read_image(path: Path, vector_size: int | None = None) -> Image:
+def read_image(path: Path, vector_size: int | None = None, *, as_data: bool = False) -> Image:
     """The picture as 8-bit RGBA with straight alpha, upright, and without metadata.
 
     An animation gives its first frame. Colour values stay as stored, except that CMYK becomes sRGB.
@@ -56,6 +57,47 @@ def read_image(path: Path, vector_size: int | None = None) -> Image:
     except OSError as error:
         raise AssetError(f"cannot read the image: {error.strerror}", path) from None
     return decode_image(data, path, vector_size)
+
+
+class Frame(NamedTuple):
+    image: Image
+    duration: int  # in milliseconds
+
+
+_ANIMATED = ("GIF", "PNG", "WEBP")
+
+
+def is_animated(path: Path) -> bool:
+    """Whether the file is a GIF, APNG or WebP of several frames."""
+    from PIL import Image
+
+    try:
+        with Image.open(path, formats=_ANIMATED) as image:
+            return getattr(image, "is_animated", False)
+    except Exception:
+        return False
+
+
+def read_frames(path: Path) -> list[Frame]:
+    """Each frame of an animation, whole, as `read_image` gives a picture."""
+    from PIL import ImageSequence
+
+    if not is_animated(path):
+        return [Frame(read_image(path), 100)]
+    frames = ImageSequence.Iterator(_open(path, path.read_bytes()))
+    return [Frame(each.convert("RGBA"), round(each.info.get("duration", 0)) or 100) for each in frames]
+
+
+def read_samples(path: Path, *, as_data: bool = False) -> NDArray[Any]:
+    """The picture as rows of RGBA at the file's own depth: uint8, uint16 or float32."""
+    import numpy as np
+
+    if not is_vector(path) and (data := path.read_bytes()).startswith((b"\x89PNG", b"II", b"MM")):
+        image = _open(path, data)
+        if image.mode == "F" or image.mode.startswith("I;16"):
+            grey = np.asarray(image).astype(np.float32 if image.mode == "F" else np.uint16)
+            return np.dstack([grey, grey, grey, np.full_like(grey, 1 if image.mode == "F" else 65535)])
+    return np.asarray(read_image(path, as_data=as_data))
 
 
 def decode_image(data: bytes, path: Path, vector_size: int | None = None, embedded: bool = False) -> Image:
@@ -90,6 +132,12 @@ def _decode(path: Path, data: bytes) -> Image:
     if data.startswith(b"8BPS"):
         return _flatten_psd(path, data)
     image = _open(path, data)
+    if image.format in _ANIMATED and getattr(image, "is_animated", False):
+        warn(
+            "only the first frame of this animation is used",
+            path,
+            remedy="Save one frame as a still picture.",
+        )
     if image.format == "PNG":
         png_checks.check_before_decoding(image, data)
         image.load()
