@@ -3,7 +3,7 @@
 import gc
 from pathlib import PurePosixPath
 
-from pipeline import AssetError, Project, Rule
+from pipeline import Project, Rule
 from pipeline.formats.c_source import Names, identifier
 
 from .settings import Data
@@ -53,7 +53,5 @@ def generate(rule: Rule) -> None:
     try:
         for output, content in zip(rule.outputs, convert(rule, path, rule.settings(Data)), strict=True):
             output.write_bytes(content)
-    except RecursionError:
-        raise AssetError("the data is nested too deeply", path, remedy="Flatten it.") from None
     finally:
         gc.enable()

@@ -9,9 +9,10 @@ from pipeline import AssetError
 from pipeline.errors import suggest
 from pipeline.formats import c_source
 from pipeline.formats.c_source import Names, identifier
+from pipeline.formats.sheets import folded
 
 from .lookup import Place, lookup
-from .settings import INTEGERS, Data, folded
+from .settings import INTEGERS, Data
 from .shapes import Column, Lists, Record, Scalars
 
 C_TYPES = {kind: f"{kind}_t " for kind in INTEGERS} | {

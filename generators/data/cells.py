@@ -9,15 +9,14 @@ from typing import Any
 
 import msgspec
 
-from .settings import INTEGERS, SCALARS, Data, folded
-from .sheets import Sheet
+from pipeline.formats.documents.values import HEXADECIMAL, INTEGER, REAL
+from pipeline.formats.sheets import Sheet, folded
+
+from .settings import INTEGERS, SCALARS, Data
 
 MAX_DIGITS = 400
 TRUTHS = {"true": True, "false": False}
 DECLARED_TRUTHS = {**TRUTHS, "yes": True, "no": False, "y": True, "n": False, "1": True, "0": False}
-INTEGER = re.compile(r"[-+]?[0-9]+")
-HEXADECIMAL = re.compile(r"[-+]?0[xX][0-9a-fA-F]+")
-REAL = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 # Numbers that can be read in two ways, or that were formatted for the eye: 1,5  1 234  (5)  5-
 FORMATTED = re.compile(r"[-+−(]?\d++(?:[.,'\s]\d{3})*(?:[.,]\d+)?[-)]?")
 FORMULA_ERROR = re.compile(r"\0#(?:N/A|(?:DIV/0|REF|VALUE|NUM|NULL|SPILL|ERROR)!|NAME\?)\0")

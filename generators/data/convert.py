@@ -9,26 +9,28 @@ import msgspec
 
 from pipeline import AssetError, Rule
 from pipeline.errors import suggest
+from pipeline.formats import documents, sheets
 from pipeline.formats.placeholders import refuse_placeholder
+from pipeline.formats.sheets import folded
 
-from . import documents, sheets
 from .c_tables import CTables
 from .cells import typed_columns
-from .settings import WHOLE_FILE, Data, folded
+from .documents import typed_document
+from .settings import WHOLE_FILE, Data
 from .shapes import Record, Shaper
 
 
 def convert(rule: Rule, path: Path, settings: Data) -> list[bytes]:
     suffix = path.suffix.lower()
-    if suffix not in sheets.SUFFIXES and suffix not in documents.PARSERS:
-        known = ", ".join([*sheets.SUFFIXES, *documents.PARSERS])
+    if suffix not in sheets.SUFFIXES and suffix not in documents.SUFFIXES:
+        known = ", ".join([*sheets.SUFFIXES, *documents.SUFFIXES])
         raise AssetError(f"[[data]] reads only {known}", path, remedy="Narrow its `files`.")
     refuse_placeholder(path)
     shaper = Shaper(settings, path, partial(rule.warn, path=path))
     tables = CTables(rule.params.get("name", ""), rule.key(path), rule.outputs[0].name, settings, path)
 
     if suffix in sheets.SUFFIXES:
-        sheet = sheets.read_sheet(path, settings)
+        sheet = sheets.read_sheet(path, settings.layout())
         _check_names(rule, settings, sheet.columns)
         columns = typed_columns(sheet, settings)
         if settings.to == "json":
@@ -37,7 +39,7 @@ def convert(rule: Rule, path: Path, settings: Data) -> list[bytes]:
         fields = {name: shaper.field(values, name, name) for name, values in columns.items()}
         return tables.of_rows(Record(len(sheet.rows), fields), sheet.place)
 
-    document, names = documents.read_document(path, settings)
+    document, names = typed_document(path, settings)
     _check_names(rule, settings, names)
     if settings.to == "json":
         return [msgspec.json.encode(document) + b"\n"]

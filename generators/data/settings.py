@@ -7,6 +7,8 @@ import msgspec
 from pipeline import Table
 from pipeline.errors import suggest
 from pipeline.formats.c_source import check_name
+from pipeline.formats.sheets import Layout, folded
+from pipeline.formats.text import CODE_PAGES
 
 INTEGERS = {
     **{f"int{bits}": range(-(2 ** (bits - 1)), 2 ** (bits - 1)) for bits in (8, 16, 32, 64)},
@@ -16,16 +18,6 @@ INTEGERS = {
 SCALARS = (*INTEGERS, "float", "double", "bool", "string")
 SHAPES = ("map", "object", "any")
 WHOLE_FILE = "."  # stands in `types` for the document itself
-# A few bytes do not tell one code page from another, and a wrong guess would ship wrong letters.
-CODE_PAGES = (
-    'Excel\'s plain "CSV" is in the code page of the computer that saved it. Save it as "CSV UTF-8", or set\n'
-    'encoding = "cp1252" (Western), "cp1250" (Central European), "cp1251" (Cyrillic), "cp932" (Japanese), ...'
-)
-
-
-def folded(name: str) -> str:
-    """A column's or a field's name as `types` and `id` match it."""
-    return name.strip().casefold()
 
 
 class Data(Table):
@@ -50,6 +42,9 @@ class Data(Table):
             if kind.removesuffix("?") not in SCALARS + SHAPES:
                 raise ValueError(f"unknown type '{kind}' for '{field}'. {suggest(kind, SCALARS + SHAPES)}")
         self.types = {folded(field): kind for field, kind in self.types.items()}
+
+    def layout(self) -> Layout:
+        return Layout(self.sheet, self.header_row, self.separator, self.decimal, self.encoding)
 
     def type_of(self, field: str) -> str:
         """The type that the user gave a field, or "" to infer it."""

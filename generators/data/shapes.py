@@ -8,8 +8,9 @@ from types import NoneType
 from typing import Any
 
 from pipeline import AssetError
+from pipeline.formats.sheets import folded
 
-from .settings import INTEGERS, SCALARS, Data, folded
+from .settings import INTEGERS, SCALARS, Data
 
 KINDS = {bool: "boolean", int: "number", float: "number", str: "text", list: "list", dict: "object"}
 MAX_NAME = 1000

@@ -71,6 +71,7 @@ GOOD = {
         "",
         [{"key": "a", "text": "MAP: "}, {"key": "b", "text": " x"}],
     ),
+    "arrows.csv": ("map\n<<<<<<< #\n", "", [{"map": "<<<<<<< #"}]),
     "prose.csv": ("text\nStop; thief\nGo\n", "", [{"text": "Stop; thief"}, {"text": "Go"}]),
     "codes.csv": ("c\n007\nNO\n1e3\nnull\n", "", [{"c": code} for code in ("007", "NO", "1e3", "null")]),
     "exact.csv": ("n,x\n9007199254740993,1e3\n", "", [{"n": 9007199254740993, "x": 1000}]),
@@ -206,6 +207,13 @@ BAD = {
     "tab.yaml": ("a:\n\tb: 1\n", "", ":2: error: this is not valid YAML"),
     "nan.toml": ("a = nan", 'to = "json"', ": error: a is nan, which JSON cannot hold"),
     "broken.toml": ("a = 1\nb =\n", "", ":2: error: this is not valid TOML"),
+    "git.csv": (
+        "a\n<<<<<<< HEAD\nx\n=======\ny\n>>>>>>> b\n",
+        "",
+        ":2: error: this is the marker of a merge",
+    ),
+    "half-merged.csv": ("a\r\nx\r\n>>>>>>> .r12\r\n", "", ":3: error: this is the marker of a merge"),
+    "perforce.yaml": ("a: 1\n>>>> ORIGINAL //a.yaml#1\n", "", ":2: error: this is the marker of a merge"),
     "other.xml": ("<a/>", "", ": error: [[data]] reads only .csv"),
 }
 

@@ -9,10 +9,8 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from pipeline import AssetError
-from pipeline.errors import suggest
-
-from .sheets import MAX_CELLS, Sheet, letters, too_large
+from pipeline.errors import AssetError, suggest
+from pipeline.formats.sheets.sheet import MAX_CELLS, Sheet, letters, too_large
 
 DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 MAX_UNPACKED = 256 << 20

@@ -8,12 +8,9 @@ from typing import Any
 
 import yaml
 
-from pipeline import AssetError
+from pipeline.errors import AssetError
+from pipeline.formats.documents.values import HEXADECIMAL, INTEGER, MAX_DEPTH, REAL, Spelled
 from pipeline.formats.syntax import CORRECT_IT, syntax_error
-
-from .cells import HEXADECIMAL, INTEGER, REAL
-from .documents import MAX_DEPTH, Spelled
-from .settings import WHOLE_FILE
 
 MAX_REPEATED = 20_000_000  # what aliases may add, in characters
 VALUE_COST = 20  # each value counts as this many, beside its text
@@ -57,7 +54,7 @@ class YamlReader:
         try:
             for event in self.events:
                 if isinstance(event, yaml.NodeEvent):
-                    documents.append(self._value(event, WHOLE_FILE, 0))
+                    documents.append(self._value(event, "", 0))
         except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             problem = getattr(error, "problem", None) or str(error).splitlines()[0]
