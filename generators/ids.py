@@ -33,12 +33,13 @@ def generate(rule: Rule) -> None:
     table = rule.settings(Ids)
     # A source and its mirrored copy, or hero.png and hero.json without their extensions, share a constant.
     keys = {key if table.extensions else posixpath.splitext(key)[0]: key for key in rule.params["keys"]}
-    names = c_source.Names()
-    constants = [
-        names.claim(c_source.identifier(table.name, value, upper=True), key, "assets.toml")
-        for value, key in keys.items()
-    ]
-    literals = [c_source.string_literal(value, separator=" ") for value in keys]
+    constants = c_source.constants(table.name, list(keys))
+    if len(set(constants)) < len(constants):
+        names = c_source.Names()
+        for constant, key in zip(constants, keys.values(), strict=True):
+            names.claim(constant, key, "assets.toml")
+    # A long key is several literals, which a #define needs on one line.
+    literals = [literal.replace("\n", " ") for literal in c_source.string_literals(list(keys))]
     if table.enum:
         body = _enum(table.name, constants, literals)
     else:

@@ -13,3 +13,11 @@ def output_of(game, program, compiler="gcc -std=c99", sources=()):
     main = game.write("main.c", program)
     game.run(*compiler.split(), *STRICT, "-I", game.generated, main, *sources, "-o", "main")
     return game.run(game.root / "main").output
+
+
+def check_as_msvc(game, language, sources):
+    """Compile with Microsoft's keywords, rules and /W4, as Clang knows them. `language` is /TC or /TP."""
+    need("clang-19")
+    game.write("sdk/string.h", "int strcmp(const char *, const char *);\n")
+    flags = ["--driver-mode=cl", "/W4", "/WX", "/Zs", language, "/Isdk", f"/I{game.generated}"]
+    game.run("clang-19", *flags, "--", *sources)

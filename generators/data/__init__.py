@@ -1,10 +1,10 @@
 """`[[data]]`: spreadsheets, JSON, YAML and TOML as C tables or as JSON."""
 
 import gc
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from pipeline import Project, Rule
-from pipeline.formats.c_source import Names, identifier
+from pipeline.formats.c_source import Names, file_name, identifier
 
 from .settings import Data
 
@@ -14,9 +14,10 @@ LIBRARY_FUNCTIONS = """
     main open pause pipe poll pow rand random read remove round select send signal sleep stat system tan time
     times wait write
 """
-SYSTEM_HEADERS = (
-    "assert ctype errno features float limits locale math memory signal string strings time windows"
-)
+SYSTEM_HEADERS = """
+    assert ctype direct errno features float io limits locale math memory process sal signal string strings
+    time windows
+"""
 
 
 def rules(project: Project) -> list[Rule]:
@@ -24,34 +25,44 @@ def rules(project: Project) -> list[Rule]:
     names = Names("Rename one of them, or give it a [[data]] table of its own with a `name`.")
     for table in project.tables("data", Data):
         paths = project.glob(table.files)
+        if table.merge:
+            planned.append(_rule(project, table, paths, table.name, names, alone=True))
+            continue
         if table.name and len(paths) > 1:
             message = f"`name` is for one file, but `files` matches {len(paths)}"
-            raise project.error(table, message, "Give each file a table of its own.", key="name")
+            remedy = "Give each file a table of its own, or set `merge = true` to make them one table."
+            raise project.error(table, message, remedy, key="name")
         for path in paths:
             key = PurePosixPath(project.key(path))
             stem = key.with_name(table.name or key.stem).as_posix()
-            params: dict[str, object] = {"alone": len(paths) == 1}
-            if table.to == "json":
-                outputs = [project.built / f"{stem}.json"]
-            else:
-                outputs = [project.generated / f"{stem}.h", project.generated / f"{stem}.c"]
-                if stem.lower() in SYSTEM_HEADERS.split():
-                    message = f"{stem}.h will hide the system's header of that name"
-                    project.warn(message, path, remedy="Move the file into a folder, or set `name`.")
-                name = identifier(table.name or stem)
-                name += "_" * (name in LIBRARY_FUNCTIONS.split())
-                params["name"] = names.claim(name, str(key), path)
-            planned.append(Rule(inputs=[path], outputs=outputs, params=params, table=table))
+            planned.append(_rule(project, table, [path], stem, names, alone=len(paths) == 1))
     return planned
+
+
+def _rule(project: Project, table: Data, paths: list[Path], stem: str, names: Names, alone: bool) -> Rule:
+    """`stem` is the outputs' key without an extension; `alone` says that the table has no other rule."""
+    params: dict[str, object] = {"alone": alone}
+    if table.to == "json":
+        return Rule(inputs=paths, outputs=[project.built / f"{stem}.json"], params=params, table=table)
+    source, place = (
+        (f"[[data]] '{stem}'", "assets.toml") if table.merge else (project.key(paths[0]), paths[0])
+    )
+    if stem.lower() in SYSTEM_HEADERS.split():
+        message = f"{stem}.h will hide the system's header of that name"
+        project.warn(message, place, remedy="Move the file into a folder, or choose another `name`.")
+    name = identifier(table.name or stem)
+    name += "_" * (name in LIBRARY_FUNCTIONS.split())
+    params["name"] = names.claim(name, source, place)
+    outputs = [project.generated / f"{file_name(stem)}.{suffix}" for suffix in "hc"]
+    return Rule(inputs=paths, outputs=outputs, params=params, table=table)
 
 
 def generate(rule: Rule) -> None:
     from .convert import convert
 
-    path = rule.inputs[0]
     gc.disable()  # rows hold no cycles, and searching them for some takes a third of the time
     try:
-        for output, content in zip(rule.outputs, convert(rule, path, rule.settings(Data)), strict=True):
+        for output, content in zip(rule.outputs, convert(rule, rule.settings(Data)), strict=True):
             output.write_bytes(content)
     finally:
         gc.enable()

@@ -77,7 +77,7 @@ class CTables:
             named = wanted and folded(name) == folded(wanted)
             if named and isinstance(column, Scalars) and column.type in ("string", *INTEGERS):
                 return name, column
-        if self.settings.id:
+        if self.settings.id and (fields or not self.settings.merge):
             message = f"`id` names '{wanted}', but there is no such column of text or whole numbers"
             raise AssetError(message, self.path, remedy=suggest(wanted, fields))
         return None
@@ -85,8 +85,12 @@ class CTables:
     def _files(self) -> list[bytes]:
         guard = f"data/{self.name}.h"
         header = c_source.header_file(guard, "\n\n".join(self.declarations), INCLUDES, self.key)
-        includes = [self.header, *sorted(self.source_includes)]
-        source = c_source.source_file("\n\n".join(self.definitions), includes, self.key)
+        includes, body = sorted(self.source_includes), self.definitions
+        if self.header.isascii():
+            includes.insert(0, self.header)
+        else:  # MSVC would read the name in the computer's code page, and not find the file
+            body = [header.partition("\n")[2].strip(), *body]
+        source = c_source.source_file("\n\n".join(body), includes, self.key)
         return [header.encode(), source.encode()]
 
     def _unique(self, name: str) -> str:
@@ -164,7 +168,6 @@ class CTables:
             return c_source.number_literals(values) if small else list(map(c_source.integer_literal, values))
         if all(map(math.isfinite, values)) and column.type == "double":
             return c_source.number_literals(values)
-        self.source_includes.add("<math.h>")
         return [c_source.float_literal(value, single=column.type == "float") for value in values]
 
 

@@ -5,14 +5,16 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from itertools import repeat
 from typing import Any
 
 import msgspec
 
+from pipeline.errors import warn
 from pipeline.formats.documents.values import HEXADECIMAL, INTEGER, REAL
 from pipeline.formats.sheets import Sheet, folded
 
-from .settings import INTEGERS, SCALARS, Data
+from .settings import INTEGERS, SCALARS, Data, say_which
 
 MAX_DIGITS = 400
 TRUTHS = {"true": True, "false": False}
@@ -22,7 +24,10 @@ FORMATTED = re.compile(r"[-+−(]?\d++(?:[.,'\s]\d{3})*(?:[.,]\d+)?[-)]?")
 FORMULA_ERROR = re.compile(r"\0#(?:N/A|(?:DIV/0|REF|VALUE|NUM|NULL|SPILL|ERROR)!|NAME\?)\0")
 # In a column whose cells are joined by NULs, the cells that nobody would mean as text.
 PLAIN_NUMBER = re.compile(r"\0 *+-?(?:0|[1-9][0-9]*+)(?:[.,][0-9]++)? *+(?=\0)")
-GROUPED = re.compile(r"\0 *+-?[1-9][0-9]{0,2}\.[0-9]{3} *+(?=\0)")
+GROUPED = {mark: re.compile(rf"\0 *+[-+−]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}} *+(?=\0)") for mark in ".,"}
+WITH_COMMA = re.compile(r"\0 *+[-+−]?[0-9]*+,[0-9]++(?:[eE][-+]?[0-9]++)? *+(?=\0)")
+# Digits that are more likely a code or a colour than an amount: 007, 000080, 800e00.
+CODE_LIKE = re.compile(r"\0 *+(?:0[0-9]++|(?=\w{6} *+\0)[0-9]++[eE][0-9]++) *+(?=\0)")
 PLAIN_TRUTH = re.compile(r"\0 *+(?:true|True|TRUE|false|False|FALSE) *+(?=\0)")
 
 
@@ -71,39 +76,61 @@ def as_type(value: Any, kind: str, decimal: str = ".") -> Any:
 
 def typed_columns(sheet: Sheet, settings: Data) -> dict[str, Sequence[Any]]:
     """Each column's values. An empty cell is "" among text and None among anything else."""
-    columns = {name: _typed(sheet, name, settings) for name in sheet.columns}
+    texts = {name: "\0" + "\0".join(cells) + "\0" for name, cells in sheet.columns.items()}
+    decimals = _decimal_marks(sheet, texts, settings)
+    columns = {name: _typed(sheet, name, texts[name], decimals[name], settings) for name in sheet.columns}
     _refuse_totals(sheet, columns)
     return columns
 
 
-def _typed(sheet: Sheet, name: str, settings: Data) -> Sequence[Any]:
+def as_rows(columns: dict[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    return list(map(dict, map(zip, repeat(list(columns)), zip(*columns.values(), strict=True))))
+
+
+def _decimal_marks(sheet: Sheet, texts: dict[str, str], settings: Data) -> dict[str, str]:
+    """Semicolons separate where the comma is the decimal mark, so there a column may have either."""
+    marks = dict.fromkeys(texts, settings.decimal or ".")
+    if settings.decimal or sheet.separator != ";":
+        return marks
+    counted = {name: text for name, text in texts.items() if settings.type_of(name) != "string"}
+    commas = {name: len(WITH_COMMA.findall(text)) for name, text in counted.items()}
+    # One 1,5 shows that 1,200 in the same file is no thousand.
+    settled = any(count > len(GROUPED[","].findall(counted[name])) for name, count in commas.items())
+    for name, text in counted.items():
+        for mark in "." if settled else ".,":
+            if (grouped := GROUPED[mark].findall(text)) and len(grouped) == text.count(mark):
+                index = next(index for index, cell in enumerate(sheet.columns[name]) if mark in cell)
+                remedy = f'Remove the thousands separator, or set decimal = "{mark}" if this is a fraction.'
+                raise _bad_cell(sheet, name, index, "can be read in two ways", remedy)
+        if commas[name] > text.count("."):
+            marks[name] = ","
+    return marks
+
+
+def _typed(sheet: Sheet, name: str, joined: str, decimal: str, settings: Data) -> Sequence[Any]:
     cells = sheet.columns[name]
     kind = settings.type_of(name)
     if kind == "string":
         return cells
-    joined = "\0" + "\0".join(cells) + "\0"
     if "#" in joined and (found := FORMULA_ERROR.search(joined)):
         index = joined.count("\0", 0, found.start())
         raise _bad_cell(sheet, name, index, "is a formula's error", "Correct the formula.")
-    if sheet.doubtful_points and (points := GROUPED.findall(joined)) and len(points) == joined.count("."):
-        index = next(index for index, cell in enumerate(cells) if "." in cell)
-        remedy = 'Remove the thousands separator, or set decimal = "." if this is a fraction.'
-        raise _bad_cell(sheet, name, index, "can be read in two ways", remedy)
     if kind in SCALARS:
-        convert = partial(as_type, kind=kind, decimal=sheet.decimal)
+        convert = partial(as_type, kind=kind, decimal=decimal)
         return _declared(sheet, name, convert, "Or change the column's entry in `types`.")
     if folded(name) == "name" or name in sheet.text_names or not any(map(str.strip, cells)):
         return cells
     is_id = folded(name) == folded(settings.id or "id")
     with suppress(ValueError):
-        numbers = _numbers(cells, joined, sheet.decimal)
+        numbers = _numbers(cells, joined, decimal)
         if not (is_id and any(value % 1 for value in filter(None, numbers))):  # 1.1 and 1.10 are two ids
+            _warn_of_losses(sheet, name, joined, numbers)
             return numbers
     with suppress(ValueError):
         return list(map(cache(partial(truth, words=TRUTHS)), cells))
     if is_id:
         return list(map(str.strip, cells))
-    _refuse_strays(sheet, name, joined)
+    _refuse_strays(sheet, name, joined, decimal)
     return cells
 
 
@@ -130,7 +157,32 @@ def _numbers(cells: Sequence[str], joined: str, decimal: str) -> list[Any]:
     return list(map(cache(partial(number, decimal=decimal)), cells))
 
 
-def _refuse_strays(sheet: Sheet, name: str, joined: str) -> None:
+def _warn_of_losses(sheet: Sheet, name: str, joined: str, numbers: list[Any]) -> None:
+    """Codes and versions look like numbers, and as numbers they are no longer what was written."""
+    cells = sheet.columns[name]
+    if code := CODE_LIKE.search(joined):
+        index = joined.count("\0", 0, code.start())
+        problem = f"becomes the number {numbers[index]}"
+    elif ("." in joined or "," in joined) and (twins := _twins(cells, numbers)):
+        index, problem = cells.index(twins[1]), f"becomes the same number as {twins[0]!r}"
+    else:
+        return
+    row, line = sheet.place(index)
+    warn(f"{row}, column '{name}': {cells[index]!r} {problem}", sheet.path, line, say_which(name))
+
+
+def _twins(cells: Sequence[str], numbers: list[Any]) -> tuple[str, str] | None:
+    """Two fractions that differ only in zeros at their ends, as 1.1 and 1.10 do."""
+    values = dict(zip(cells, numbers, strict=True))
+    for cell, value in values.items():
+        if cell.endswith("0") and value % 1:
+            for length in range(len(cell.rstrip("0")), len(cell)):
+                if values.get(cell[:length]) == value:
+                    return cell[:length], cell
+    return None
+
+
+def _refuse_strays(sheet: Sheet, name: str, joined: str, decimal: str) -> None:
     """One slip in a column of numbers must not quietly turn all of it into text."""
     cells = sheet.columns[name]
     as_text = f'If the column is text, say so: types = {{ "{name}" = "string" }}'
@@ -139,7 +191,7 @@ def _refuse_strays(sheet: Sheet, name: str, joined: str) -> None:
     if all(FORMATTED.fullmatch(text) or REAL.fullmatch(text) for text in texts) or (
         len(PLAIN_NUMBER.findall(joined)) >= majority
     ):
-        _declared(sheet, name, partial(as_type, kind="double", decimal=sheet.decimal), as_text)
+        _declared(sheet, name, partial(as_type, kind="double", decimal=decimal), as_text)
     if len(PLAIN_TRUTH.findall(joined)) >= majority:
         _declared(sheet, name, partial(truth, words=TRUTHS), as_text)
 

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from pipeline import AssetError
+from pipeline.errors import warn
 from pipeline.formats.documents import MAX_DEPTH, Spelled, read_document, too_deep
 
 from .cells import as_type
-from .settings import SCALARS, WHOLE_FILE, Data
+from .settings import SCALARS, WHOLE_FILE, Data, say_which
 
 UNWRITABLE = {"c": re.compile("[\0\ud800-\udfff]"), "json": re.compile("[\ud800-\udfff]")}
 
@@ -18,6 +19,7 @@ def typed_document(path: Path, settings: Data) -> tuple[Any, list[str]]:
     """The document, and the name of every field in it."""
     document = read_document(path, settings.encoding)
     kinds: dict[Any, str] = {}  # of the fields seen so far
+    doubted: set[str] = set()  # the fields that have had their warning
     trail: list[str | int] = []
     unwritable = UNWRITABLE[settings.to].search
 
@@ -35,7 +37,7 @@ def typed_document(path: Path, settings: Data) -> tuple[Any, list[str]]:
             trail.pop()
             return copy
         if type(value) is Spelled:
-            value = value.text if value.is_code or kind == "string" else value.number
+            value = _unspelled(value, kind, trail, path, doubted)
         if type(value) is int and value.bit_length() > 1024:
             raise ValueError("is too long for a number")
         if hasattr(value, "isoformat"):
@@ -54,3 +56,13 @@ def typed_document(path: Path, settings: Data) -> tuple[Any, list[str]]:
         where = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in trail).lstrip(".")
         where = where.encode(errors="backslashreplace").decode()
         raise AssetError(f"{where or 'the value'} {error}", path, remedy="Correct the value.") from None
+
+
+def _unspelled(value: Spelled, kind: str, trail: list[str | int], path: Path, doubted: set[str]) -> Any:
+    if value.is_code or kind == "string":
+        return value.text
+    field = next((step for step in reversed(trail) if isinstance(step, str)), WHOLE_FILE)
+    if value.is_doubtful and kind not in SCALARS and field not in doubted:
+        doubted.add(field)
+        warn(f"'{field}': {value.text} becomes the number {value.number}", path, value.line, say_which(field))
+    return value.number

@@ -20,9 +20,15 @@ SHAPES = ("map", "object", "any")
 WHOLE_FILE = "."  # stands in `types` for the document itself
 
 
+def say_which(field: str) -> str:
+    """The remedy for digits that may be text."""
+    return f'Say which it is: types = {{ "{field}" = "string" }}, or "int" or "double".'
+
+
 class Data(Table):
     to: Literal["c", "json"] = "c"
     name: str = ""
+    merge: bool = False
     types: dict[str, str] = {}
     id: str | None = None
     sheet: str = ""
@@ -34,6 +40,8 @@ class Data(Table):
     def __post_init__(self) -> None:
         if self.name:
             check_name(self.name)
+        elif self.merge:
+            raise ValueError("`merge` needs a `name` for the table that it makes")
         try:
             "".encode(self.encoding or "utf-8")
         except (LookupError, UnicodeError):
@@ -44,7 +52,7 @@ class Data(Table):
         self.types = {folded(field): kind for field, kind in self.types.items()}
 
     def layout(self) -> Layout:
-        return Layout(self.sheet, self.header_row, self.separator, self.decimal, self.encoding)
+        return Layout(self.sheet, self.header_row, self.separator, self.encoding)
 
     def type_of(self, field: str) -> str:
         """The type that the user gave a field, or "" to infer it."""

@@ -1,6 +1,8 @@
 """The one type that all the values at a place in the data share, held by column so that writing is quick."""
 
-from collections.abc import Callable, Sequence
+import reprlib
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, compress
 from pathlib import Path
@@ -8,9 +10,10 @@ from types import NoneType
 from typing import Any
 
 from pipeline import AssetError
+from pipeline.errors import warn
 from pipeline.formats.sheets import folded
 
-from .settings import INTEGERS, SCALARS, Data
+from .settings import INTEGERS, SCALARS, WHOLE_FILE, Data
 
 KINDS = {bool: "boolean", int: "number", float: "number", str: "text", list: "list", dict: "object"}
 MAX_NAME = 1000
@@ -46,11 +49,14 @@ Column = Scalars | Record | Lists
 class Shaper:
     settings: Data
     path: Path
-    warn: Callable[..., None]
     size: int = 0
 
     def field(self, values: Sequence[Any], name: str, where: str) -> Column:
         return self._column(values, self.settings.type_of(name), where, self.settings.is_optional(name))
+
+    def rows(self, rows: list[dict[str, Any]]) -> Column:
+        """The rows of a merged table, which are structs however their fields look."""
+        return self._objects(rows, self.settings.type_of(WHOLE_FILE) or "object", "", None)
 
     def _column(self, values: Sequence[Any], declared: str, where: str, optional: bool = False) -> Column:
         self.size += len(values)
@@ -89,9 +95,13 @@ class Shaper:
     def _mixed(self, values: Sequence[Any], declared: str, where: str, kinds: list[str]) -> Record:
         """A member for each kind of value, of which each row fills one."""
         if declared != "any":
-            self.warn(
+            counts = Counter(KINDS[type(value)] for value in values if value is not None)
+            rarest = next(value for value in values if KINDS.get(type(value)) == counts.most_common()[-1][0])
+            warn(
                 f"'{where}' mixes {' and '.join(kinds)} values, so it is a struct with a member for each",
-                remedy='Correct the values, or give it a type in `types`: "any" keeps the struct.',
+                self.path,
+                remedy=f"Correct the odd ones, such as {reprlib.repr(rarest)}.\n"
+                'Or give it a type in `types`: "any" keeps the struct.',
             )
         fields = {}
         for kind in kinds:

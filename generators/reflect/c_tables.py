@@ -77,11 +77,16 @@ extern "C++" { template <class T> T ${n}_plain(T); }
 #if defined(__cplusplus) && (defined(__GNUC__) || defined(__clang__))
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Winvalid-offsetof"
+#elif defined(_MSC_VER)
+#pragma warning(push)
+#pragma warning(disable: 4702) /* the `return NULL` after a type that an #if leaves in */
 #endif""")
 
 CLOSING = Template("""\
 #if defined(__cplusplus) && (defined(__GNUC__) || defined(__clang__))
 #pragma GCC diagnostic pop
+#elif defined(_MSC_VER)
+#pragma warning(pop)
 #endif
 #undef ${N}_SIZEOF
 #undef ${N}_IN

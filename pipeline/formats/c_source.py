@@ -15,11 +15,23 @@ from pipeline.errors import AssetError
 # Bytes in one literal. Escaped, that is at most 1,920 characters, well inside every MSVC limit on one piece.
 PIECE = 480
 
-# C99 only promises literals of 4,095 bytes, so -pedantic warns of longer ones though every compiler takes
-# them. This belongs in a .c file: in a header it would silence the warning in the user's own code.
-ALLOW_LONG_STRINGS = """\
+# Warnings of what is meant: literals longer than the 4,095 bytes that C99 promises, a digit after an octal
+# escape, and infinities. This belongs in a .c file: in a header it would silence the user's own code too.
+_QUIET = """\
 #if defined(__GNUC__) || defined(__clang__)
 #pragma GCC diagnostic ignored "-Woverlength-strings"
+#elif defined(_MSC_VER)
+#pragma warning(disable: 4056 4125 4756)
+#endif
+"""
+
+# MSVC refuses to divide by zero, and tcc to multiply an infinity.
+_NAN = "DOIT_ASSETS_NAN"
+_DEFINE_NAN = f"""\
+#ifdef _MSC_VER
+#define {_NAN} (1e308 * 10 * 0)
+#else
+#define {_NAN} (0.0 / 0.0)
 #endif
 """
 
@@ -37,12 +49,19 @@ _TAKEN = """
     NULL EOF NAN INFINITY TRUE FALSE errno stdin stdout stderr complex imaginary noreturn size_t
     int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t INT_MAX INT_MIN SIZE_MAX RAND_MAX
     linux unix i386 sun WIN32 WIN64 WINNT near far small hyper interface pascal cdecl
+    IN OUT OPTIONAL CONST VOID ERROR DELETE
 """
-RESERVED = frozenset((_KEYWORDS + _TAKEN).split())
+# MSVC also takes these of its keywords with one underscore in place of two.
+_MICROSOFT = """
+    _alignof _asm _assume _based _cdecl _declspec _except _fastcall _finally _forceinline _inline _int8 _int16
+    _int32 _int64 _leave _ptr32 _ptr64 _restrict _stdcall _thiscall _try _unaligned _uuidof _vectorcall _w64
+"""
+RESERVED = frozenset((_KEYWORDS + _TAKEN + _MICROSOFT).split())
 
 # Octal escapes have three digits so that a digit may follow, and "?" is escaped because of trigraphs.
 _NAMED = {'"': r"\"", "\\": r"\\", "?": r"\?", "\n": r"\n", "\r": r"\r", "\t": r"\t"}
 _ESCAPES: Any = [_NAMED.get(chr(n), chr(n) if 32 <= n < 127 else f"\\{n:03o}") for n in range(256)]
+_BEFORE_DIGIT = re.compile(r"\\[0-7]{3}(?=[0-9])")
 
 
 def string_literal(value: str | bytes, separator: str = "\n") -> str:
@@ -53,7 +72,7 @@ def string_literal(value: str | bytes, separator: str = "\n") -> str:
         codecs.charmap_decode(data[start : start + PIECE], "strict", _ESCAPES)[0]
         for start in range(0, len(data), PIECE)
     ]
-    return '"' + f'"{separator}"'.join(pieces) + '"'
+    return _ending_escapes('"' + f'"{separator}"'.join(pieces) + '"')
 
 
 def string_literals(texts: Sequence[str]) -> list[str]:
@@ -62,7 +81,12 @@ def string_literals(texts: Sequence[str]) -> list[str]:
     if joined.count("\0") != len(texts) - 1 or max(map(len, texts)) > PIECE // (1 if joined.isascii() else 4):
         return list(map(string_literal, texts))
     escapes: Any = ['"\0"', *_ESCAPES[1:]]
-    return f'"{codecs.charmap_decode(joined.encode(), "strict", escapes)[0]}"'.split("\0")
+    return _ending_escapes(f'"{codecs.charmap_decode(joined.encode(), "strict", escapes)[0]}"').split("\0")
+
+
+def _ending_escapes(literals: str) -> str:
+    """MSVC warns of a digit after an octal escape (C4125), even after a whole one."""
+    return _BEFORE_DIGIT.sub(r'\g<0>""', literals) if "\\" in literals else literals
 
 
 def integer_literal(value: int) -> str:
@@ -75,12 +99,12 @@ def integer_literal(value: int) -> str:
 
 
 def float_literal(value: float, single: bool = False) -> str:
-    """A `double`, or with `single` a `float`. Infinities and NaN need <math.h>."""
-    if math.isnan(value):
-        return "NAN"
-    if math.isinf(value):
-        return "INFINITY" if value > 0 else "(-1e308 * 10)"  # to tcc, -INFINITY is no constant
-    return repr(float(value)) + ("f" if single else "")
+    """A `double`, or with `single` a `float`. NaN can stand only in the body of a `source_file`."""
+    if math.isfinite(value):
+        return repr(float(value)) + ("f" if single else "")
+    # Not <math.h>'s macros: NAN is no constant in recent Windows SDKs, nor is -INFINITY to tcc.
+    product = _NAN if math.isnan(value) else "1e308 * 10" if value > 0 else "-1e308 * 10"
+    return f"{'(float)' * single}({product})"
 
 
 def number_literals(values: Sequence[float]) -> list[str]:
@@ -119,13 +143,21 @@ def identifier(*parts: str, upper: bool = False) -> str:
 
 
 def constants(prefix: str, texts: Sequence[str]) -> list[str]:
-    """`identifier(prefix, text, upper=True)` of each text, at a tenth of the cost where all are words."""
-    if all(texts) and re.fullmatch(r"\w*", "".join(texts), re.ASCII):
+    """`identifier(prefix, text, upper=True)` of each text, at a tenth of the cost where all are ASCII."""
+    joined = "\0".join(texts)
+    words = re.sub(r"[^\w\0]+", " ", joined).replace(" \0", "\0").replace("\0 ", "\0").strip(" ")
+    endings = words.replace(" ", "_").upper().split("\0")
+    if joined.isascii() and len(endings) == len(texts) and all(endings):
         start = identifier(prefix, "x", upper=True)[:-1]
-        names = [start + text.upper() for text in texts]
+        names = [start + ending for ending in endings]
         if start.strip("_") and RESERVED.isdisjoint(names):
             return names
     return [identifier(prefix, text, upper=True) for text in texts]
+
+
+def file_name(key: str) -> str:
+    """A key as the path of a source file: `_` stands for what make, Ninja, CMake or MSBuild would misread."""
+    return re.sub(r"[][\0-\x1f!\"#$%'*:;<=>?@\\^`{|}~]", "_", key)
 
 
 def check_name(name: str) -> None:
@@ -207,5 +239,5 @@ def header_file(
 
 
 def source_file(body: str, includes: Iterable[str] = (), origin: str = "") -> str:
-    """A whole .c file: a notice, includes, and leave to use long strings."""
-    return _paragraphs(_opening(origin), _includes(includes), ALLOW_LONG_STRINGS, body)
+    """A whole .c file: a notice, includes, and no warnings of what is meant."""
+    return _paragraphs(_opening(origin), _includes(includes), _QUIET, _DEFINE_NAN * (_NAN in body), body)

@@ -15,6 +15,7 @@ CODE_PAGES = (
 # The first or the last line of a conflict, as Git, Mercurial, Subversion and Perforce write it. Each has a
 # label, which a row of arrows in a level map lacks.
 CONFLICT = re.compile(r"^(?:(?:<{7,}+|>{7,}+) [\w.(]|>>>> ORIGINAL )", re.MULTILINE)
+CONFLICT_MIDDLE = "======="  # alone, it may as well underline a heading
 
 
 def read_text(path: Path, code_page: str = "", remedy: str = "Save the file as UTF-8.") -> str:
@@ -43,9 +44,12 @@ def read_code(path: Path) -> str:
 def refuse_conflict(text: str, path: Path) -> None:
     """Many formats would read the markers of an unfinished merge as data, and keep both sides."""
     if ("<<<<<<< " in text or ">>>> " in text) and (marker := CONFLICT.search(text)):
-        line = text.count("\n", 0, marker.start()) + 1
-        remedy = "Finish the merge: keep the lines that you want, and delete the markers."
-        raise AssetError("this is the marker of a merge conflict", path, line, remedy)
+        raise conflict_error(path, text.count("\n", 0, marker.start()) + 1)
+
+
+def conflict_error(path: Path, line: int) -> AssetError:
+    remedy = "Finish the merge: keep the lines that you want, and delete the markers."
+    return AssetError("this is the marker of a merge conflict", path, line, remedy)
 
 
 def _checked(text: str, path: Path) -> str:

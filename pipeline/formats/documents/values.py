@@ -15,4 +15,6 @@ class Spelled:
 
     number: int | float
     text: str
-    is_code: bool = False
+    line: int
+    is_code: bool = False  # its field holds text elsewhere, so it is text too
+    is_doubtful: bool = False  # it may be a code or a version, which the number would spoil

@@ -23,7 +23,25 @@ WORDS: dict[str, Any] = {
 }
 OCTAL = re.compile(r"0o[0-7]+")
 CODE = re.compile(r"0[0-9]+|[0-9]+[eE][0-9]+")  # among text, nobody means 007 or 1e3 as a number
+PADDED = re.compile(r"0[0-9]+")
 STANDARD = "tag:yaml.org,2002:"
+TAGS = {
+    STANDARD + name
+    for name in (
+        "str",
+        "int",
+        "float",
+        "bool",
+        "null",
+        "timestamp",
+        "seq",
+        "map",
+        "omap",
+        "pairs",
+        "set",
+        "merge",
+    )
+}
 
 
 def _resolve(text: str) -> Any:
@@ -45,7 +63,8 @@ class YamlReader:
         self.anchors: dict[str, tuple[Any, int]] = {}  # each with its size
         self.size = self.repeated = 0
         self.text_fields: set[str] = set()
-        self.codes: list[tuple[str, Spelled]] = []  # each with its field
+        self.spelled: list[tuple[str, Spelled]] = []  # each with its field
+        self.fractions: set[tuple[str, float]] = set()  # those that are written as they print
 
     def read(self, text: str) -> Any:
         """The document, or a list of them if the file has several."""
@@ -63,8 +82,13 @@ class YamlReader:
             if text.split("\n")[min(line - 1, text.count("\n"))].lstrip(" ").startswith("\t"):
                 remedy = "Indent with spaces: YAML allows no tabs there."
             raise syntax_error("YAML", problem, text, self.path, line, remedy) from None
-        for field, code in self.codes:
-            code.is_code = field in self.text_fields
+        for field, value in self.spelled:
+            value.is_code = field in self.text_fields and bool(CODE.fullmatch(value.text))
+            has_twin = (
+                value.text == f"{value.number}".ljust(len(value.text), "0")
+                and (field, value.number) in self.fractions
+            )
+            value.is_doubtful = has_twin or bool(PADDED.fullmatch(value.text))
         documents = [document for document in documents if document is not None]
         return documents[0] if len(documents) == 1 else documents or None
 
@@ -77,8 +101,9 @@ class YamlReader:
             return self._alias(event)
         if depth > MAX_DEPTH:
             raise RecursionError
-        if event.tag and not event.tag.startswith(STANDARD):
-            raise self._error(event, f"the tag {event.tag} has no meaning here", "Make it a field instead.")
+        if event.tag and event.tag not in TAGS:
+            tag = event.tag.replace(STANDARD, "!!")
+            raise self._error(event, f"the tag {tag} has no meaning here", "Make it a field instead.")
         start = self.size
         self.size += VALUE_COST
         value: Any
@@ -101,12 +126,15 @@ class YamlReader:
             raise self._error(event, "a no-break space follows a colon", "Use an ordinary space, or quotes.")
         quoted = event.tag == STANDARD + "str" if event.tag else event.style
         value = text if quoted else _resolve(text)
+        if event.tag == STANDARD + "float" and type(value) is int:
+            return float(value)
         if type(value) is str:
             self.text_fields.add(field)
         elif type(value) in (int, float) and str(value) != text:
-            value = Spelled(value, text)
-            if CODE.fullmatch(text):
-                self.codes.append((field, value))
+            value = Spelled(value, text, event.start_mark.line + 1)
+            self.spelled.append((field, value))
+        elif type(value) is float and value % 1:
+            self.fractions.add((field, value))
         return value
 
     def _mapping(self, depth: int) -> dict[str, Any]:
@@ -120,7 +148,7 @@ class YamlReader:
                 raise self._error(event, f"the key '{key}' appears twice", "Remove one of them.")
             if type(event) is yaml.ScalarEvent:
                 self._value(event, "", depth)  # for its anchor and its size
-            if key != "<<":
+            if key != "<<" or getattr(event, "style", None):  # in quotes, it is a key like any other
                 members[key] = self._value(next(self.events), key, depth + 1)
                 continue
             bases = self._value(next(self.events), key, depth + 1)

@@ -4,7 +4,7 @@ import re
 from itertools import compress
 from pathlib import Path
 
-from pipeline.errors import AssetError
+from pipeline.errors import AssetError, warn
 from pipeline.formats.sheets.delimited import read_csv
 from pipeline.formats.sheets.sheet import (
     MAX_CELLS,
@@ -41,7 +41,22 @@ def read_sheet(path: Path, layout: Layout) -> Sheet:
     if layout.header_row is None and all(re.fullmatch(r"[-+\d.]*", name) for name in header):
         raise sheet.error(top, " holds numbers, not column names", "Add names, or set `header_row = 0`.")
     _name_columns(sheet, header, top)
+    _warn_of_merged_cells(sheet, top)
     return sheet
+
+
+def _warn_of_merged_cells(sheet: Sheet, top: int) -> None:
+    """Whether the value is meant for each cell of the range, or for one, only its author knows."""
+    ranges = sorted(
+        (first, last)
+        for first, last in sheet.merged
+        if last[0] + 1 >= top and first[0] < len(sheet.grid) and any(sheet.grid[first[0]][first[1] :][:1])
+    )
+    if ranges:
+        name = ":".join(f"{letters(column)}{row + 1}" for row, column in ranges[0])
+        others = f" (as are {len(ranges) - 1} more ranges)" * (len(ranges) > 1)
+        message = f"the cells {name} are merged{others}, so only the first has the value"
+        warn(message, sheet.path, ranges[0][0][0] + 1, "Unmerge them, and fill in each cell that needs it.")
 
 
 def _header_row(grid: Grid, filled: list[int]) -> int:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from pipeline.errors import AssetError
 from pipeline.formats.sheets.sheet import MAX_CELLS, Grid, Layout, Sheet, too_large
-from pipeline.formats.text import CODE_PAGES, read_text
+from pipeline.formats.text import CODE_PAGES, CONFLICT_MIDDLE, conflict_error, read_text
 
 
 def read_csv(path: Path, layout: Layout) -> Sheet:
-    separator, decimal = layout.separator, layout.decimal
+    separator = layout.separator
     text = read_text(path, layout.encoding, CODE_PAGES)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -41,7 +41,9 @@ def read_csv(path: Path, layout: Layout) -> Sheet:
     if len(grid) > 2 and text[-1] != "\n" and any(grid[-1]) and len(grid[-1]) < min(map(len, grid[:-1])):
         remedy = "If the row is complete, end it with a line break."
         raise Sheet(path, grid).error(len(grid), " is cut short", remedy)
-    return Sheet(path, grid, decimal=decimal or ".", doubtful_points=separator == ";" and not decimal)
+    if [CONFLICT_MIDDLE] in grid and max(map(len, grid)) > 1:  # all that is left of a merge
+        raise conflict_error(path, Sheet(path, grid).line(grid.index([CONFLICT_MIDDLE]) + 1))
+    return Sheet(path, grid, separator=separator)
 
 
 def _separator(start: str) -> str:

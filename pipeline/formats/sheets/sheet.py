@@ -9,6 +9,7 @@ from pipeline.errors import AssetError
 MAX_CELLS = 5_000_000
 MAX_COLUMNS = 16_384  # as in Excel
 Grid = list[list[str]]
+Cell = tuple[int, int]  # a row and a column, from 0
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,6 @@ class Layout:
     sheet: str = ""
     header_row: int | None = None
     separator: str = ""
-    decimal: str | None = None
     encoding: str = ""
 
 
@@ -30,8 +30,8 @@ class Sheet:
     rows: Sequence[int] = ()  # each data row's number, as a spreadsheet shows it
     columns: dict[str, Sequence[str]] = field(default_factory=dict)
     text_names: set[str] = field(default_factory=set)
-    decimal: str = "."
-    doubtful_points: bool = False  # where semicolons separate, "1.200" may well be a thousand and more
+    separator: str = ""  # of a CSV file
+    merged: list[tuple[Cell, Cell]] = field(default_factory=list)  # the first and the last of each range
 
     def line(self, row: int) -> int:
         if self.path.suffix.lower() == ".xlsx":

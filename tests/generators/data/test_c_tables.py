@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from pipeline.formats.c_source import identifier
-from tests.c_program import CPP, STRICT, C, output_of
-from tests.game import Game, need
+from tests.c_program import CPP, STRICT, C, check_as_msvc, output_of
+from tests.game import REPOSITORY, Game, need
 
 PROGRAM = """
 #include <math.h>
@@ -77,6 +77,7 @@ FILES = {
     "typed.tsv": "id\tlevel\tscale\tok\tcode\tbonus\n-5\t255\t0.1\tyes\t007\t1\n3\t2.0\t3\t0\t12\t2\n",
     "reals.csv": "x,y\n,1\n,2\n,3\n1e16,4\n-0.0000001,5\n3000000000,6\n5e-324,7\n",
     "nobody.csv": "id,hp,bonus\n",
+    "données.csv": "text,_inline,OUT\né1,1,2\n",
     "log.json": "[]",
     "grid.json": "[[1, 2], [], [3, null]]",
     "words.json": json.dumps(["a", None, "é" * 5000]),
@@ -84,6 +85,7 @@ FILES = {
     "2d/config.toml": """
         when = 2024-02-01
         limits = [inf, -inf, nan]
+        edges = [inf, -inf, nan]
         [window]
         size = [640, 480]
         [audio]
@@ -108,7 +110,7 @@ FILES = {
 SETTINGS = """
     [[data]]
     files = ["**", "!lines.json", "!typed.tsv"]
-    types = { bonus = "int?", value = "any" }
+    types = { bonus = "int?", value = "any", "params/0" = "int32", edges = "float" }
 
     [[data]]
     files = "typed.tsv"
@@ -160,6 +162,9 @@ CHECKS = r"""
     CHECK(_2d_config.window.size[1] == 480 && _2d_config.audio.volume == 0.5)
     CHECK(_2d_config.limits[0] > 1e308 && _2d_config.limits[1] < -1e308 && isnan(_2d_config.limits[2]))
 
+    CHECK(_2d_config.edges[0] > 1e38 && _2d_config.edges[1] < -1e38 && isnan(_2d_config.edges[2]))
+    TEXT(donnees[0].text, "é1")
+
     CHECK(mobs_find("chief")->stats.hp == 9)
     CHECK(!mobs[MOBS_RAT].has_stats)
     CHECK(mobs[MOBS_RAT].attacks_count == 0)
@@ -190,6 +195,31 @@ def awkward(tmp_path_factory):
 @pytest.mark.parametrize("compiler", C + CPP)
 def test_awkward_data_compiles_without_a_warning_and_keeps_its_values(awkward, compiler):
     assert failed_checks(awkward, CHECKS, compiler) == ""
+
+
+@pytest.mark.parametrize("language", ["/TC", "/TP"])
+def test_the_sources_are_ascii_and_compile_in_microsofts_dialect(awkward, language):
+    sources = sorted(awkward.generated.rglob("*.c"))
+    assert all(path.read_bytes().isascii() for path in sources)
+    check_as_msvc(awkward, language, sources)
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_cmake_takes_the_sources_of_files_with_any_name(game, generator):
+    need("cmake", "gcc", "ninja" if generator == "Ninja" else "make")
+    for name in ("a;b", "x#y", "[50%]/$it's={c}", "Arms & armour, +1 (2)"):
+        game.asset(f"{name}.csv", "hp\n7\n")
+    game.settings('[[data]]\nfiles = "**"')
+    game.write(
+        "main.c", '#include "a_b.h"\n#include "x_y.h"\nint main(void) { return a_b[0].hp - x_y[0].hp; }'
+    )
+    module = (REPOSITORY / "pipeline/include/DoitAssets.cmake").as_posix()
+    lines = ["cmake_minimum_required(VERSION 3.20)", "project(game C)", "add_executable(game main.c)"]
+    game.write("CMakeLists.txt", "\n".join([*lines, f'include("{module}")', "doit_assets(TARGET game)"]))
+    game.run("cmake", "-G", generator, "-Bbuild", "-DCMAKE_C_COMPILER=gcc")
+    assert game.run("cmake", "--build", "build").output.count("Building C object") == 5
+    game.run(game.root / "build/game")
+    assert "Building C object" not in game.run("cmake", "--build", "build").output
 
 
 def test_cpp_links_with_tables_compiled_as_c(awkward):
