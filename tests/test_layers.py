@@ -7,7 +7,7 @@ import pytest
 from tests.game import REPOSITORY
 
 LAYERS = """
-    errors graphs summary system console pictures formats sprites pack table rule settings records scan
+    errors graphs summary system console pictures formats table sprites pack rule settings records scan
     modules plan execute cache publish workspace tasks watch report commands __main__
 """.split()  # noqa: SIM905
 
@@ -35,7 +35,7 @@ def test_the_engine_imports_only_earlier_layers():
 @pytest.mark.parametrize("folder", ["pictures", "formats", "sprites", "pack"])
 def test_file_formats_know_nothing_of_the_engine(folder):
     ours = {name.split(".")[1] for _, name in imports(f"pipeline/{folder}") if name.startswith("pipeline.")}
-    assert ours <= {"errors", "system", "pictures", "formats", folder}
+    assert ours <= {"errors", "system", "pictures", "formats", folder, *["table"] * (folder == "sprites")}
 
 
 @pytest.mark.parametrize("folder", ["pipeline", "generators"])

@@ -1,5 +1,7 @@
 """`[[atlas]]`: images and Aseprite files on pages, with the files that tell a game where each frame lies."""
 
+from pathlib import Path
+
 from pipeline import Project, Rule
 from pipeline.formats.images import is_aseprite, is_image
 
@@ -9,9 +11,10 @@ from .settings import Atlas
 def rules(project: Project) -> list[Rule]:
     found = []
     for table in project.tables("atlas", Atlas):
-        sprites = []
-        for path in project.glob(table.files):
-            if is_image(path) or is_aseprite(path):
+        sprites, matches = [], project.glob(table.files)
+        has_pictures = any(map(_is_picture, matches))
+        for path in matches:
+            if _is_picture(path) or (has_pictures and path.suffix.lower() == ".json"):  # a sheet's frames
                 sprites.append(path)
             else:
                 problem = f"the atlas {table.name!r} leaves this out: it is no image and no Aseprite file"
@@ -28,6 +31,10 @@ def rules(project: Project) -> list[Rule]:
             outputs.append(project.generated / f"{table.name}.h")
         found.append(Rule(inputs=sprites, outputs=outputs, output_patterns=patterns, table=table))
     return found
+
+
+def _is_picture(path: Path) -> bool:
+    return is_image(path) or is_aseprite(path)
 
 
 def generate(rule: Rule) -> None:

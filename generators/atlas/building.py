@@ -2,68 +2,85 @@
 
 import math
 import posixpath
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-
-import xxhash
 
 from pipeline import AssetError, Rule
 from pipeline.formats.textures import PICTURES
 from pipeline.pictures.pixels import is_opaque
-from pipeline.sprites import Layout, Sheet
+from pipeline.sprites.frames import Frame
+from pipeline.sprites.loading import load_sprites, scaled_frames
+from pipeline.sprites.pages import Layout
+from pipeline.sprites.sheet import Sheet
 from pipeline.system.cores import cores
 
 from .header import c_header
 from .libgdx import libgdx_atlas
 from .packed import Packed
 from .settings import Atlas
-from .sources import Sources
 from .web import json_hashes, phaser_multiatlas
 
 OPAQUE_FORMATS = ("jpeg", "bc1", "bc4", "bc5")
 
 
 def build(rule: Rule, table: Atlas) -> None:
-    sources, layout = Sources(rule, table), _layout(rule, table)
+    sprites = load_sprites(_by_key(rule), table, rule.part, as_data=not table.srgb)
+    if not sprites.frames:
+        problem = f"the atlas {table.name!r} has no frames"
+        raise AssetError(problem, "assets.toml", remedy="Check its `files` and `layers`.")
+    layout, animations = _layout(rule, table), sprites.animations
     if table.format in OPAQUE_FORMATS:
-        _refuse_transparency(sources, table)
+        _refuse_transparency(sprites.frames.values(), table)
 
     def output(name: str) -> Path:
         return rule.outputs[0].with_name(posixpath.basename(name))
 
     scales = []
     for scale in table.scales:
-        frames, animations = sources.at(scale)
-        sheet = Sheet(frames.values(), animations.values(), layout)
-        if table.max_pages and len(sheet.sizes) > table.max_pages:
+        frames = sprites.frames
+        if scale != 1:
+            frames = scaled_frames(frames, table, rule.part, scale, table.filter == "nearest", table.srgb)
+        sheet = Sheet(frames.values(), animations.values(), layout, rule.part)
+        if table.max_pages and len(sheet.pages) > table.max_pages:
             problem = (
-                f"the atlas {table.name!r} needs {len(sheet.sizes)} pages; `max_pages` is {table.max_pages}"
+                f"the atlas {table.name!r} needs {len(sheet.pages)} pages; `max_pages` is {table.max_pages}"
             )
             raise AssetError(problem, "assets.toml", remedy="Raise it or `max_size`, or take sprites out.")
         scales.append(packed := Packed(table, scale, frames, animations, sheet))
         if table.json:
             for page, text in enumerate(json_hashes(packed)):
-                output(table.file_name(scale, ".json", page)).write_bytes(text)
+                output(packed.key(".json", page)).write_bytes(text)
         if "libgdx" in table.export:
-            output(table.file_name(scale, ".atlas")).write_bytes(libgdx_atlas(packed).encode())
+            output(packed.key(".atlas")).write_bytes(libgdx_atlas(packed).encode())
         if "phaser" in table.export:
-            output(table.file_name(scale, ".phaser.json")).write_bytes(phaser_multiatlas(packed))
+            output(packed.key(".phaser.json")).write_bytes(phaser_multiatlas(packed))
     if "c" in table.export:
         rule.outputs[-1].write_bytes(c_header(scales).encode())
 
     def write_page(job: tuple[Packed, int]) -> None:
         packed, page = job
-        image = packed.sheet.compose(page)
+        path = output(packed.image_key(page))
+        if rule.reuse(path, packed.sheet.pages[page].digest()):
+            return
+        image = packed.sheet.pages[page].compose()
         if table.format in OPAQUE_FORMATS:
             image.putalpha(255)  # or the padding turns black, and darkens the edges beside it
-        path = output(packed.image_key(page))
-        if not rule.reuse(path, b"%dx%d" % image.size + xxhash.xxh3_128_digest(image.tobytes())):
-            path.write_bytes(table.encoding().encode(image))
+        path.write_bytes(table.encoding().encode(image))
 
-    pages = [(each, page) for each in scales for page in range(len(each.sheet.sizes))]
+    pages = [(each, page) for each in scales for page in range(len(each.sheet.pages))]
     # Encoders use all cores for one page, so a few pages at a time are enough to keep them busy.
     with ThreadPoolExecutor(min(4, cores())) as threads:
         list(threads.map(write_page, pages))
+
+
+def _by_key(rule: Rule) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for path in rule.inputs:
+        if files.setdefault(key := rule.key(path), path) is not path:
+            remedy = "Leave one of them out of the table's `files`."
+            raise AssetError(f"both a source and an output have the key {key}", path, remedy=remedy)
+    return files
 
 
 def _layout(rule: Rule, table: Atlas) -> Layout:
@@ -88,6 +105,7 @@ def _layout(rule: Rule, table: Atlas) -> Layout:
         extrude=table.extrude,
         dedupe=table.dedupe,
         whole_animations=table.whole_animations,
+        stable=table.stable,
         rotate=table.rotate and not obstacle,
         clockwise="libgdx" not in table.export,
         power_of_two=table.power_of_two,
@@ -99,9 +117,9 @@ def _layout(rule: Rule, table: Atlas) -> Layout:
     )
 
 
-def _refuse_transparency(sources: Sources, table: Atlas) -> None:
-    for frame in sources.frames.values():
-        if not is_opaque(frame.image):
+def _refuse_transparency(frames: Iterable[Frame], table: Atlas) -> None:
+    for frame in frames:
+        if not is_opaque(frame.pixels.image()):
             problem = f"{frame.name!r} has transparent pixels, which {table.format} cannot hold"
             remedy = "Choose a `format` with alpha, such as png, webp, bc7 or astc4x4."
             raise AssetError(problem, frame.path, remedy=remedy)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from pipeline.formats.c_source import Names, float_literal, header_file, identifier, string_literal
-from pipeline.sprites import Frame
+from pipeline.sprites.frames import Frame
 
-from .packed import Packed, steps
+from .packed import Packed
 
 TYPES = """\
 typedef struct {prefix}_page {{
@@ -54,7 +54,9 @@ def c_header(scales: list[Packed]) -> str:
     ]
     for packed in scales:
         ending = "" if packed.scale == 1 else f"_{packed.scale:g}x".replace(".", "_")
-        pages = [(string_literal(packed.image_key(n)), *size) for n, size in enumerate(packed.sheet.sizes)]
+        pages = [
+            (string_literal(packed.image_key(n)), *page.size) for n, page in enumerate(packed.sheet.pages)
+        ]
         frames = [_frame(packed, frame) for frame in packed.frames.values()]
         parts += [
             f"enum {{ {prefix}_page_count{ending} = {len(pages)} }};",
@@ -65,7 +67,7 @@ def c_header(scales: list[Packed]) -> str:
     all_steps: list[tuple[str, int]] = []
     animations = []
     for key, animation in first.animations.items():
-        run = [(frame_ids[frame], time) for frame, time in steps(animation)]
+        run = [(frame_ids[frame], time) for frame, time in animation.steps()]
         animations.append((string_literal(key), len(all_steps), len(run), int(animation.mode != "once")))
         all_steps += run
     # C has no empty arrays.
@@ -77,7 +79,7 @@ def c_header(scales: list[Packed]) -> str:
 def _frame(packed: Packed, frame: Frame) -> tuple[object, ...]:
     page, x, y, rotated = packed.sheet.places[frame.name]
     pivot = (float_literal(round(value, 4), single=True) for value in frame.pivot or (0, 0))
-    where = (page, x, y, *frame.image.size, int(rotated), *frame.offset, *frame.size)
+    where = (page, x, y, *frame.pixels.size, int(rotated), *frame.offset, *frame.size)
     return string_literal(frame.name, " "), *where, *pivot, *(frame.borders or (0, 0, 0, 0))
 
 

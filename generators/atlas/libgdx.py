@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from pipeline import AssetError
-from pipeline.sprites import Frame
+from pipeline.sprites.frames import Frame
 
-from .packed import Packed, steps
+from .packed import Packed
 
 
 def libgdx_atlas(packed: Packed) -> str:
@@ -16,7 +16,7 @@ def libgdx_atlas(packed: Packed) -> str:
         if name in packed.frames:
             problem = f"libGDX would take the frame {name!r} for a part of the animation with that name"
             raise AssetError(problem, packed.frames[name].path, remedy="Rename it.")
-        for index, (frame_name, _) in enumerate(steps(animation)):
+        for index, (frame_name, _) in enumerate(animation.steps()):
             played.setdefault(frame_name, []).append((name, index))
 
     magnify = table.filter.title()
@@ -25,7 +25,7 @@ def libgdx_atlas(packed: Packed) -> str:
     for page, frames in enumerate(packed.by_page()):
         lines = [
             packed.image_name(page),
-            _entry("size", *packed.sheet.sizes[page]),
+            _entry("size", *packed.sheet.pages[page].size),
             _entry("format", "RGBA8888"),
         ]
         lines += [_entry("filter", minify, magnify), _entry("repeat", "none")]
@@ -47,9 +47,9 @@ def _entry(key: str, *values: object) -> str:
 
 def _region(packed: Packed, frame: Frame) -> Iterator[str]:
     """Offsets and the origin count from the bottom left."""
-    place, image, (width, height) = packed.sheet.places[frame.name], frame.image, frame.size
-    yield _entry("bounds", place.x, place.y, *image.size)
-    yield _entry("offsets", frame.offset[0], height - frame.offset[1] - image.height, width, height)
+    place, size, (width, height) = packed.sheet.places[frame.name], frame.pixels.size, frame.size
+    yield _entry("bounds", place.x, place.y, *size)
+    yield _entry("offsets", frame.offset[0], height - frame.offset[1] - size[1], width, height)
     if place.rotated:
         yield _entry("rotate", "true")
     for key, sides in (("split", frame.borders), ("pad", frame.content)):

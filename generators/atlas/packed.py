@@ -3,7 +3,9 @@
 import posixpath
 from dataclasses import dataclass
 
-from pipeline.sprites import Animation, Frame, Sheet
+from pipeline.sprites.animations import Animation
+from pipeline.sprites.frames import Frame
+from pipeline.sprites.sheet import Sheet
 
 from .settings import Atlas
 
@@ -16,21 +18,18 @@ class Packed:
     animations: dict[str, Animation]
     sheet: Sheet
 
+    def key(self, ending: str, page: int = 0) -> str:
+        return self.table.file_name(self.scale, ending, self.sheet.numbers[page])
+
     def image_key(self, page: int) -> str:
-        return self.table.file_name(self.scale, self.table.encoding().extension, page)
+        return self.key(self.table.encoding().extension, page)
 
     def image_name(self, page: int) -> str:
         """As the files beside it name it."""
         return posixpath.basename(self.image_key(page))
 
     def by_page(self) -> list[list[Frame]]:
-        pages: list[list[Frame]] = [[] for _ in self.sheet.sizes]
+        pages: list[list[Frame]] = [[] for _ in self.sheet.pages]
         for name, frame in self.frames.items():
             pages[self.sheet.places[name].page].append(frame)
         return pages
-
-
-def steps(animation: Animation) -> list[tuple[str, int]]:
-    """Each frame's name and milliseconds, once through; a ping-pong is written out."""
-    assert animation.durations
-    return [(animation.frames[step], animation.durations[step]) for step in animation.cycle()]

@@ -2,37 +2,18 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, field
 
-from pipeline import Table
 from pipeline.formats.textures import Container, Encoding, Format
+from pipeline.sprites.settings import SpriteTable
 from pipeline.table import check_output_name
 
 Margin = Annotated[int, Meta(ge=0, le=256)]
 Step = Annotated[int, Meta(ge=1, le=256)]
-Rate = Annotated[float, Meta(ge=0.01, le=1000)]
-Fraction = Annotated[float, Meta(ge=-1000, le=1000)]
-Border = Annotated[int, Meta(ge=0)]
 
 
-class Playback(Struct, forbid_unknown_fields=True):
-    fps: Rate | None = None
-    mode: Literal["loop", "once", "ping-pong"] | None = None
-
-
-class Atlas(Table, kw_only=True):
+class Atlas(SpriteTable, kw_only=True):
     name: str
-    base: str = ""
-    split_slices: bool = False
-
-    trim: bool = True
-    trim_threshold: Annotated[int, Meta(ge=0, le=254)] = 0
-    untrimmed: list[str] = []
-    pivot: tuple[Fraction, Fraction] | None = None
-    pivots: dict[str, tuple[Fraction, Fraction]] = {}
-    nine_slices: dict[str, tuple[Border, Border, Border, Border]] = {}
-    fps: Rate = 12
-    animations: dict[str, Playback] = {}
 
     max_size: Annotated[int, Meta(ge=1, le=16384)] = 2048
     max_pages: Annotated[int, Meta(ge=1)] | None = None
@@ -45,6 +26,7 @@ class Atlas(Table, kw_only=True):
     square: bool = False
     dedupe: bool = True
     whole_animations: bool = False
+    stable: bool = False
     rotate: bool = False
 
     bleed: bool | Annotated[int, Meta(ge=0, le=64)] = True
@@ -63,6 +45,7 @@ class Atlas(Table, kw_only=True):
     export: list[Literal["c", "libgdx", "phaser"]] = []
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.encoding()
         check_output_name(self.name)
         if len({f"{scale:g}" for scale in self.scales}) < len(self.scales):

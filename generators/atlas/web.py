@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from pipeline.sprites import Frame
+from pipeline.sprites.frames import Frame
 
-from .packed import Packed, steps
+from .packed import Packed
 
 Json = dict[str, Any]
 
@@ -16,21 +16,21 @@ Json = dict[str, Any]
 def json_hashes(packed: Packed) -> Iterator[bytes]:
     """One file for each page. The first names the others and all animations; the others have their own."""
     table, places = packed.table, packed.sheet.places
-    own: list[list[str]] = [list(packed.animations), *([] for _ in packed.sheet.sizes[1:])]
+    own: list[list[str]] = [list(packed.animations), *([] for _ in packed.sheet.pages[1:])]
     for name, animation in packed.animations.items():
         page, *others = {places[frame].page for frame in animation.frames}
         if page and not others:
             own[page].append(name)
 
     for page, frames in enumerate(packed.by_page()):
-        played = {name: steps(packed.animations[name]) for name in own[page]}
+        played = {name: packed.animations[name].steps() for name in own[page]}
         meta: Json = {"app": "doit-assets", **_page(packed, page), "premultipliedAlpha": table.premultiply}
         meta["animations"] = {
             name: {"loop": packed.animations[name].mode != "once", "durations": [time for _, time in run]}
             for name, run in played.items()
         }
         if page == 0 and len(own) > 1:
-            names = (table.file_name(packed.scale, ".json", other) for other in range(1, len(own)))
+            names = (packed.key(".json", other) for other in range(1, len(own)))
             meta["related_multi_packs"] = [posixpath.basename(name) for name in names]
         yield _encode(
             frames={frame.name: _frame(packed, frame) for frame in frames},
@@ -56,7 +56,7 @@ def phaser_multiatlas(packed: Packed) -> bytes:
             "repeat": 0 if animation.mode == "once" else -1,
         }
         for name, animation in packed.animations.items()
-        for run in [steps(animation)]
+        for run in [animation.steps()]
     ]
     return _encode(textures=textures, anims=anims)
 
@@ -66,7 +66,7 @@ def _encode(**members: object) -> bytes:
 
 
 def _page(packed: Packed, page: int) -> Json:
-    width, height = packed.sheet.sizes[page]
+    width, height = packed.sheet.pages[page].size
     size, scale = {"w": width, "h": height}, f"{packed.scale:g}"
     return {"image": packed.image_name(page), "format": "RGBA8888", "size": size, "scale": scale}
 
@@ -76,7 +76,7 @@ def _box(x: int, y: int, width: int, height: int) -> Json:
 
 
 def _frame(packed: Packed, frame: Frame) -> Json:
-    place, size, (width, height) = packed.sheet.places[frame.name], frame.image.size, frame.size
+    place, size, (width, height) = packed.sheet.places[frame.name], frame.pixels.size, frame.size
     entry: Json = {
         "frame": _box(place.x, place.y, *size),
         "rotated": place.rotated,

@@ -1,123 +1,120 @@
 """Frames on pages."""
 
 import math
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Iterable
+from typing import NamedTuple
 
-import xxhash
-from PIL import Image
+import msgspec
 
 from pipeline.errors import AssetError
-from pipeline.pictures.pixels import premultiply
-from pipeline.sprites.rectangles import Place, largest_side, pack_rectangles
 
 from .animations import Animation
-from .frames import Frame
+from .batches import Part, just_call
+from .frames import Frame, Pixels, Size
+from .pages import Layout, Page
+from .rectangles import Place, pack_rectangles
+from .stable import stable_pages
+
+Spot = tuple[int, int, int, bool]  # a `Place`, as a tuple that is quicker to store
 
 
-@dataclass(frozen=True, kw_only=True)
-class Layout:
-    max_size: int = 2048
-    padding: int = 2  # between frames
-    border: int = 0  # along a page's edges
-    extrude: int = 0  # how often a frame's edge pixels are repeated around it
-    dedupe: bool = True
-    whole_animations: bool = False  # keep each on one page even where that costs area
-    rotate: bool = False
-    clockwise: bool = True  # which way a rotated frame is turned on its page
-    power_of_two: bool = False
-    square: bool = False
-    multiple: int = 1  # of a page's sides
-    align: int = 1  # frames, with their extrusion, start at multiples of this
-    bleed: int = 2  # how far colours spread under transparent pixels
-    premultiply: bool = False
-
-    def aligned(self, length: int) -> int:
-        return length + -length % self.align
-
-    @property
-    def room(self) -> int:
-        """The longest side that a frame and its extrusion may have."""
-        side = largest_side(self.max_size, self.power_of_two, math.lcm(self.multiple, self.align))
-        return side - 2 * self.aligned(self.border)
+class _Packed(NamedTuple):
+    pages: list[Page]
+    places: dict[str, Spot]
 
 
 class Sheet:
-    """`sizes` has each page's size; `places` has, by name, where each frame's `image` lies."""
+    """`places` has, by name, where each frame's `pixels` lie among the `pages`.
 
-    def __init__(self, frames: Iterable[Frame], animations: Iterable[Animation], layout: Layout) -> None:
-        self.layout = layout
+    `numbers` has each page's number, for its file's name. They count from 0, in a stable layout with gaps.
+    """
+
+    def __init__(
+        self, frames: Iterable[Frame], animations: Iterable[Animation], layout: Layout, part: Part = just_call
+    ) -> None:
+        self.layout, self._part = layout, part
+        frames = list(frames)
+        self._refuse_too_large(frames)
+        if layout.stable:
+            pieces = stable_pages(frames, layout, self._one_page)
+            self.numbers = list(pieces)
+            self.pages = [piece.pages[0] for piece in pieces.values()]
+            self.places = {
+                name: Place(page, *spot[1:])
+                for page, piece in enumerate(pieces.values())
+                for name, spot in piece.places.items()
+            }
+        else:
+            self.pages, spots = self._pack(frames, animations)
+            self.numbers = list(range(len(self.pages)))
+            self.places = {name: Place(*spot) for name, spot in spots.items()}
+
+    @property
+    def sizes(self) -> list[Size]:
+        return [page.size for page in self.pages]
+
+    def compose(self, number: int):  # type: ignore[no-untyped-def]
+        return self.pages[number].compose()
+
+    def _refuse_too_large(self, frames: Iterable[Frame]) -> None:
+        most = max(self.layout.room - 2 * self.layout.extrude, 0)
+        for frame in frames:
+            width, height = frame.pixels.size
+            if width > most or height > most:
+                problem = f"{frame.name!r} is {width}x{height}, and a page has room for {most}x{most}"
+                remedy = "Raise `max_size`, or make the sprite smaller."
+                raise AssetError(problem, frame.path, remedy=remedy)
+
+    def _one_page(self, frames: Collection[Frame]) -> _Packed | None:
+        """The frames on one page, if they fit."""
+        pictures = [frame.pixels for frame in frames]
+        distinct = set(pictures) if self.layout.dedupe else pictures
+        if sum(math.prod(each.size) for each in distinct) > self.layout.room**2:
+            return None
+        packed = self._pack(frames, ())
+        return packed if len(packed.pages) == 1 else None
+
+    def _pack(self, frames: Collection[Frame], animations: Iterable[Animation]) -> _Packed:
         distinct: dict[Hashable, int] = {}
-        images: list[Image.Image] = []
+        pictures: list[Pixels] = []
         index_of, upright = {}, set()
         for frame in frames:
-            image = frame.image
-            identity = (image.size, xxhash.xxh3_128_digest(image.tobytes())) if layout.dedupe else frame.name
-            index_of[frame.name] = index = distinct.setdefault(identity, len(images))
-            if index == len(images):
-                self._refuse_if_too_large(frame)
-                images.append(image)
+            index = distinct.setdefault(frame.pixels if self.layout.dedupe else frame.name, len(distinct))
+            index_of[frame.name] = index
+            if index == len(pictures):
+                pictures.append(frame.pixels)
             if frame.borders:  # engines do not stretch a turned nine-slice
                 upright.add(index)
-
-        # To align frames, each takes its padding along and is rounded up to whole cells.
-        margin, padding = layout.extrude, layout.padding if layout.align > 1 else 0
-
-        def cells(length: int) -> int:
-            return min(layout.aligned(length + 2 * margin + padding), layout.room)
-
-        packing = pack_rectangles(
-            [(cells(image.width), cells(image.height)) for image in images],
-            layout.max_size,
-            padding=layout.padding - padding,
-            border=layout.aligned(layout.border),
-            rotate=layout.rotate,
-            upright=upright,
-            power_of_two=layout.power_of_two,
-            square=layout.square,
-            multiple=math.lcm(layout.multiple, layout.align),
-            groups=[[index_of[name] for name in animation.frames] for animation in animations],
-            whole_groups=layout.whole_animations,
-        )
-        places = [Place(page, x + margin, y + margin, rotated) for page, x, y, rotated in packing.places]
-        self.sizes = packing.pages
-        self.places = {name: places[index] for name, index in index_of.items()}
-        self._contents: list[list[tuple[Image.Image, Place]]] = [[] for _ in self.sizes]
-        for image, place in zip(images, places, strict=True):
-            self._contents[place.page].append((image, place))
-
-    def _refuse_if_too_large(self, frame: Frame) -> None:
-        (width, height), most = frame.image.size, max(self.layout.room - 2 * self.layout.extrude, 0)
-        if max(width, height) > most:
-            problem = f"{frame.name!r} is {width}x{height}, and a page has room for {most}x{most}"
-            remedy = "Raise `max_size`, or make the sprite smaller."
-            raise AssetError(problem, frame.path, remedy=remedy)
-
-    def compose(self, number: int) -> Image.Image:
-        """A page's RGBA pixels. Several threads may each compose one."""
-        layout = self.layout
-        page = Image.new("RGBA", self.sizes[number])
-        turn = Image.Transpose.ROTATE_270 if layout.clockwise else Image.Transpose.ROTATE_90
-        for image, (_, x, y, rotated) in self._contents[number]:
-            image = image.transpose(turn) if rotated else image
-            page.paste(image, (x, y))
-            if layout.extrude:
-                _extrude(page, x, y, x + image.width, y + image.height, layout.extrude)
-        if layout.premultiply:
-            return premultiply(page)
-        if layout.bleed:
-            from pipeline.pictures.bleeding import bleed
-
-            bleed(page, layout.bleed)
-        return page
+        groups = [[index_of[name] for name in animation.frames] for animation in animations]
+        # As one string of bytes, tens of thousands of numbers are quick to compare with the last build's.
+        shapes = msgspec.msgpack.encode(([each.size for each in pictures], sorted(upright), groups))
+        sizes, spots = self._part(_arrange, shapes, self.layout)
+        pages = [Page(size, self.layout, []) for size in sizes]
+        for pixels, (page, x, y, rotated) in zip(pictures, spots, strict=True):
+            pages[page].contents.append((pixels, x, y, rotated))
+        return _Packed(pages, {name: spots[index] for name, index in index_of.items()})
 
 
-def _extrude(page: Image.Image, left: int, top: int, right: int, bottom: int, by: int) -> None:
-    def stretch(edge: tuple[int, int, int, int], size: tuple[int, int], to: tuple[int, int]) -> None:
-        page.paste(page.crop(edge).resize(size, Image.Resampling.NEAREST), to)
+def _arrange(shapes: bytes, layout: Layout) -> tuple[list[Size], list[Spot]]:
+    """The size of each page, and the place of each picture. No pixel counts, so most edits keep this."""
+    sizes, upright, groups = msgspec.msgpack.decode(shapes)
+    # To align frames, each takes its padding along and is rounded up to whole cells.
+    margin, padding, room = layout.extrude, layout.padding if layout.align > 1 else 0, layout.room
 
-    stretch((left, top, left + 1, bottom), (by, bottom - top), (left - by, top))
-    stretch((right - 1, top, right, bottom), (by, bottom - top), (right, top))
-    left, right = left - by, right + by
-    stretch((left, top, right, top + 1), (right - left, by), (left, top - by))
-    stretch((left, bottom - 1, right, bottom), (right - left, by), (left, bottom))
+    def cells(length: int) -> int:
+        return min(layout.aligned(length + 2 * margin + padding), room)
+
+    packing = pack_rectangles(
+        [(cells(width), cells(height)) for width, height in sizes],
+        layout.max_size,
+        padding=layout.padding - padding,
+        border=layout.aligned(layout.border),
+        rotate=layout.rotate,
+        upright=set(upright),
+        power_of_two=layout.power_of_two,
+        square=layout.square,
+        multiple=math.lcm(layout.multiple, layout.align),
+        groups=groups,
+        whole_groups=layout.whole_animations,
+    )
+    return packing.pages, [(page, x + margin, y + margin, rotated) for page, x, y, rotated in packing.places]

@@ -18,6 +18,7 @@ def damaged(path: Path, problem: str) -> AssetError:
 @dataclass
 class Layer:
     index: int
+    name: str
     visible: bool  # false for a reference layer too, which Aseprite never exports
     background: bool
     group: bool

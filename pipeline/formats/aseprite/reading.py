@@ -152,6 +152,7 @@ class _Reader:
         background = bool(flags & 8)
         layer = Layer(
             index=len(self.document.layers),
+            name=name,
             visible=flags & (1 | 64) == 1 and (not parent or parent.visible),
             background=background,
             group=kind == 1,

@@ -289,7 +289,7 @@ def test_each_mistake_fails_its_own_atlas_and_names_the_file(game):
         "cut.ase: error: this Aseprite file is damaged: it is cut short",
         "glass.png: error: 'glass' has transparent pixels",
         "bare.9.png: error: this nine-patch has no guide",
-        "glass.png: error: this file is not below the atlas's base",
+        "glass.png: error: this file is not below the table's base",
         "glass.png: error: the borders [1, 0, 1, 0] do not fit",
         "both have the C name C_C_A_B",
         "a .png: error: a libGDX atlas cannot hold the name",

@@ -1,0 +1,128 @@
+"""The files of a table as sources of sprites: their names, and what reading each gives."""
+
+import posixpath
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pipeline.errors import AssetError, warn
+from pipeline.formats.images import is_animated, is_aseprite, is_vector, read_frames, read_image
+from pipeline.formats.sprite_sheets import read_sheet_pages
+
+from .animations import Animation
+from .batches import Part
+from .found import Found
+from .frames import Frame
+from .grids import add_grid, cell_of
+from .nine_patches import nine_patch
+from .settings import SpriteTable
+
+NOWHERE = Path()  # in a part's result, which must hold no path of this checkout
+
+
+class Source(Struct):
+    name: str  # its key, less the table's `base` and the extension
+    path: Path
+    description: Path | None = None  # the JSON that says how to cut it
+    page: int = 0  # which of that file's pictures it is
+
+
+class Contents(NamedTuple):
+    frames: list[Frame]
+    animations: list[Animation]
+    used: list[tuple[str, str]]  # see `Found`
+
+
+def find_sources(files: Mapping[str, Path], table: SpriteTable, part: Part) -> dict[str, Source]:
+    """By key. A JSON file is no source itself, but goes with the picture that it describes."""
+    base = table.base.strip("/") + "/" if table.base.strip("/") else ""
+    sources, descriptions = {}, {}
+    for key, path in files.items():
+        if not key.startswith(base):
+            remedy = "Set `base` to a folder that holds all of the table's sprites."
+            raise AssetError(f"this file is not below the table's base, {base}", path, remedy=remedy)
+        name, _, extension = key.removeprefix(base).rpartition(".")
+        if extension.lower() == "json":
+            descriptions[key] = name
+        else:
+            sources[key] = Source(name[:-2] if key[-6:].lower() == ".9.png" else name, path)
+
+    for key, name in descriptions.items():
+        path = files[key]
+        if not (pictures := part(_pictures_described, path)):
+            problem = "this file is left out: it is not the JSON of an Aseprite or TexturePacker sheet"
+            warn(problem, path, remedy="Narrow the table's globs, or exclude it with `!`.")
+        for page, picture in enumerate(pictures):
+            source = next(filter(None, map(sources.get, _keys_of(picture, key, len(pictures) == 1))), None)
+            if not source:
+                problem = f"this file is left out: its picture, {picture!r}, is not among the table's files"
+                warn(
+                    problem, path, remedy="Put the picture beside it, and match both with the table's globs."
+                )
+            elif source.description:
+                problem = f"this file and {source.description.name} both describe {source.path.name}"
+                raise AssetError(problem, path, remedy="Leave one of them out of the table's globs.")
+            else:
+                source.description, source.page = path, page
+                source.name = name if len(pictures) > 1 else source.name
+    return sources
+
+
+def _pictures_described(path: Path) -> list[str]:
+    return [page.meta.image for page in read_sheet_pages(path)]
+
+
+def _keys_of(picture: str, description: str, alone: bool) -> Iterator[str]:
+    """Where a picture may be. Exports often name it by a path on the artist's machine, or by an old name."""
+    folder, picture = posixpath.dirname(description), picture.replace("\\", "/")
+    yield posixpath.normpath(posixpath.join(folder, picture))
+    yield posixpath.join(folder, posixpath.basename(picture))
+    if alone:
+        yield posixpath.splitext(description)[0] + (posixpath.splitext(picture)[1] or ".png")
+
+
+def read_sources(sources: list[Source], table: SpriteTable, as_data: bool) -> list[Contents]:
+    results = []
+    for source in sources:
+        found = Found(table)
+        try:
+            _read(found, source, as_data)
+        except MemoryError:
+            remedy = "Make it smaller, or split it into several files."
+            raise AssetError(
+                "there is not enough memory for its frames", source.path, remedy=remedy
+            ) from None
+        frames = [replace(frame, path=NOWHERE) for frame in found.frames]
+        animations = [animation._replace(path=NOWHERE) for animation in found.animations]
+        results.append(Contents(frames, animations, sorted(found.used)))
+    return results
+
+
+def _read(found: Found, source: Source, as_data: bool) -> None:
+    name, path = source.name, source.path
+    if is_aseprite(path):
+        from .timelines import add_aseprite
+
+        return add_aseprite(found, name, path)
+    if source.description:
+        from .exported import add_exported
+
+        page = read_sheet_pages(source.description)[source.page]
+        return add_exported(found, name, source.description, page, read_image(path, as_data=as_data))
+
+    shown = [(read_image(path, as_data=True), 0)] if as_data and not is_animated(path) else read_frames(path)
+    image = shown[0][0]
+    if len(shown) > 1:
+        frames = [Frame(f"{name}/{n}", name, path, image.size) for n in range(len(shown))]
+        names = [found.add(frame, picture).name for frame, (picture, _) in zip(frames, shown, strict=True)]
+        found.animations.append(Animation.of_sprite(name, "", path, names, [time for _, time in shown]))
+    elif path.name.lower().endswith(".9.png"):
+        found.add(*nine_patch(name, path, image))
+    elif cell := cell_of(found, name):
+        add_grid(found, name, path, image, cell)
+    else:
+        found.add(Frame(name, name, path, image.size, vector=is_vector(path)), image)
+    return None
