@@ -1,4 +1,4 @@
-"""List, extract or verify a pack, on disk or at a URL."""
+"""List, extract, verify or compare packs, on disk or at a URL."""
 
 import argparse
 import filecmp
@@ -19,7 +19,9 @@ def main(arguments: list[str]) -> int:
     listing = actions.add_parser("list", help="print each blob's size, stored size, kind and key")
     extracting = actions.add_parser("extract", help="write blobs into a folder, each under its key")
     verifying = actions.add_parser("verify", help="read every record and blob, and check them")
-    for action in (listing, extracting, verifying):
+    comparing = actions.add_parser("diff", help="print what a player who has OLD must fetch of a newer pack")
+    comparing.add_argument("old")
+    for action in (listing, extracting, verifying, comparing):
         action.add_argument("pack", help="NAME, NAME.meta.store or NAME.store: a path or a URL")
     listing.add_argument("--scenes", action="store_true", help="print the scenes and what they need instead")
     extracting.add_argument("folder", type=Path)
@@ -32,6 +34,9 @@ def main(arguments: list[str]) -> int:
         elif options.action == "verify":
             pack.verify()
             print(f"sound: {len(pack.blobs)} blobs, {len(pack.scenes)} scenes")
+        elif options.action == "diff":
+            with open_pack(options.old) as old:
+                compare(old, pack)
         elif options.scenes:
             list_scenes(pack)
         else:
@@ -56,6 +61,25 @@ def list_scenes(pack: PackReader) -> None:
         blobs = [pack.blobs[key] for key in pack.keys_near(name, 0, 0, -1)]
         stored = sum(size for _, size in {(blob.offset, blob.stored_size) for blob in blobs})
         print(f"{len(blobs):6} {stored:12}  {printable(name)}")
+
+
+def compare(old: PackReader, new: PackReader) -> None:
+    """Bytes are fetched once, whatever keys they have, and not at all if the old pack has them."""
+    held = {(blob.hash, blob.checksum) for blob in old.blobs.values()}
+    rows = [] if old.header == new.header else [(new.header.meta_size, "changed", "(metadata)")]
+    for key in sorted({*old.blobs, *new.blobs}):
+        before, after = old.blobs.get(key), new.blobs.get(key)
+        if not after:
+            rows.append((0, "removed", key))
+        elif not before or (before.hash, before.checksum) != (after.hash, after.checksum):
+            size = 0 if (after.hash, after.checksum) in held else after.stored_size
+            rows.append((size, "changed" if before else "added", key))
+            held.add((after.hash, after.checksum))
+    print(f"{'to fetch':>12}  change   key")
+    for size, change, key in rows:
+        print(f"{size:12}  {change:8} {printable(key)}")
+    whole = new.header.meta_size + new.header.blobs_size
+    print(f"{sum(size for size, _, _ in rows):12}  in all, of {whole}")
 
 
 def extract(pack: PackReader, keys: list[str], folder: Path, force: bool) -> None:

@@ -319,6 +319,8 @@ export interface PackReader {
   prefetch(keys: readonly string[] | ReadonlySet<string>): Promise<number>;
   /** A blob's bytes. From disk it is read if need be; from a server it must have been prefetched. */
   blob(key: string): Uint8Array;
+  /** Fetches a blob that holds a pack, such as a tileset's spare tiles, and opens that. */
+  open_blob(key: string): Promise<PackReader>;
   resident(key: string): boolean;
   /** Frees these blobs' memory. */
   release(keys: readonly string[] | ReadonlySet<string>): void;
@@ -328,6 +330,11 @@ export interface PackReader {
 export interface Options {
   /** How many seconds a server may stay silent; 10 by default. */
   timeout?: number;
+  /**
+   * A browser keeps fetched blobs between visits, under the pack's address. `false` keeps none; a text names
+   * the pack in place of its address, for one whose address changes with each release.
+   */
+  keep?: boolean | string;
   /** Used in place of the global `fetch`, for example to add credentials. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
 }

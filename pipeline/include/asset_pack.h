@@ -543,6 +543,10 @@ ASSET_PACK_API int asset_pack_open_memory(asset_pack *pack, const void *meta, si
 ASSET_PACK_API int asset_pack_open_callback(asset_pack *pack, const void *meta, size_t meta_size,
                                             asset_pack_read read, void *user);
 
+/* Opens the pack that a blob of `outer` holds, such as a tileset's spare tiles. The blob is read as by
+ * asset_pack_blob, and must stay resident while `pack` is open. */
+ASSET_PACK_API int asset_pack_open_blob(asset_pack *pack, asset_pack *outer, const char *key);
+
 ASSET_PACK_API void asset_pack_close(asset_pack *pack);
 ASSET_PACK_API const char *asset_pack_error_text(long error);
 
@@ -1195,6 +1199,14 @@ ASSET_PACK_API int asset_pack_blob(asset_pack *pack, const char *key, const void
     *data = pack->resident[blob - pack->blobs];
     *size = (size_t)blob->size;
     return 0;
+}
+
+ASSET_PACK_API int asset_pack_open_blob(asset_pack *pack, asset_pack *outer, const char *key) {
+    const void *data;
+    size_t size;
+    int error = asset_pack_blob(outer, key, &data, &size);
+    memset(pack, 0, sizeof *pack);
+    return error ? error : asset_pack_open_memory(pack, data, size, NULL, 0);
 }
 
 ASSET_PACK_API int asset_pack_resident(const asset_pack *pack, const char *key) {

@@ -284,6 +284,13 @@ const NUMBERS = {
 
 const startsLike = (bytes, expected) => bytes.subarray(0, expected.length).every((byte, i) => byte === expected[i]);
 
+/** What the blobs half of this build starts with. */
+function markOf(header) {
+  const mark = encoder.encode("DOITBLOB........");
+  viewOf(mark).setBigUint64(8, header.id, true);
+  return mark;
+}
+
 /** Reads the metadata and no more. */
 async function readMetadata(stream, path) {
   const start = await stream.read(HEADER_SIZE);
@@ -515,9 +522,8 @@ class Disk {
   /** Keeps the file open, so a pack that is rebuilt meanwhile still reads as the one opened. */
   attach(path, base, header) {
     this.file = this.attempt((this.path = path), () => this.fs.openSync(path));
-    const expected = encoder.encode("DOITBLOB........");
-    viewOf(expected).setBigUint64(8, header.id, true);
-    if (!startsLike(this.readNow(base, expected.length), expected)) throw new PackError("mismatch", path);
+    const mark = markOf(header);
+    if (!startsLike(this.readNow(base, mark.length), mark)) throw new PackError("mismatch", path);
     if (this.fs.fstatSync(this.file).size < base + header.blobs_size) throw new PackError("cut-short", path);
   }
 
@@ -531,11 +537,25 @@ class Disk {
   }
 }
 
+/** A pack of one file that is already in memory. */
+class Memory extends Disk {
+  constructor(bytes, path) {
+    super(null);
+    Object.assign(this, { bytes, path });
+  }
+
+  readNow(start, size) {
+    return this.bytes.slice(start, start + size);
+  }
+}
+
 class Web {
   requests = 0;
   bytes_read = 0;
   attempts = ATTEMPTS;
   honours_range = false; // until an answer shows it
+  compressed = false; // the server stores the blobs' file compressed
+  ranges_fit = null; // whether ranges count the bytes that the metadata describes; null until an answer shows it
 
   constructor(query, options) {
     this.query = query; // sent, but kept out of errors: it may be a token
@@ -580,12 +600,37 @@ class Web {
   }
 
   attach(url, base, header) {
-    this.path = url;
-    this.size = base + header.blobs_size;
+    Object.assign(this, { path: url, base, size: base + header.blobs_size, mark: markOf(header) });
   }
 
-  async openRange(start, end, again) {
-    const init = { headers: { Range: `bytes=${start}-${end - 1}` }, cache: again ? "reload" : "default" };
+  /** The whole file, if the server stores it compressed: it then counts ranges in those bytes, which is no use. */
+  async openCompressed(cache) {
+    const [{ status, headers }, stream] = await this.get(this.path, { cache });
+    // Across origins a browser hides Content-Encoding, but not Content-Length.
+    const plain = !headers.has("Content-Encoding") && headers.get("Content-Length") === `${this.size}`;
+    if (status === 200 && !plain) {
+      await stream.skipTo(this.base);
+      if (startsLike(await stream.read(this.mark.length), this.mark)) return stream;
+    }
+    await stream.close();
+    if (status === 200 && plain) return null;
+    if (status === 200 || status === 416) throw new PackError("mismatch", this.path, "", TRANSIENT);
+    throw this.refuse(this.path, status);
+  }
+
+  async openRange(start, end, failures, job) {
+    const cache = failures ? "reload" : "default";
+    // A browser may fail on a range of compressed bytes without showing the answer, so the last attempt checks too.
+    const doubted = failures === this.attempts - 1 ? !this.ranges_fit : failures > 0 && this.ranges_fit === false;
+    if (this.compressed || doubted) {
+      const whole = await this.openCompressed(cache);
+      this.compressed = Boolean(whole);
+      this.ranges_fit = !whole;
+      this.honours_range &&= !whole;
+      if (whole) return whole;
+      job.requests++;
+    }
+    const init = { headers: { Range: `bytes=${start}-${end - 1}` }, cache };
     const [{ status, headers }, stream] = await this.get(this.path, init);
     this.honours_range = status === 206;
     if (status === 200) return stream;
@@ -593,6 +638,7 @@ class Web {
     const range = headers.get("Content-Range") ?? `bytes ${start}-${end - 1}/*`;
     const [, first, last, size = "*"] = /^bytes (\d+)-(\d+)\/(\d+|\*)$/.exec(range) ?? [];
     const replaced = status === 416 || (size !== "*" && Number(size) !== this.size);
+    if (replaced || size !== "*") this.ranges_fit = !replaced;
     if (status === 206 && !replaced && Number(first) <= start) {
       return Object.assign(stream, { position: Number(first), end: Number(last) + 1 });
     }
@@ -658,9 +704,77 @@ export async function open_pack(where, options = {}) {
       source.close();
       throw error;
     }
-    return new PackReader(source, metadata, base);
+    const keep = source instanceof Web && "indexedDB" in globalThis && (options.keep ?? true);
+    const kept = keep ? new Kept(keep === true ? name : keep, source.timeout) : null;
+    const pack = new PackReader(source, metadata, base, kept);
+    kept?.forgetAllBut(() => pack.blobs.values());
+    return pack;
   }
   throw new PackError("no-pack", path);
+}
+
+// ---- Blobs that a browser keeps between visits ----
+
+const answerOf = (request) =>
+  new Promise((resolve, reject) => {
+    request.onsuccess = request.oncomplete = () => resolve(request.result);
+    request.onerror = request.onabort = () => reject(request.error);
+  });
+
+/** One pack's blobs in IndexedDB, by their hashes. Storage that is full, forbidden or stuck only costs requests. */
+class Kept {
+  constructor(name, timeout) {
+    Object.assign(this, { name, timeout });
+    this.database = this.attempt(() => {
+      const request = indexedDB.open("asset_pack", 1);
+      request.onupgradeneeded = () => request.result.createObjectStore("blobs");
+      return answerOf(request);
+    });
+    // An open connection would block a page that deletes the database.
+    this.database.then((database) => database && (database.onversionchange = () => database.close()));
+  }
+
+  async attempt(action) {
+    let timer;
+    const late = new Promise((resolve) => (timer = setTimeout(resolve, this.timeout * 1000)));
+    const result = await Promise.race([(async () => action())().catch(() => {}), late]);
+    clearTimeout(timer);
+    return result;
+  }
+
+  async use(mode, action) {
+    const database = await this.database;
+    const store = () => database.transaction("blobs", mode, { durability: "relaxed" }).objectStore("blobs");
+    return database && this.attempt(() => action(store()));
+  }
+
+  /** The checksum tells one content's compressed bytes from its plain ones. */
+  static id(blob) {
+    return `${blob.hash.toString(16)}-${blob.checksum.toString(16)}`;
+  }
+
+  /** The stored bytes of each blob, or nothing. */
+  async get(blobs) {
+    const read = (store) => Promise.all(blobs.map((blob) => answerOf(store.get([this.name, Kept.id(blob)]))));
+    return (await this.use("readonly", read)) ?? [];
+  }
+
+  put(blob, stored) {
+    return this.use("readwrite", (store) => answerOf(store.put(stored, [this.name, Kept.id(blob)]).transaction));
+  }
+
+  /** So a pack never takes more room than one build of it. */
+  forgetAllBut(blobs) {
+    return this.use("readwrite", async (store) => {
+      const keys = await answerOf(store.getAllKeys(IDBKeyRange.bound([this.name], [this.name, []])));
+      const current = new Set(keys.length ? blobs().map(Kept.id) : []);
+      for (const key of keys) if (!current.has(key[1])) store.delete(key);
+    });
+  }
+
+  async close() {
+    (await this.database)?.close();
+  }
 }
 
 // ---- The pack ----
@@ -683,11 +797,12 @@ class PackReader {
   #source;
   #metadata;
   #base;
+  #kept;
   #resident = new Map();
   #arriving = new Map(); // for each key being fetched, a promise that settles when that is over
 
-  constructor(source, metadata, base) {
-    [this.#source, this.#metadata, this.#base] = [source, metadata, base];
+  constructor(source, metadata, base, kept = null) {
+    [this.#source, this.#metadata, this.#base, this.#kept] = [source, metadata, base, kept];
     this.header = metadata.header;
     for (const table of ["blobs", "pages", "cells", "seqs", "defs", "scenes"]) this[table] = recordsOf(metadata, table);
   }
@@ -703,6 +818,7 @@ class PackReader {
   close() {
     this.#resident.clear();
     this.#source.close();
+    this.#kept?.close();
   }
 
   layers(scene) {
@@ -779,10 +895,18 @@ class PackReader {
       else {
         source.requests++;
         source.bytes_read += blob.stored_size;
-        this.#keep(blob, [key], source.readNow(this.#base + blob.offset, blob.stored_size));
+        this.#accept(blob, [key], source.readNow(this.#base + blob.offset, blob.stored_size));
       }
     }
     return this.#resident.get(key);
+  }
+
+  async open_blob(key) {
+    await this.prefetch([key]);
+    const source = new Memory(this.blob(key), key);
+    const metadata = await readMetadata(source.openRange(0, Infinity), key);
+    if (metadata.header.form !== "single") throw new PackError("read", key, "(it is half of one)");
+    return new PackReader(source, metadata, metadata.header.meta_size);
   }
 
   resident(key) {
@@ -795,9 +919,10 @@ class PackReader {
 
   /** Returns the requests made. They run side by side unless one turns out to bring the whole file. */
   async #fetchAll(wants) {
+    if (this.#kept && wants.length) wants = await this.#takeKept(wants);
     joinRanges(wants);
     const source = this.#source;
-    const job = { wants, next: 0, requests: 0, errors: [], helpers: null };
+    const job = { wants, next: 0, requests: 0, errors: [], helpers: null, saving: [] };
     const work = () => this.#work(job).catch((error) => job.errors.push(error));
     job.widen = () => {
       if (source.honours_range) job.helpers ??= Array.from({ length: PARALLEL_REQUESTS - 1 }, work);
@@ -806,8 +931,19 @@ class PackReader {
     job.widen();
     await first;
     await Promise.all(job.helpers ?? []);
+    await Promise.all(job.saving);
     if (job.errors.length) throw job.errors[0];
     return job.requests;
+  }
+
+  /** Makes resident what an earlier visit kept, if it is still sound, and returns the rest. */
+  async #takeKept(wants) {
+    const found = await this.#kept.get(wants.map((want) => want.blob));
+    return wants.filter(({ blob, keys }, index) => {
+      const bytes = found[index] instanceof Uint8Array && decodeBlob(blob, found[index]);
+      if (bytes) this.#makeResident(keys, bytes);
+      return !bytes;
+    });
   }
 
   /** Takes the job's next range until there is none. After a failure, it asks only for what is missing. */
@@ -820,13 +956,15 @@ class PackReader {
         let stream;
         try {
           job.requests++;
-          stream = await source.openRange(wants[done].start, wants[done].range_end, failures > 0);
+          stream = await source.openRange(wants[done].start, wants[done].range_end, failures, job);
           if (stream.end === Infinity && limit === job.next) limit = job.next = wants.length;
           job.widen();
           do {
             const { blob, keys, start } = wants[done];
             await stream.skipTo(start);
-            this.#keep(blob, keys, await stream.read(blob.stored_size));
+            const stored = await stream.read(blob.stored_size);
+            this.#accept(blob, keys, stored);
+            job.saving.push(this.#kept?.put(blob, stored));
             [done, failures] = [done + 1, 0];
           } while (done < limit && stream.position <= wants[done].start && wants[done].end <= stream.end);
         } catch (error) {
@@ -838,12 +976,16 @@ class PackReader {
     }
   }
 
-  #keep(blob, keys, stored) {
+  #accept(blob, keys, stored) {
     const { path, readNow } = this.#source;
     if (stored.length < blob.stored_size) throw new PackError("cut-short", path, "", TRANSIENT);
     const bytes = decodeBlob(blob, stored);
     if (!bytes) throw new PackError("damaged", path, `in '${blob.key}'${readNow ? "" : ", or was replaced"}`, TRANSIENT);
-    // Each key gets its own buffer, since a game may hand one over, as decodeAudioData does.
+    this.#makeResident(keys, bytes);
+  }
+
+  /** Each key gets its own buffer, since a game may hand one over, as decodeAudioData does. */
+  #makeResident(keys, bytes) {
     keys.forEach((key, index) => this.#resident.set(key, index ? bytes.slice() : bytes));
   }
 

@@ -63,3 +63,9 @@ class Pack:
         from .writer import write_pack
 
         return write_pack(self, Path(path), single, hashed, compression)
+
+    def to_bytes(self, *, compression: str = "lz4") -> bytes:
+        """The pack as one file, to be a blob of another: see `PackReader.open_blob`."""
+        from .writer import pack_bytes
+
+        return pack_bytes(self, compression)

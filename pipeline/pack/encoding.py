@@ -1,8 +1,9 @@
 """Records to the bytes of the metadata. It works a column at a time, which keeps the loops out of Python."""
 
+import re
 import struct
-from collections.abc import Callable, Mapping, Sequence
-from itertools import starmap
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate, chain, filterfalse, starmap
 from operator import attrgetter
 from typing import Any
 
@@ -12,7 +13,7 @@ from pipeline.errors import suggest
 
 from . import layout
 from .errors import PackError
-from .layout import ALIGNMENT, CHECKED_FROM, DIRECTORY, HEADER, NAMED, NONE, TABLES, Type, type_of
+from .layout import ALIGNMENT, CHECKED_FROM, DIRECTORY, HEADER, NAMED, NONE, POOLS, TABLES, Type, type_of
 from .records import Blob, Form
 
 # What sorts the records of one owner. Objects and needs keep the order in which they were added.
@@ -34,10 +35,9 @@ class Encoder:
     def __init__(self, tables: Mapping[str, Sequence[Any]], keys: Sequence[str]) -> None:
         self.data = {name: bytearray() for name in TABLES}
         self.texts: dict[str, int] = {}
-        self.spans: dict[tuple[str, bytes], tuple[int, int]] = {}
+        self.spans: dict[str, dict[bytes, int]] = {pool: {b"": 0} for pool in POOLS}
         self.indexes = {"blobs": {key: index for index, key in enumerate(sorted(keys))}}
-        for text in ("", *self.indexes["blobs"]):
-            self.text(text)
+        self.add_texts(["", *self.indexes["blobs"]])
         for name in filter(tables.__contains__, NAMED):
             self.indexes[name] = _index(name, sorted(map(first_field(name), tables[name])))
         for name, rows in tables.items():
@@ -72,10 +72,12 @@ class Encoder:
                     raise self.lacking(values, field.name, field.type, error.args[0]) from None
             return columns
         if stored.kind == "list":
-            return list(zip(*(self.span(stored.target, v) if v else (0, 0) for v in values), strict=True))
+            return self.spans_of(stored.target, values)
         numbers: Mapping[Any, int]
         if stored.kind == "text":
-            numbers = {value: self.text(str(value)) for value in dict.fromkeys(values)}
+            values = list(map(str, values))
+            self.add_texts(values)
+            numbers = self.texts
         elif stored.kind == "enum":
             numbers = {value: list(stored.target).index(stored.target(value)) for value in set(values)}
         elif stored.kind in ("ref", "ref?"):
@@ -86,21 +88,28 @@ class Encoder:
             return [values]
         return [list(map(numbers.__getitem__, values))]
 
-    def text(self, value: str) -> int:
-        if value not in self.texts:
-            if "\0" in value or not _is_unicode(value):
-                raise PackError(f"cannot store the text {value!r:.200}: it has a NUL or is not Unicode")
-            self.texts[value] = len(self.data["text"])
-            self.data["text"] += value.encode() + b"\0"
-        return self.texts[value]
+    def add_texts(self, values: Iterable[str]) -> None:
+        new = [value for value in dict.fromkeys(values) if value not in self.texts]
+        if not _is_storable("".join(new)):
+            value = next(filterfalse(_is_storable, new))
+            raise PackError(f"cannot store the text {value!r:.200}: it has a NUL or is not Unicode")
+        encoded = [value.encode() + b"\0" for value in new]
+        offsets = accumulate(map(len, encoded), initial=len(self.data["text"]))
+        self.texts.update(zip(new, offsets, strict=False))
+        self.data["text"] += b"".join(encoded)
 
-    def span(self, pool: str, items: Sequence[Any]) -> tuple[int, int]:
-        stored = type_of(TABLES[pool])
-        encoded = self.encode(stored, items)
-        if (pool, encoded) not in self.spans:
-            self.spans[pool, encoded] = (len(self.data[pool]) // stored.size, len(items))
-            self.data[pool] += encoded
-        return self.spans[pool, encoded]
+    def spans_of(self, pool: str, lists: Sequence[Sequence[Any]]) -> list[Sequence[int]]:
+        """Each list's first row in the pool, and its length. Equal lists share their rows."""
+        stored, data, known = type_of(TABLES[pool]), self.data[pool], self.spans[pool]
+        encoded = self.encode(stored, list(chain.from_iterable(lists)))
+        counts, firsts, end, size = list(map(len, lists)), [], 0, stored.size
+        for count in counts:
+            rows = encoded[end : (end := end + count * size)]
+            if rows not in known:
+                known[rows] = len(data) // size
+                data += rows
+            firsts.append(known[rows])
+        return [firsts, counts]
 
     def lacking(self, rows: Sequence[Any], field: str, stored: Type, name: str) -> PackError:
         listed = stored.kind == "list"
@@ -146,5 +155,5 @@ def _index(table: str, names: list[str]) -> dict[str, int]:
     return index
 
 
-def _is_unicode(text: str) -> bool:
-    return text.isascii() or not any("\ud800" <= character <= "\udfff" for character in text)
+def _is_storable(text: str) -> bool:
+    return "\0" not in text and (text.isascii() or not re.search("[\ud800-\udfff]", text))

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from . import blocks
 from .errors import REBUILD, REOPEN, FetchError, PackError
+from .layout import SINGLE_SUFFIX
 from .metadata import Records
 from .ranges import range_ends
 from .records import (
@@ -28,7 +29,7 @@ from .records import (
     Seq,
     SeqMode,
 )
-from .sources import Disk, Source, Stream
+from .sources import Disk, Memory, Source, Stream
 
 # Receives the keys that share some bytes, and those bytes in pieces.
 Receiver = Callable[[list[str], Iterator[bytes]], object]
@@ -147,6 +148,10 @@ class PackReader:
                 raise PackError(f"the blob '{key}' is not resident", self._metadata.path, remedy=remedy)
             self.prefetch([key])
         return self._resident[key]
+
+    def open_blob(self, key: str) -> "PackReader":
+        """Opens the pack that a blob holds, such as a tileset's spare tiles. It is read as by `blob`."""
+        return PackReader(Memory(self.blob(key)), key + SINGLE_SUFFIX)
 
     def resident(self, key: str) -> bool:
         return key in self._resident

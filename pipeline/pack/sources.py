@@ -1,5 +1,6 @@
-"""Where a pack's bytes come from, and the source that is a folder on disk."""
+"""Where a pack's bytes come from, and the sources that are a folder on disk and bytes in memory."""
 
+import io
 import os
 import time
 from abc import ABC, abstractmethod
@@ -51,6 +52,7 @@ class Source(ABC):
         self.requests = self.bytes_read = 0
         self.blobs_path = ""
         self.base = self.size = 0  # where the blobs half starts and ends in its file
+        self.mark = b""  # what the blobs half of this build starts with
 
     def open(self, path: str) -> Metadata:
         """Reads the metadata, given the pack's name or its first file."""
@@ -62,6 +64,7 @@ class Source(ABC):
                 if header.form == Form.SINGLE:
                     self.blobs_path, self.base = candidate, header.meta_size
                 self.size = self.base + header.blobs_size
+                self.mark = layout.BLOBS_HEADER.pack(layout.BLOBS_MAGIC, header.id)
                 return metadata
         raise PackError("there is no such pack", path, remedy="Check the name, and that it has been built.")
 
@@ -91,15 +94,14 @@ class Disk(Source):
     def open(self, path: str) -> Metadata:
         try:
             metadata = super().open(path)
-            self.file = open(self.blobs_path, "rb")  # noqa: SIM115 (closed by close())
+            self.file = self.open_file(self.blobs_path)
         except OSError as error:
             raise PackError(
                 f"cannot read the pack: {error.strerror}", error.filename, None, REBUILD
             ) from None
         size = self.file.seek(0, os.SEEK_END)
         self.file.seek(self.base)
-        start = self.file.read(layout.BLOBS_HEADER.size)
-        if not layout.BLOBS_HEADER.pack(layout.BLOBS_MAGIC, metadata.header.id).startswith(start):
+        if not self.mark.startswith(self.file.read(len(self.mark))):
             self.close()
             raise PackError(MISMATCH, self.blobs_path, remedy=REOPEN)
         if size < self.size:
@@ -107,11 +109,17 @@ class Disk(Source):
             raise PackError("the pack is cut short", self.blobs_path, remedy=REBUILD)
         return metadata
 
+    def has_file(self, path: str) -> bool:
+        return os.path.isfile(path)
+
+    def open_file(self, path: str) -> IO[bytes]:
+        return open(path, "rb")
+
     def read_metadata(self, path: str) -> Metadata | None:
-        if not os.path.isfile(path):
+        if not self.has_file(path):
             return None
         self.requests += 1
-        with open(path, "rb") as file:
+        with self.open_file(path) as file:
             return read_metadata(Stream(self, file.read, 0, 0).read_up_to, path)
 
     @contextmanager
@@ -122,3 +130,17 @@ class Disk(Source):
 
     def close(self) -> None:
         self.file.close()
+
+
+class Memory(Disk):
+    """A pack of one file that is already in memory, under whatever name."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__()
+        self.data = data
+
+    def has_file(self, path: str) -> bool:
+        return True
+
+    def open_file(self, path: str) -> IO[bytes]:
+        return io.BytesIO(self.data)

@@ -26,6 +26,8 @@ class Web(Source):
     def __init__(self, timeout: float) -> None:
         super().__init__()
         self.query = ""
+        self.compressed = False  # the server stores the blobs' file compressed
+        self.ranges_misfit = False  # an answer to a range did not fit the file that the metadata describes
         # Only redirects are left to urllib3: a body that breaks off needs our own retries anyway.
         redirects = urllib3.Retry(connect=0, read=0, other=0, redirect=5, respect_retry_after_header=False)
         self.pool = urllib3.PoolManager(timeout=timeout, retries=redirects)
@@ -57,13 +59,29 @@ class Web(Source):
 
     @contextmanager
     def read_range(self, start: int, end: int, again: bool) -> Iterator[Stream]:
-        headers = {"Range": f"bytes={start}-{end - 1}"} | ({"Cache-Control": "no-cache"} if again else {})
-        with self.get(self.blobs_path, headers) as response:
+        """A server that stores the file compressed counts ranges in those bytes, so it must send it whole."""
+        fresh = {"Cache-Control": "no-cache"} if again else {}
+        if self.compressed or (again and self.ranges_misfit):
+            with self.get(self.blobs_path, fresh | {"Accept-Encoding": "gzip"}) as response:
+                self.compressed = response.status == 200 and bool(_encoding(response))
+                if self.compressed:
+                    stream = Stream(self, response.read, 0, math.inf)
+                    stream.skip_to(self.base)
+                    if stream.read(len(self.mark)) != self.mark:
+                        raise FetchError(MISMATCH, self.blobs_path, remedy=REOPEN)
+                    yield stream
+                    return
+                if response.status == 416:
+                    raise FetchError(MISMATCH, self.blobs_path, remedy=REOPEN)
+            self.ranges_misfit = False  # so the pack was replaced, or a cache is stale
+        with self.get(self.blobs_path, fresh | {"Range": f"bytes={start}-{end - 1}"}) as response:
             if response.status == 200:  # the server ignores Range
                 yield Stream(self, response.read, 0, math.inf)
                 return
             given = CONTENT_RANGE.fullmatch(response.headers.get("Content-Range", ""))
-            if response.status == 416 or (given and given[3] not in ("*", str(self.size))):
+            resized = given and (given[3] not in ("*", str(self.size)) or _encoding(response))
+            if response.status == 416 or resized:
+                self.ranges_misfit = True
                 raise FetchError(MISMATCH, self.blobs_path, remedy=REOPEN)
             _expect(response, self.blobs_path, 206)
             if not given or int(given[1]) > start:
@@ -78,6 +96,9 @@ class Web(Source):
             with self.pool.request(
                 "GET", url + self.query, headers=headers, preload_content=False
             ) as response:
+                if (encoding := _encoding(response)) and encoding not in response.CONTENT_DECODERS:
+                    remedy = "Serve the pack as it is, or compressed with gzip."
+                    raise PackError(f"the server compresses the file with {encoding!r}", url, remedy=remedy)
                 yield response
         except urllib3.exceptions.HTTPError as error:
             reason = type(getattr(error, "reason", None) or error).__name__
@@ -86,6 +107,10 @@ class Web(Source):
 
     def close(self) -> None:
         self.pool.clear()
+
+
+def _encoding(response: urllib3.BaseHTTPResponse) -> str:
+    return response.headers.get("Content-Encoding", "").lower().removeprefix("identity")
 
 
 def _expect(response: urllib3.BaseHTTPResponse, url: str, status: int) -> None:

@@ -121,52 +121,71 @@ class BlobFile:
         return pack_id
 
 
-def _write_blobs(pack: Pack, needs: list[Need], output: BlobFile, folder: Path) -> dict[str, Blob]:
+def _write_blobs(pack: Pack, needs: list[Need], output: BlobFile, spare_file: IO[bytes]) -> dict[str, Blob]:
     """The scenes' blobs go first, by way of a spool: their order depends on which turn out to be equal."""
     bits = {scene: 1 << index for index, scene in enumerate(sorted({need.scene for need in needs}))}
     digests: dict[str, int] = {}
     users: dict[int, int] = defaultdict(int)
-    with tempfile.TemporaryFile(dir=folder) as file:
-        spool = BlobFile(file, 0, output.compression)
-        for need in needs:
-            for key in need.blobs:
-                if key not in digests:
-                    digests[key] = spool.add(pack.sources[key][1])
-                users[digests[key]] |= bits[need.scene]
-        for digest in arrange(users):
-            output.copy(spool, digest)
+    spool = BlobFile(spare_file, 0, output.compression)
+    for need in needs:
+        for key in need.blobs:
+            if key not in digests:
+                digests[key] = spool.add(pack.sources[key][1])
+            users[digests[key]] |= bits[need.scene]
+    for digest in arrange(users):
+        output.copy(spool, digest)
     for key in sorted(pack.sources.keys() - digests.keys()):
         digests[key] = output.add(pack.sources[key][1])
     return {key: Blob(key, pack.sources[key][0], *output.places[digest]) for key, digest in digests.items()}
 
 
+class Writer:
+    """Refuses a mistake in the records at once, before any file is made."""
+
+    def __init__(self, pack: Pack, form: Form, compression: str) -> None:
+        if compression not in list(Compression):
+            remedy = suggest(compression, Compression)
+            raise PackError(f"there is no compression '{compression}'", remedy=remedy)
+        self.pack, self.form, self.compression = pack, form, Compression(compression)
+        self.encoder = Encoder({name: getattr(pack, name) for name in TABLES}, list(pack.sources))
+        check_records(pack)
+        self.needs = derive_needs(pack)
+        self.encoder.add_table("needs", self.needs)
+
+    def write(self, file: IO[bytes], spool: IO[bytes]) -> tuple[bytearray, int]:
+        """Writes the blobs half, or all of a single file. Returns the metadata and the pack's id."""
+        single = self.form == Form.SINGLE
+        output = BlobFile(file, self.encoder.size() if single else 0, self.compression)
+        blobs = _write_blobs(self.pack, self.needs, output, spool)
+        check_sizes(self.pack, blobs)
+        pack_id = output.finish()
+        meta = self.encoder.finish(list(blobs.values()), pack_id, output.size, self.form)
+        if single:
+            file.seek(0)
+            file.write(meta)
+        return meta, pack_id
+
+
+def pack_bytes(pack: Pack, compression: str) -> bytes:
+    file = io.BytesIO()
+    Writer(pack, Form.SINGLE, compression).write(file, io.BytesIO())
+    return file.getvalue()
+
+
 def write_pack(pack: Pack, path: Path, single: bool, hashed: bool, compression: str) -> list[Path]:
     if single and hashed:
         raise PackError("a pack cannot be both `single` and `hashed`", remedy="Choose one of them.")
-    if compression not in list(Compression):
-        raise PackError(f"there is no compression '{compression}'", remedy=suggest(compression, Compression))
     form = Form.SINGLE if single else Form.HASHED if hashed else Form.SPLIT
-    encoder = Encoder({name: getattr(pack, name) for name in TABLES}, list(pack.sources))
-    check_records(pack)
-    needs = derive_needs(pack)
-    encoder.add_table("needs", needs)
-
-    name = layout.pack_name(str(path))
+    writer, name = Writer(pack, form, compression), layout.pack_name(str(path))
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".pack-", dir=path.parent) as scratch:
-        with open(Path(scratch, "blobs"), "wb", buffering=BLOCK_SIZE) as file:
-            output = BlobFile(file, encoder.size() if single else 0, Compression(compression))
-            blobs = _write_blobs(pack, needs, output, Path(scratch))
-            check_sizes(pack, blobs)
-            pack_id = output.finish()
-            meta = encoder.finish(list(blobs.values()), pack_id, output.size, form)
-            if single:
-                file.seek(0)
-                file.write(meta)
-            else:
-                Path(scratch, "meta").write_bytes(meta)
-        # The metadata goes into place last, so it never names blobs that are not there yet.
-        written = [Path(scratch, "blobs").replace(name + layout.blobs_suffix(form, pack_id))]
+        blobs, meta = Path(scratch, "blobs"), Path(scratch, "meta")
+        with open(blobs, "wb", buffering=BLOCK_SIZE) as file, tempfile.TemporaryFile(dir=scratch) as spool:
+            metadata, pack_id = writer.write(file, spool)
         if not single:
-            written.insert(0, Path(scratch, "meta").replace(name + layout.META_SUFFIX))
+            meta.write_bytes(metadata)
+        # The metadata goes into place last, so it never names blobs that are not there yet.
+        written = [blobs.replace(name + layout.blobs_suffix(form, pack_id))]
+        if not single:
+            written.insert(0, meta.replace(name + layout.META_SUFFIX))
     return written

@@ -61,3 +61,20 @@ def test_verify_finds_what_would_make_a_game_read_past_a_buffer(game):
     samples.everything().write(game.root / "game")
     samples.miswrite(meta, "layers", 2, "tiles", 0)
     assert "'grid/stamps' has a tile that" in game.command("pack", "verify", "game", fails=True).output
+
+
+def test_diff_counts_only_bytes_that_the_old_pack_lacks(game):
+    of_blobs({"same": b"1", "edited": b"22", "gone": b"333"}).write(game.root / "old")
+    new = {"same": b"1", "edited": b"4444", "renamed": b"333", "new": b"55555", "new twin": b"55555"}
+    meta, _ = of_blobs(new).write(game.root / "new", hashed=True)
+    rows = [line.split(maxsplit=2) for line in game.command("pack", "diff", "old", "new").output.splitlines()]
+    assert rows[1:-1] == [
+        [str(meta.stat().st_size), "changed", "(metadata)"],
+        ["4", "changed", "edited"],
+        ["0", "removed", "gone"],
+        ["5", "added", "new"],
+        ["0", "added", "new twin"],
+        ["0", "added", "renamed"],
+    ]
+    assert int(rows[-1][0]) == meta.stat().st_size + 9
+    assert game.command("pack", "diff", "new", "new").output.splitlines()[1].split()[:2] == ["0", "in"]

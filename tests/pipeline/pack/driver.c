@@ -2,7 +2,7 @@
  * Its argument says how it opens a pack: "file", "memory" or "callback". */
 #include "asset_pack.h"
 
-static asset_pack pack;
+static asset_pack pack, outer;
 static unsigned char *halves[2];
 static size_t sizes[2];
 
@@ -40,6 +40,7 @@ static int read_blobs(void *user, uint64_t offset, void *into, size_t size) {
 
 static void close_pack(void) {
     asset_pack_close(&pack);
+    asset_pack_close(&outer);
     free(halves[0]), free(halves[1]);
     halves[0] = halves[1] = NULL;
 }
@@ -88,6 +89,9 @@ static long answer(const char *how, const char *const *words, size_t count) {
     else OWNED(anims)
     else if (IS(0, "open")) {
         printf("%ld", result = open_pack(how, words[1]));
+    } else if (IS(0, "open_blob")) {
+        outer = pack;
+        printf("%ld", result = asset_pack_open_blob(&pack, &outer, words[1]));
     } else if (IS(0, "property")) {
         const asset_pack_scene *scene = asset_pack_find_scene(&pack, words[1]);
         const asset_pack_property *found = asset_pack_find_property(&pack, scene->properties, words[2]);

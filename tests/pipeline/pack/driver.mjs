@@ -11,6 +11,11 @@ const special = {
     pack?.close();
     pack = await open_pack(path, { timeout });
   },
+  async open_blob(key) {
+    const outer = pack;
+    pack = await outer.open_blob(key);
+    outer.close();
+  },
   record: (table, name) => pack[table].get(name),
   names: (table) => pack[table].keys(),
   blob: (key) => hex(pack.blob(key)),

@@ -40,6 +40,10 @@ class PythonReader:
         self.stop()
         self.pack = open_pack(path, timeout)
 
+    def open_blob(self, key):
+        with self.pack as outer:
+            self.pack = outer.open_blob(key)
+
     def record(self, table, name):
         return plain(getattr(self.pack, table).get(name))
 

@@ -82,21 +82,25 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def send_file(self, data, fault):
         asked = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
-        if fault == "gzip":
-            self.answer(200, gzip.compress(data), {"Content-Encoding": "gzip"})
-        elif not asked or fault == "no ranges":
-            self.answer(200, data, {}, fault)
+        encoding = {}
+        if fault in ("gzip", "ranges of gzip"):
+            data, encoding = gzip.compress(data, 1, mtime=0), {"Content-Encoding": "gzip"}
+        if not asked or fault in ("no ranges", "gzip"):
+            self.answer(200, data, encoding, fault)
         elif int(asked[1]) >= len(data):
             self.answer(416, b"", {"Content-Range": f"bytes */{len(data)}"})
         else:
             first, last = int(asked[1]) + (fault == "other range"), min(int(asked[2]), len(data) - 1)
-            self.answer(
-                206, data[first : last + 1], {"Content-Range": f"bytes {first}-{last}/{len(data)}"}, fault
-            )
+            extent = {"Content-Range": f"bytes {first}-{last}/{len(data)}"}
+            self.answer(206, data[first : last + 1], extent | encoding, fault)
 
     def answer(self, status, body, headers, fault=None):
         self.send_response(status)
-        for name, value in {"Content-Length": len(body), **headers}.items():
+        for name, value in {
+            "Content-Length": len(body),
+            "Access-Control-Allow-Origin": "*",
+            **headers,
+        }.items():
             self.send_header(name, str(value))
         self.end_headers()
         if fault in ("drop", "stall"):

@@ -119,6 +119,22 @@ def test_a_server_that_ignores_range_is_asked_once(game, server, habit):
     assert holds(game, SCATTERED)
 
 
+@pytest.mark.parametrize("single", [False, True])
+@pytest.mark.parametrize("first", ["a", "c"])  # a range within the compressed bytes, and one past their end
+def test_a_server_may_take_ranges_of_the_gzipped_file(reader, server, single, first):
+    blobs = {key: noise(60_000, key).hex().encode() for key in "abc"}
+    [file, *_] = of_blobs(blobs).write(server.root / "packed", single=single, compression="none")
+    server.habit = "ranges of gzip"
+    reader.open(f"{server.url}/{file.name}")
+    assert (reader.prefetch(first), reader.prefetch("b")) == (2, 1)
+    assert [reader.blob(key) for key in (first, "b")] == [blobs[first], blobs["b"]]
+
+    reader.release("b")
+    of_blobs(blobs | {"b": b"new"}).write(server.root / "packed", single=single, compression="none")
+    with pytest.raises(PackError, match=r"different builds|cut short"):
+        reader.prefetch("b")
+
+
 @pytest.mark.parametrize("fault", ["drop", "hang up", 503, 429])
 def test_a_passing_failure_is_retried(reader, server, fault):
     server.faults = [fault, None, fault]

@@ -228,3 +228,16 @@ def test_c_finds_a_property_by_name(started, written):
     reader = started("c-file")
     reader.open(written["split"])
     assert (reader.property("hall", "gravity")["number"], reader.property("hall", "grav")) == (9.81, None)
+
+
+def test_a_blob_may_hold_a_pack(reader, tmp_path):
+    samples.of_blobs({"inner": samples.small().to_bytes(), "text": b"no pack"}).write(tmp_path / "game")
+    reader.open(tmp_path / "game")
+    reader.prefetch("inner")
+    reader.open_blob("inner")
+    assert reader.blob(*reader.keys_near("hall", 0, 0, 50)) == b"\x01\x02\x03\xff" * 8
+
+    reader.open(tmp_path / "game")
+    reader.prefetch("text")
+    with pytest.raises(PackError, match="not a pack"):
+        reader.open_blob("text")
