@@ -1,6 +1,5 @@
 """`[[textures]]`: each image in a picture format or a GPU format, scaled and with mipmaps."""
 
-import dataclasses
 import math
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +8,7 @@ from msgspec import Meta
 
 from pipeline import AssetError, Project, Rule, Table
 from pipeline.formats.images import MAX_SIDE, read_image
-from pipeline.formats.textures import Container, Encoding, Format
+from pipeline.formats.textures import Encoding, with_encoding_keys
 
 Side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
 
@@ -20,17 +19,8 @@ PAGED = {
 }
 
 
+@with_encoding_keys()
 class Textures(Table):
-    format: Format = "png"
-    container: Container = "ktx2"
-    quality: int | None = None
-    mipmaps: bool = False
-    srgb: bool = True
-    normal_map: bool = False
-    premultiply: bool = False
-    alpha_is_data: bool = False
-    alpha_cutoff: float | None = None
-    bleed: bool | None = None
     max_size: Side | None = None
     power_of_two: bool = False
     multiple_of: Side | None = None
@@ -44,7 +34,7 @@ class Textures(Table):
             raise ValueError("max_size is less than multiple_of")
 
     def encoding(self) -> Encoding:
-        return Encoding(**{field.name: getattr(self, field.name) for field in dataclasses.fields(Encoding)})
+        return Encoding.of(self)
 
     def rounded(self, side: int) -> int:
         """The nearest length that the table allows."""
@@ -82,17 +72,19 @@ def generate(rule: Rule) -> None:
     image = read_image(source, table.svg_size)
     width, height = map(table.rounded, fit(image.size, table.max_size or max(image.size)))
 
-    if table.format.startswith("bc") and (width % 4 or height % 4) and table.multiple_of is None:
+    if encoding.format.startswith("bc") and (width % 4 or height % 4) and table.multiple_of is None:
         problem = (
-            f"Direct3D 11, WebGL and WebGPU refuse {table.format} at {width}x{height}, not a multiple of 4"
+            f"Direct3D 11, WebGL and WebGPU refuse {encoding.format} at {width}x{height}, not a multiple of 4"
         )
         remedy = "Set multiple_of = 4 to scale it, or multiple_of = 1 to keep this size."
         rule.warn(problem, source, remedy=remedy)
-    loses_alpha = table.format == "jpeg" or (table.format == "bc1" and not encoding.alpha_is_opacity)
+    loses_alpha = encoding.format == "jpeg" or (encoding.format == "bc1" and not encoding.alpha_is_opacity)
     if loses_alpha and not is_opaque(image):
-        rule.warn(f"{table.format} drops this image's alpha", source, remedy="Choose webp, png, bc3 or bc7.")
+        rule.warn(
+            f"{encoding.format} drops this image's alpha", source, remedy="Choose webp, png, bc3 or bc7."
+        )
 
     try:
-        rule.outputs[0].write_bytes(encoding.encode(image, (width, height)))
+        rule.outputs[0].write_bytes(encoding.encode(image, (width, height), rule))
     except AssetError as error:
         raise AssetError(error.message, source, remedy=error.remedy) from None

@@ -1,72 +1,52 @@
-"""The GPU formats: each level's pixels as blocks, in rows from the top left."""
+"""The GPU formats of 8 bits a channel: a picture's pixels as blocks, in rows from the top left."""
 
-import functools
-from collections.abc import Callable
-from dataclasses import dataclass
+import threading
+from typing import Any
 
 from PIL import Image
 
-from pipeline.formats.textures import Encoding
 from pipeline.formats.textures.levels import first_drawn
-from pipeline.formats.textures.strips import map_strips
-from pipeline.pictures.pixels import Size, is_opaque
-from pipeline.system.cores import cores
+from pipeline.formats.textures.options import Options
+from pipeline.formats.textures.strips import Strip, map_strips, whole
+from pipeline.formats.textures.texture import Helper
 
 DEFAULT_QUALITY = 60
 STRIP_PIXELS = 1 << 16
+CHANNELS = {"r8": 1, "bc4": 1, "rg8": 2, "bc5": 2}
 
-Encoder = Callable[[Image.Image], bytes]
-
-
-@dataclass(frozen=True)
-class Texture:
-    """What a container holds."""
-
-    encoding: Encoding
-    size: Size
-    has_alpha: bool  # bc1 and etc2 have a form with alpha and one without
-    levels: list[bytes]  # the largest first
-
-    @property
-    def block_bytes(self) -> int:
-        across, down = (-(-side // block) for side, block in zip(self.size, self.encoding.block, strict=True))
-        return len(self.levels[0]) // (across * down)
+_of_this_thread = threading.local()
 
 
-def compress(levels: list[Image.Image], encoding: Encoding) -> Texture:
-    has_alpha = not is_opaque(levels[0])
-    quality = DEFAULT_QUALITY if encoding.quality is None else encoding.quality
-    encode: Encoder
-    if encoding.format == "rgba8":
-        encode = Image.Image.tobytes
-    elif encoding.format.startswith("astc"):
-        encode = _astc(encoding, quality)
-    elif encoding.format == "etc2":
+def encode_blocks(image: Image.Image, options: Options, has_alpha: bool, rule: Helper | None) -> bytes:
+    if options.block == (1, 1):
+        return _kept_channels(image, options.format)
+    block_height = options.block[1]
+    rows = max(1, STRIP_PIXELS // image.width // block_height) * block_height
+    return b"".join(map_strips(_encode_strip, image, rows, rule, options, has_alpha))
+
+
+def effort(options: Options) -> int:
+    return DEFAULT_QUALITY if options.quality is None else options.quality
+
+
+def _encode_strip(strip: Strip, options: Options, has_alpha: bool) -> bytes:
+    if options.format.startswith("astc"):
+        return _astc(whole(strip), options)
+    image = _whole_blocks(whole(strip))
+    if options.format == "etc2":
         from pipeline.formats.textures.etc2 import encode_etc2
 
-        encode = _in_strips(functools.partial(encode_etc2, has_alpha=has_alpha))
-    elif encoding.format == "bc1" and has_alpha and encoding.alpha_is_opacity:
-        from pipeline.formats.textures.cutouts import cut_out
-
-        cutoff = first_drawn(encoding.alpha_cutoff or 0.5)
-        encode = _in_strips(lambda strip: cut_out(_bc(strip, "bc1"), strip, cutoff))
-    elif encoding.format == "bc7":
+        return encode_etc2(image, has_alpha)
+    if options.format == "bc7":
         from pipeline.formats.textures.bc7 import encode_bc7
 
-        encode = _in_strips(functools.partial(encode_bc7, quality=quality))
-    else:
-        encode = _in_strips(lambda strip: _bc(strip, encoding.format))
-    return Texture(encoding, levels[0].size, has_alpha, [encode(level) for level in levels])
+        return encode_bc7(image, effort(options))
+    blocks = _bc(image, options.format)
+    if options.format == "bc1" and has_alpha and options.alpha_is_opacity:
+        from pipeline.formats.textures.cutouts import cut_out
 
-
-def _in_strips(encode: Encoder) -> Encoder:
-    """Feed an encoder whole 4x4 blocks, on all cores."""
-
-    def encode_level(level: Image.Image) -> bytes:
-        rows = max(1, STRIP_PIXELS // level.width // 4) * 4
-        return b"".join(map_strips(lambda strip: encode(_whole_blocks(strip)), level, rows))
-
-    return encode_level
+        return cut_out(blocks, image, first_drawn(options.alpha_cutoff or 0.5))
+    return blocks
 
 
 def _whole_blocks(image: Image.Image) -> Image.Image:
@@ -82,29 +62,31 @@ def _whole_blocks(image: Image.Image) -> Image.Image:
     return padded
 
 
+def _kept_channels(image: Image.Image, format: str) -> bytes:
+    if count := CHANNELS.get(format):
+        image = Image.merge("LA"[:count], image.split()[:count])
+    return image.tobytes()
+
+
 def _bc(image: Image.Image, format: str) -> bytes:
     import ispc_texcomp as ispc
 
-    if format == "bc4":
-        image = image.getchannel("R")
-    elif format == "bc5":
-        image = Image.merge("LA", image.split()[:2])
-    pixels = image.tobytes()
+    pixels = _kept_channels(image, format)
     surface = ispc.RGBASurface(pixels, *image.size, len(pixels) // image.height)
     blocks: bytes = getattr(ispc, f"compress_blocks_{format}")(surface)
     # The library returns 16 bytes a block even where it fills 8.
     return blocks[: image.width * image.height // 2] if format in ("bc1", "bc4") else blocks
 
 
-def _astc(encoding: Encoding, quality: int) -> Encoder:
+def _astc(image: Image.Image, options: Options) -> bytes:
+    """The library pads by itself. Its context takes milliseconds to make, and serves one thread."""
     import astc_encoder as astc
 
-    profile = astc.ASTCProfile.LDR_SRGB if encoding.is_colour else astc.ASTCProfile.LDR
-    # The library pads by itself, and its result does not depend on the number of threads.
-    context = astc.ASTCContext(astc.ASTCConfig(profile, *encoding.block, 1, quality), cores())
-
-    def encode(level: Image.Image) -> bytes:
-        pixels = astc.ASTCImage(astc.ASTCType.U8, *level.size, 1, level.tobytes())
-        return context.compress(pixels, astc.ASTCSwizzle())
-
-    return encode
+    profile = astc.ASTCProfile.LDR_SRGB if options.is_colour else astc.ASTCProfile.LDR
+    settings: tuple[Any, ...] = profile, *options.block, 1, effort(options)
+    if getattr(_of_this_thread, "settings", None) != settings:
+        _of_this_thread.context = astc.ASTCContext(astc.ASTCConfig(*settings))
+        _of_this_thread.settings = settings
+    pixels = astc.ASTCImage(astc.ASTCType.U8, *image.size, 1, image.tobytes())
+    blocks: bytes = _of_this_thread.context.compress(pixels, astc.ASTCSwizzle())
+    return blocks

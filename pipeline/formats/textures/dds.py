@@ -2,31 +2,51 @@
 
 import struct
 
-from pipeline.formats.textures.blocks import Texture
+from pipeline.formats.textures.texture import Texture
 
-# Many loaders know these two by their old names alone, which say nothing of the colour space.
-FOUR_CC = {"bc1": b"DXT1", "bc3": b"DXT5"}
-DXGI_UNORM = {"rgba8": 28, "bc4": 80, "bc5": 83, "bc7": 98}  # the SRGB form is the next
+HEADER = struct.Struct("<4s7I44x2I4s5I2I12x")
+EXTENSION = struct.Struct("<5I")  # follows the name DX10
+# Many loaders know these by their old descriptions alone, which say nothing of the colour space.
+OLD_FORMS = {
+    "bc1": (0x4, b"DXT1", 0, 0, 0, 0, 0),
+    "bc3": (0x4, b"DXT5", 0, 0, 0, 0, 0),
+    "rgba8": (0x41, b"", 32, 0xFF0000, 0xFF00, 0xFF, 0xFF000000),  # blue first: raylib reads no other order
+}
+NEW_FORM = (0x4, b"DX10", 0, 0, 0, 0, 0)
+# Where there is an SRGB form, it is the next.
+DXGI = {"rgba16f": 10, "rgba8": 28, "rg8": 49, "r16": 56, "r8": 61, "rgb9e5": 67}
+DXGI |= {"bc1": 71, "bc3": 77, "bc4": 80, "bc5": 83, "bc6h": 95, "bc7": 98}
 
 HAS_SIZE_AND_FORMAT, HAS_PITCH, HAS_LEVEL_COUNT, HAS_LINEAR_SIZE = 0x1007, 0x8, 0x20000, 0x80000
-IS_TEXTURE, IS_MIPMAPPED = 0x1000, 0x400008
-HAS_FOUR_CC = 0x4
-TEXTURE_2D = 3
+HAS_DEPTH = 0x800000
+IS_TEXTURE, IS_COMPLEX, IS_MIPMAPPED = 0x1000, 0x8, 0x400008
+WHOLE_CUBE, VOLUME = 0xFE00, 0x200000
+TEXTURE_2D, TEXTURE_3D, NEW_CUBE = 3, 4, 0x4
 STRAIGHT, PREMULTIPLIED, NOT_OPACITY = 1, 2, 4
 
 
 def write(texture: Texture) -> bytes:
-    encoding, levels, (width, height) = texture.encoding, texture.levels, texture.size
-    flag, pitch = (HAS_PITCH, width * 4) if encoding.format == "rgba8" else (HAS_LINEAR_SIZE, len(levels[0]))
-    flags = HAS_SIZE_AND_FORMAT | HAS_LEVEL_COUNT | flag
-    header = struct.pack("<4s7I44x", b"DDS ", 124, flags, height, width, pitch, 0, len(levels))
-    header += struct.pack("<2I4s20x", 32, HAS_FOUR_CC, FOUR_CC.get(encoding.format, b"DX10"))
-    header += struct.pack("<I16x", IS_TEXTURE | (IS_MIPMAPPED if len(levels) > 1 else 0))
-    if encoding.format not in FOUR_CC:
+    options, shape, levels, (width, height) = texture.options, texture.shape, texture.levels, texture.size
+    first = len(levels[0][0])
+    flags, pitch = (HAS_PITCH, first // height) if options.block == (1, 1) else (HAS_LINEAR_SIZE, first)
+    flags |= HAS_SIZE_AND_FORMAT | HAS_LEVEL_COUNT | (HAS_DEPTH if shape.depth else 0)
+    form = NEW_FORM if shape.layers else OLD_FORMS.get(options.format, NEW_FORM)  # the old has no arrays
+    parts = WHOLE_CUBE if shape.faces == 6 else VOLUME if shape.depth else 0
+    caps = IS_TEXTURE | (IS_MIPMAPPED if len(levels) > 1 else 0) | (IS_COMPLEX if parts else 0)
+    sizes = height, width, pitch, shape.depth, len(levels)
+    header = HEADER.pack(b"DDS ", 124, flags, *sizes, 32, *form, caps, parts)
+
+    # A volume is stored by level; anything else has each face's or layer's levels together.
+    groups = levels if shape.depth else zip(*levels, strict=True)
+    pixels = bytearray().join(picture for group in groups for picture in group)
+    if form is NEW_FORM:
         alpha = (
-            PREMULTIPLIED if encoding.premultiply else STRAIGHT if encoding.alpha_is_opacity else NOT_OPACITY
+            PREMULTIPLIED if options.premultiply else STRAIGHT if options.alpha_is_opacity else NOT_OPACITY
         )
-        header += struct.pack(
-            "<5I", DXGI_UNORM[encoding.format] + encoding.is_colour, TEXTURE_2D, 0, 1, alpha
+        dimension, cube = TEXTURE_3D if shape.depth else TEXTURE_2D, NEW_CUBE if shape.faces == 6 else 0
+        header += EXTENSION.pack(
+            DXGI[options.format] + options.is_srgb, dimension, cube, shape.layers or 1, alpha
         )
-    return b"".join([header, *levels])
+    elif options.format == "rgba8":
+        pixels[0::4], pixels[2::4] = pixels[2::4], pixels[0::4]
+    return header + pixels

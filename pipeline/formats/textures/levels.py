@@ -4,7 +4,8 @@ import itertools
 
 from PIL import Image, ImageFilter
 
-from pipeline.formats.textures import Encoding
+from pipeline.formats.textures.options import Options
+from pipeline.formats.textures.texture import size_at
 from pipeline.pictures.normal_maps import unit_normals, with_z
 from pipeline.pictures.pixels import (
     Size,
@@ -18,22 +19,22 @@ from pipeline.pictures.pixels import (
 BLEED_REACH = 4  # covers a 4x4 block; colours farther from a visible pixel stay as they are
 
 
-def make_levels(image: Image.Image, size: Size, encoding: Encoding) -> list[Image.Image]:
+def make_levels(image: Image.Image, size: Size, options: Options) -> list[Image.Image]:
     """The image at `size` and then, with `mipmaps`, each half of that down to 1x1."""
-    steps = _steps(image.size, size, encoding.mipmaps)
+    steps = steps_to(image.size, size, max(size).bit_length() if options.mipmaps else 1)
     levels = []
     if steps:
-        source = with_z(image) if encoding.normal_map else image
-        levels = resize_in_steps(source, steps, srgb=encoding.is_colour, weighted=encoding.alpha_is_opacity)
-    if encoding.normal_map:
+        source = with_z(image) if options.normal_map else image
+        levels = resize_in_steps(source, steps, srgb=options.is_colour, weighted=options.alpha_is_opacity)
+    if options.normal_map:
         levels = [unit_normals(level) for level in levels]
-    if encoding.alpha_cutoff is not None:
-        cutoff = first_drawn(encoding.alpha_cutoff)
+    if options.alpha_cutoff is not None:
+        cutoff = first_drawn(options.alpha_cutoff)
         coverage = _coverages(image)[cutoff]
         levels = [_with_coverage(level, cutoff, coverage) for level in levels]
     if size == image.size:
         levels.insert(0, image)
-    return [_without_fringes(level, encoding) for level in levels]
+    return [without_fringes(level, options) for level in levels]
 
 
 def first_drawn(alpha_cutoff: float) -> int:
@@ -41,10 +42,11 @@ def first_drawn(alpha_cutoff: float) -> int:
     return min(255, int(alpha_cutoff * 255) + 1)
 
 
-def _steps(original: Size, size: Size, mipmaps: bool) -> list[Step]:
+def steps_to(original: Size, size: Size, count: int) -> list[Step]:
+    """The scalings that give `count` levels, of which the first has `size` and may need none."""
     steps = [] if size == original else [(size, smooth_filter(original, size))]
-    while mipmaps and size != (1, 1):
-        half = max(1, size[0] // 2), max(1, size[1] // 2)
+    for _ in range(count - 1):
+        half = size_at(size, 1)
         # A box reads nothing from beyond a tile's edge, but cannot share the odd pixel of an odd side.
         even = all(side % 2 == 0 or side == 1 for side in size)
         steps.append((half, Image.Resampling.BOX if even else smooth_filter(size, half)))
@@ -52,13 +54,13 @@ def _steps(original: Size, size: Size, mipmaps: bool) -> list[Step]:
     return steps
 
 
-def _without_fringes(level: Image.Image, encoding: Encoding) -> Image.Image:
-    if encoding.format == "jpeg":  # it has no alpha, so what is transparent turns black
-        return premultiply(level) if encoding.alpha_is_opacity else level
-    if encoding.premultiply:
-        return premultiply(level, in_linear_light=encoding.for_gpu and encoding.is_colour)
-    bleeds = encoding.for_gpu if encoding.bleed is None else encoding.bleed
-    if bleeds and encoding.alpha_is_opacity and not is_opaque(level):
+def without_fringes(level: Image.Image, options: Options) -> Image.Image:
+    if options.format == "jpeg":  # it has no alpha, so what is transparent turns black
+        return premultiply(level) if options.alpha_is_opacity else level
+    if options.premultiply:
+        return premultiply(level, in_linear_light=options.for_gpu and options.is_colour)
+    bleeds = options.for_gpu if options.bleed is None else options.bleed
+    if bleeds and options.alpha_is_opacity and not is_opaque(level):
         from pipeline.pictures.bleeding import bleed
 
         visible = level.getchannel("A").point([0] + [255] * 255)

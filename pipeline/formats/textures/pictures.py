@@ -5,32 +5,32 @@ import io
 from PIL import Image
 
 from pipeline.errors import AssetError
-from pipeline.formats.textures import Encoding
+from pipeline.formats.textures.options import Options
 from pipeline.formats.textures.png import encode_png
+from pipeline.formats.textures.texture import Helper
 from pipeline.pictures.pixels import is_opaque
 
 LONGEST_SIDES = {"webp": 16383, "jpeg": 65500}
 
 
-def encode_picture(image: Image.Image, encoding: Encoding) -> bytes:
-    if encoding.format == "jpeg" or is_opaque(image):
+def encode_picture(image: Image.Image, options: Options, rule: Helper | None) -> bytes:
+    if options.format == "png":
+        return encode_png(image, options, rule)
+    if options.format == "jpeg" or is_opaque(image):
         image = image.convert("RGB")
-    quality = encoding.quality
-    if encoding.format == "png":
-        return encode_png(image, 6 if quality is None else min(9, max(2, quality // 10)))
-
-    if max(image.size) > (longest := LONGEST_SIDES[encoding.format]):
-        problem = f"{encoding.format} holds at most {longest} pixels a side, not {image.width}x{image.height}"
+    quality = options.quality
+    if max(image.size) > (longest := LONGEST_SIDES[options.format]):
+        problem = f"{options.format} holds at most {longest} pixels a side, not {image.width}x{image.height}"
         raise AssetError(problem, remedy="Set max_size, or choose another format.")
     file = io.BytesIO()
-    if encoding.format == "jpeg":
+    if options.format == "jpeg":
         quality = 90 if quality is None else quality
-        full_chroma = quality >= 90 or not encoding.is_colour
+        full_chroma = quality >= 90 or not options.is_colour
         image.save(file, "JPEG", quality=quality, subsampling=0 if full_chroma else 2, optimize=True)
-    elif quality == 100 or (quality is None and not encoding.is_colour):
+    elif quality == 100 or (quality is None and not options.is_colour):
         # Lossy WebP keeps chroma at half size, which mixes channels of data. Here `quality` is effort.
         image.save(file, "WEBP", lossless=True, quality=25, method=2, exact=True)
     else:
-        keeps_hidden = encoding.bleed is not False or encoding.premultiply or not encoding.alpha_is_opacity
+        keeps_hidden = options.bleed is not False or options.premultiply or not options.alpha_is_opacity
         image.save(file, "WEBP", quality=90 if quality is None else quality, exact=keeps_hidden)
     return file.getvalue()

@@ -1,24 +1,49 @@
-"""One large image on all cores."""
+"""One large image on all cores, and after an edit only the rows that changed."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from PIL import Image
 
+from pipeline.formats.textures.texture import Helper
+from pipeline.pictures.pixels import Size
 from pipeline.system.cores import cores
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
-def map_strips(encode: Callable[[Image.Image], T], image: Image.Image, rows: int) -> list[T]:
-    """`encode` of each `rows` rows, from the top. The cut never depends on the number of cores."""
+def map_strips(
+    encode: Callable[..., R], image: Image.Image, rows: int, rule: Helper | None, *arguments: Any
+) -> list[R]:
+    """`encode(strip, *arguments)` of each `rows` rows, from the top. The cut never depends on the cores.
 
-    def encode_at(top: int) -> T:
-        return encode(image.crop((0, top, image.width, min(top + rows, image.height))))
+    With a rule, each call is one of its parts: `encode` then takes the strip through `whole()`.
+    """
+
+    def encode_at(top: int) -> R:
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        if rule is None:
+            return encode(strip, *arguments)
+        return rule.part(encode, (strip.mode, strip.size, strip.tobytes()), *arguments)
 
     if image.height <= rows:
-        return [encode(image)]
+        return [encode(image, *arguments)]
     image.load()
+    return on_all_cores(encode_at, range(0, image.height, rows))
+
+
+Strip = Image.Image | tuple[str, Size, bytes]  # a part's arguments are plain data
+
+
+def whole(strip: Strip) -> Image.Image:
+    return strip if isinstance(strip, Image.Image) else Image.frombytes(*strip)
+
+
+def on_all_cores(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    if len(items) == 1 or cores() == 1:
+        return [function(item) for item in items]
+    from concurrent.futures import ThreadPoolExecutor
+
     with ThreadPoolExecutor(cores()) as threads:
-        return list(threads.map(encode_at, range(0, image.height, rows)))
+        return list(threads.map(function, items))

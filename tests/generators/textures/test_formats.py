@@ -165,8 +165,11 @@ def test_a_dds_file_decodes_to_its_source_and_holds_the_same_levels(built, textu
     assert psnr(pixels(path)[..., :channels], source(format)[..., :channels]) > least
     data = path.read_bytes()
     assert struct.unpack_from("<I", data, 28) == (6,)
-    assert data[128 if format in ("bc1", "bc3") else 148 :] == b"".join(textures[format].data)
-    assert ("gamma" not in Image.open(path).info) == (format not in ("bc7", "rgba8"))
+    wanted = b"".join(textures[format].data)
+    if format == "rgba8":  # blue comes first
+        wanted = np.frombuffer(wanted, np.uint8).reshape(-1, 4)[:, [2, 1, 0, 3]].tobytes()
+    assert data[128 if format in ("bc1", "bc3", "rgba8") else 148 :] == wanted
+    assert ("gamma" in Image.open(path).info) == (format == "bc7")
 
 
 UPLOAD = """([extension, name, levels, sizes]) => {
