@@ -1,0 +1,29 @@
+"""`[[strings]]`: translators' files as JSON, gettext catalogues or C, complete in every language."""
+
+from pipeline import Project, Rule
+from pipeline.formats.c_source import file_name
+
+from .settings import Strings
+
+
+def rules(project: Project) -> list[Rule]:
+    planned = []
+    for table in project.tables("strings", Strings):
+        stem = file_name(table.name)
+        outputs = [project.generated / f"{stem}.{each}" for each in "hc" if "c" in table.format]
+        if table.index:
+            outputs.append(project.built / f"{table.name}.json")
+        # Only a file's content may say which languages there are.
+        patterns = [project.built / table.file_of("*", each) for each in table.format if each != "c"]
+        if paths := project.glob(table.files):
+            planned.append(Rule(inputs=paths, outputs=outputs, output_patterns=patterns, table=table))
+    return planned
+
+
+def generate(rule: Rule) -> None:
+    from .completing import complete
+    from .reading import read_languages
+    from .writing import write
+
+    table = rule.settings(Strings)
+    write(rule, table, complete(read_languages(rule, table), table))

@@ -1,0 +1,48 @@
+"""The `[[strings]]` table."""
+
+import re
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from pipeline import Table
+from pipeline.table import check_output_name
+
+CODE = re.compile(r"[A-Za-z]{2,8}(?:[-_@][A-Za-z0-9]{1,12})*")
+
+
+class Strings(Table, kw_only=True):
+    name: str
+    default: str = "en"
+    format: Annotated[list[Literal["json", "mo", "c"]], Meta(min_length=1)] = field(
+        default_factory=lambda: ["json"]
+    )
+    languages: dict[str, str] = {}
+    plural_forms: dict[str, str] = {}
+    namespaces: bool = False
+    domain: Annotated[str, Meta(pattern=r"^[\w.-]*$")] = ""
+    index: bool = False
+
+    encoding: str = ""
+    sheet: str = ""
+    header_row: Annotated[int, Meta(ge=1)] | None = None
+    separator: Annotated[str, Meta(pattern=r'^[^"\r\n]?\Z')] = ""
+
+    def __post_init__(self) -> None:
+        check_output_name(self.name)
+        self.format = sorted(set(self.format))
+        for code in self.default, *self.languages.values(), *self.plural_forms:
+            if not CODE.fullmatch(code):
+                raise ValueError(f'{code!r} is no language code, such as "de" or "pt_BR"')
+        if self.domain and "mo" not in self.format:
+            raise ValueError('`domain` is for format = "mo"')
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, UnicodeError):
+            raise ValueError(f"unknown encoding '{self.encoding}'") from None
+
+    def file_of(self, language: str, format: str) -> str:
+        """The key of one language's output."""
+        if format == "mo" and self.domain:
+            return f"{self.name}/{language}/LC_MESSAGES/{self.domain}.mo"
+        return f"{self.name}/{language}.{format}"
