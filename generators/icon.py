@@ -9,7 +9,7 @@ from typing import Annotated
 import msgspec
 
 from pipeline import Project, Rule, Table
-from pipeline.formats.images import is_vector, read_image
+from pipeline.formats.images import draw_at_sizes, is_vector, read_image
 
 ICO_SIZES = [16, 20, 24, 32, 40, 48, 64, 96, 128, 256]
 FAVICON_SIZES = [16, 32, 48]
@@ -68,15 +68,16 @@ def generate(rule: Rule) -> None:
 
     source = rule.inputs[0]
     sizes = sorted({size for sizes in rule.params["sizes"] for size in sizes})
-    picture = read_image(source, vector_size=sizes[-1])
+    drawn = draw_at_sizes(source, sizes) if is_vector(source) else {}
+    picture = drawn[sizes[-1]] if drawn else read_image(source)
     described = f"the icon is {picture.width}x{picture.height}"
     if picture.width != picture.height:
         remedy = "Make its canvas square to place it yourself."
         rule.warn(f"{described}, so it is centred on a transparent square", source, remedy=remedy)
 
     chosen = rule.settings(Icon).pixel_art
-    if is_vector(source):
-        squares = {size: icons.centre(read_image(source, vector_size=size), size) for size in sizes}
+    if drawn:
+        squares = {size: icons.centre(image, size) for size, image in drawn.items()}
     else:
         pixel_art = icons.looks_like_pixel_art(picture) if chosen is None else chosen
         if max(picture.size) < sizes[-1] and not chosen:

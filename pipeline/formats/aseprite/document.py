@@ -104,6 +104,7 @@ class Document:
     transparent_index: int
     composes_groups: bool  # whether a group is drawn by itself first, and has a blend mode and opacity
     old: bool = False  # saved before Aseprite 1.3.5, which stopped writing the palette in two forms
+    profile: bytes | None = None  # ICC; without one, the colours are sRGB
     layers: list[Layer] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
     tags: list[Tag] = field(default_factory=list)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pipeline.errors import AssetError
+from pipeline.errors import AssetError, warn
 from pipeline.formats.placeholders import refuse_placeholder
 
 from .blending import MODES
@@ -14,6 +14,10 @@ from .document import Cel, Document, Frame, Grid, Layer, Slice, Tag, Tileset, da
 MAX_PIXELS = 8192 * 8192  # in the canvas, a cel or a tileset
 MAX_WORK = 1 << 30  # pixels in all frames, cels and slices together
 MAX_DEPTH = 100  # groups within groups
+
+# Chunks that change no pixel: old palettes beside a new one, a reference layer's exact bounds, the names of
+# other files, selections, paths and user data.
+_NOT_DRAWN = {0x0004, 0x0011, 0x2006, 0x2008, 0x2016, 0x2017, 0x2020}
 
 
 class _Bytes:
@@ -47,9 +51,12 @@ def read_aseprite(path: Path) -> Document:
     if file.fields("4xH") != (0xA5E0,):
         remedy = "Give it the extension of its real format, or leave it out of `files`."
         raise AssetError("this is not an Aseprite file", path, remedy=remedy)
-    count, width, height, bits, flags, speed, transparent = file.fields("4HIH8xB99x")
+    count, width, height, bits, flags, speed, transparent, across, down = file.fields("4HIH8xB5xBB92x")
     if not (count and width and height and bits in (8, 16, 32)):
         raise damaged(path, f"its header says {count} frames of {width}x{height} at {bits} bits")
+    if across and down and across != down:
+        remedy = "Scale the sprite so in the game, or set its pixel ratio to 1:1 and resize it."
+        warn(f"its pixels of {across}:{down} become square", path, remedy=remedy)
     document = Document(path, width, height, bits // 8, transparent, composes_groups=bool(flags & 2))
     reader = _Reader(document, has_opacity=bool(flags & 1))
     reader.limit(width, height, times=count)
@@ -105,6 +112,8 @@ class _Reader:
                     self.layer(chunk)
                 case 0x2005:
                     self.cel(chunk)
+                case 0x2007:
+                    self.profile(chunk)
                 case 0x2018:
                     self.tags(chunk)
                 case 0x2019:
@@ -113,6 +122,17 @@ class _Reader:
                     self.slice(chunk)
                 case 0x2023:
                     self.tileset(chunk)
+                case _ if kind not in _NOT_DRAWN:
+                    problem = f"a chunk of type {kind:#06x}, which Aseprite 1.3 does not have, is left out"
+                    warn(problem, self.document.path, remedy="Check the result, or export a sheet.")
+
+    def profile(self, chunk: _Bytes) -> None:
+        kind, flags, gamma = chunk.fields("HHi8x")
+        if kind == 2:
+            self.document.profile = chunk.take(*chunk.fields("I"))
+        elif flags & 1 and abs(gamma / 65536 - 2.2) > 0.1:
+            problem = f"its gamma of {gamma / 65536:.2g} is ignored, and its colours are taken as sRGB"
+            warn(problem, self.document.path, remedy="In Sprite Properties, convert it to sRGB.")
 
     def set_colour(self, index: int, colour: bytes) -> None:
         frame = self.document.frames[-1]

@@ -3,14 +3,16 @@
 import numpy as np
 from PIL import Image
 
+from pipeline.formats.images import profiles
+
 from .blending import GREY_MODES, MODES, OLD_MODES, Array, blend, times
 from .document import Cel, Document, Frame, Grid, Layer
 
 BAND = 1 << 16  # pixels blended at a time, which bounds the memory for the arithmetic
 
 
-def render_frame(document: Document, number: int) -> Image.Image:
-    """The visible layers of a frame, counted from 0, as one RGBA image."""
+def render_frame(document: Document, number: int, *, as_data: bool = False) -> Image.Image:
+    """The visible layers of a frame, counted from 0, as one RGBA image: in sRGB, unless it is data."""
     frame = document.frames[number]
     # What each composed group has to draw, by the group's index; None is the canvas.
     stacks: dict[int | None, set[int]] = {}
@@ -20,7 +22,8 @@ def render_frame(document: Document, number: int) -> Image.Image:
             parent = layer.parent if document.composes_groups else None
             stacks.setdefault(parent.index if parent else None, set()).add(layer.index)
             layer = parent
-    return Image.fromarray(_draw_stack(document, frame, stacks, None))
+    image = Image.fromarray(_draw_stack(document, frame, stacks, None))
+    return image if as_data else profiles.to_srgb(document.path, image, document.profile)
 
 
 def _draw_stack(

@@ -154,8 +154,8 @@ def test_a_png_that_lacks_its_last_row_is_refused_and_a_blank_last_row_is_not(re
 
 
 def test_an_image_that_outgrows_the_memory_is_not_called_damaged(game):
-    bitmap = encoded(Image.new("RGB", (1, 1)), "BMP")
-    game.asset("vast.bmp", bitmap[:18] + struct.pack("<2i", 16384, 16384) + bitmap[26:])
+    header = struct.pack("<2s8xI I2i2HI20x", b"BM", 58, 40, 16384, 16384, 1, 8, 1)
+    game.asset("vast.bmp", header + bytes(4) + b"\0\1")  # its runs end at once
     game.settings('[[icon]]\nfiles = ["vast.bmp"]')
     need("sh")
     output = game.run("sh", "-c", "ulimit -v 1000000; doit", fails=True).output

@@ -1,0 +1,59 @@
+"""JPEG. libjpeg paints whatever a file lacks grey, and Pillow does not pass its warnings on."""
+
+import re
+from pathlib import Path
+
+from . import profiles
+from .files import Stored, open_header, orientation_of, unsupported
+
+_MARKER = re.compile(rb"\xff[^\0\x01\xd0-\xd8\xff]")
+_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_SCAN, _END, _JPEG_LS = 0xDA, 0xD9, 0xF7
+_READ_AHEAD = b"\xff\0" * 8  # libjpeg fetches up to 64 bits more than it uses
+
+
+def decode(path: Path, data: bytes, deep: bool) -> Stored:
+    kind, frame, scans, end = _outline(path, data)
+    if kind in (0xC0, 0xC1) and len(scans) == 1:
+        # With no end marker to stop at, a scan that is too short is an error.
+        data = data[:end] + _READ_AHEAD
+    image = open_header(path, data, "JPEG")
+    if kind < 0xC8 and image.width * image.height > len(data) * 8 * 64:  # each 8x8 block takes a bit at least
+        raise ValueError("the file is too small for the size in its header")
+    if _finished(scans, progressive=kind & 3 == 2) < 64 * len(set(frame[6::3])):
+        raise ValueError("its last scans are missing")
+    image.decodermaxblock = len(data)  # arithmetic decoding cannot wait for more
+    return Stored(*profiles.as_rgba(path, image), orientation_of(image))
+
+
+def _outline(path: Path, data: bytes) -> tuple[int, bytes, list[bytes], int]:
+    """The frame's marker and header, the scans' headers, and where the end marker is."""
+    kind, frame, position = 0, b"", 2
+    scans: list[bytes] = []
+    while found := _MARKER.search(data, position):
+        marker, start = found[0][1], found.end()
+        if marker == _END:
+            return kind, frame, scans, found.start()
+        position = start + int.from_bytes(data[start : start + 2])
+        header = data[start + 2 : position]
+        if marker == _SCAN:
+            scans.append(header)
+        elif marker == _JPEG_LS and not kind:
+            raise unsupported(path, "JPEG-LS")
+        elif marker in _FRAMES and not kind:
+            kind, frame = marker, header
+            if marker & 4:
+                raise unsupported(path, "a hierarchical JPEG")
+            if header[0] != 8:
+                raise unsupported(path, f"a JPEG of {header[0]} bits")
+    raise ValueError("it ends before its end marker")
+
+
+def _finished(scans: list[bytes], progressive: bool) -> int:
+    """How many coefficients, of all components, the scans bring to their last bit."""
+    done: set[tuple[int, int]] = set()
+    for scan in scans:
+        first, last, bits = scan[-3:] if progressive else (0, 63, 0)
+        if not bits & 15:
+            done |= {(component, index) for component in scan[1:-3:2] for index in range(first, last + 1)}
+    return len(done)
