@@ -22,6 +22,8 @@ from .settings import Atlas
 from .web import json_hashes, phaser_multiatlas
 
 OPAQUE_FORMATS = ("jpeg", "bc1", "bc4", "bc5")
+# Each export's engine, and the formats that its loader of atlases reads.
+ENGINES = {"phaser": ("Phaser", ("png", "webp", "jpeg")), "libgdx": ("libGDX", ("png", "jpeg"))}
 
 
 def build(rule: Rule, table: Atlas) -> None:
@@ -30,6 +32,7 @@ def build(rule: Rule, table: Atlas) -> None:
         problem = f"the atlas {table.name!r} has no frames"
         raise AssetError(problem, "assets.toml", remedy="Check its `files` and `layers`.")
     layout, animations = _layout(rule, table), sprites.animations
+    _warn_of_unreadable_pages(rule, table)
     if table.format in OPAQUE_FORMATS:
         _refuse_transparency(sprites.frames.values(), table)
 
@@ -115,6 +118,16 @@ def _layout(rule: Rule, table: Atlas) -> Layout:
         # The encoder premultiplies, after it has made the mips, and that would erase what is bled.
         bleed=0 if table.premultiply else reach,
     )
+
+
+def _warn_of_unreadable_pages(rule: Rule, table: Atlas) -> None:
+    for export, (engine, formats) in ENGINES.items():
+        if export in table.export and table.format not in formats:
+            problem = (
+                f"{engine} cannot load the {table.format} pages that the atlas {table.name!r} exports for it"
+            )
+            remedy = f"Set `format` to {' or '.join(formats)}, or take {export!r} out of `export`."
+            rule.warn(problem, "assets.toml", remedy=remedy)
 
 
 def _refuse_transparency(frames: Iterable[Frame], table: Atlas) -> None:

@@ -2,7 +2,14 @@
 
 from collections.abc import Iterable
 
-from pipeline.formats.c_source import Names, float_literal, header_file, identifier, string_literal
+from pipeline.formats.c_source import (
+    Names,
+    float_literal,
+    header_file,
+    identifier,
+    search_function,
+    string_literal,
+)
 from pipeline.sprites.frames import Frame
 
 from .packed import Packed
@@ -51,6 +58,8 @@ def c_header(scales: list[Packed]) -> str:
         TYPES.format(prefix=prefix, direction=direction),
         _enum([*frame_ids.values(), f"{prefix}_frame_count"]),
         _enum([*animation_ids, f"{prefix}_animation_count"]),
+        _order(f"{prefix}_frames_by_name", list(first.frames)),
+        _order(f"{prefix}_animations_by_name", list(first.animations)),
     ]
     for packed in scales:
         ending = "" if packed.scale == 1 else f"_{packed.scale:g}x".replace(".", "_")
@@ -62,6 +71,7 @@ def c_header(scales: list[Packed]) -> str:
             f"enum {{ {prefix}_page_count{ending} = {len(pages)} }};",
             _table(f"{prefix}_page {prefix}_pages{ending}", pages),
             _table(f"{prefix}_frame {prefix}_frames{ending}", frames),
+            _finder(prefix, "frame", f"find{ending}", f"frames{ending}"),
         ]
 
     all_steps: list[tuple[str, int]] = []
@@ -73,7 +83,22 @@ def c_header(scales: list[Packed]) -> str:
     # C has no empty arrays.
     parts.append(_table(f"{prefix}_step {prefix}_steps", all_steps or [(0, 0)]))
     parts.append(_table(f"{prefix}_animation {prefix}_animations", animations or [('""', 0, 0, 0)]))
-    return header_file(f"{name}.h", "\n\n".join(parts), extern_c=False)
+    parts.append(_finder(prefix, "animation", "find_animation", "animations"))
+    return header_file(f"{name}.h", "\n\n".join(parts), ["<stddef.h>", "<string.h>"], extern_c=False)
+
+
+def _order(array: str, names: list[str]) -> str:
+    """The indices of the names in the order of `strcmp`, which for UTF-8 is that of Python's strings."""
+    indices = sorted(range(len(names)), key=names.__getitem__) or [0]
+    lines = (", ".join(map(str, indices[at : at + 16])) for at in range(0, len(indices), 16))
+    return f"static const int {array}[] = {{\n    " + ",\n    ".join(lines) + "\n};"
+
+
+def _finder(prefix: str, kind: str, function: str, table: str) -> str:
+    signature = f"static inline const {prefix}_{kind} *{prefix}_{function}(const char *name)"
+    row, count = f"{prefix}_{table}[{prefix}_{kind}s_by_name[middle]]", f"{prefix}_{kind}_count"
+    search = search_function(signature, count, f"{prefix}_{kind} ", row, "strcmp(name, row->name)")
+    return f"/* The {kind} with this name, or NULL. */\n{search}"
 
 
 def _frame(packed: Packed, frame: Frame) -> tuple[object, ...]:

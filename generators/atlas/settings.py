@@ -1,5 +1,6 @@
 """The `[[atlas]]` table, and the names of its files."""
 
+import unicodedata
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
@@ -48,6 +49,7 @@ class Atlas(SpriteTable, kw_only=True):
         super().__post_init__()
         self.encoding()
         check_output_name(self.name)
+        self.name = unicodedata.normalize("NFC", self.name)  # as the keys of its pages are
         if len({f"{scale:g}" for scale in self.scales}) < len(self.scales):
             raise ValueError("`scales` has the same scale twice")
         if self.power_of_two and (self.align * self.multiple_of).bit_count() > 1:

@@ -22,8 +22,8 @@ def setting_for(name: str, values: Mapping[str, T]) -> T | None:
 
 @functools.cache
 def _compiled(glob: str) -> re.Pattern[str]:
-    from wcmatch.glob import CASE, FORCEUNIX, GLOBSTAR, translate
+    from wcmatch.glob import BRACE, CASE, FORCEUNIX, GLOBSTAR, translate
 
     glob = unicodedata.normalize("NFC", glob)  # as keys are
-    patterns, _ = translate([glob, f"{glob}/**"], flags=CASE | FORCEUNIX | GLOBSTAR)
+    patterns, _ = translate([glob, f"{glob}/**"], flags=BRACE | CASE | FORCEUNIX | GLOBSTAR)
     return re.compile("|".join([rf"{re.escape(glob)}(/|\Z)", *patterns]))

@@ -1,6 +1,7 @@
 """The keys that `[[atlas]]` and `[[pack]]` share."""
 
 import re
+import unicodedata
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -51,6 +52,7 @@ class SpriteTable(Table, kw_only=True):
 
     def __post_init__(self) -> None:
         """A subclass that has its own must call this one."""
+        self.base = unicodedata.normalize("NFC", self.base.replace("\\", "/")).removeprefix("./").strip("/")
         for pattern in self.naming:
             fields = FIELD.findall(pattern)
             if not fields or len({*fields}) < len(fields) or {*"{}"} & {*FIELD.sub("", pattern)}:

@@ -38,7 +38,7 @@ class Contents(NamedTuple):
 
 def find_sources(files: Mapping[str, Path], table: SpriteTable, part: Part) -> dict[str, Source]:
     """By key. A JSON file is no source itself, but goes with the picture that it describes."""
-    base = table.base.strip("/") + "/" if table.base.strip("/") else ""
+    base = table.base and table.base + "/"
     sources, descriptions = {}, {}
     for key, path in files.items():
         if not key.startswith(base):

@@ -1,0 +1,122 @@
+"""From a manifest's files to their shipped copies and the list of them."""
+
+import hashlib
+import posixpath
+import shutil
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+import msgspec
+import xxhash
+
+from pipeline import AssetError, Rule
+from pipeline.sprites.batches import map_parts
+from pipeline.sprites.by_name import covers
+
+from .links import Link, find_links, with_hashes
+from .settings import Manifest, keeps_its_name
+
+LARGE_FILE = 1 << 20  # such a file is a part by itself, so that a small neighbour's edit does not read it
+DEFAULT_BUNDLE = "default"
+
+
+class Facts(NamedTuple):
+    digest: str
+    size: int
+    links: list[Link]
+
+
+def build(rule: Rule, table: Manifest) -> None:
+    files = _by_key(rule)
+    large = {key for key, path in files.items() if path.stat().st_size > LARGE_FILE}
+    facts = map_parts(rule.part, _examine, files, large=large)
+    links = {key: _listed_links(rule, key, files, each.links) for key, each in facts.items()}
+    hashes = {key: _hash(key, facts, links) for key in files if table.hashed and not keeps_its_name(key)}
+
+    built = rule.outputs[0].parents[table.name.count("/")]
+    copies = {rule.key(path) for path in rule.outputs[1:]}
+    entries = {}
+    for key, path in files.items():
+        stem, extension = posixpath.splitext(key)
+        name = f"{stem}.{hashes[key]}{extension}" if key in hashes else key
+        changes = [(link, hashes[other]) for link, other in links[key] if other in hashes]
+        ships_here = key in hashes or key in copies
+        if ships_here and not rule.reuse(built / name, hashes.get(key, facts[key].digest).encode()):
+            if changes:
+                rule.stage(built / name).write_bytes(with_hashes(path.read_bytes(), changes))
+            else:
+                shutil.copyfile(path, rule.stage(built / name))
+        size = facts[key].size + sum(len(digest) + 1 for _, digest in changes)
+        # "@" stays, since PixiJS reads a picture's scale from "@2x".
+        entries[key] = {"alias": [key], "src": quote(name, safe="/@"), "progressSize": size}
+
+    bundles = [
+        {"name": name, "assets": [entries[key] for key in keys]}
+        for name, keys in _bundles(rule, table, files).items()
+    ]
+    rule.outputs[0].write_bytes(msgspec.json.encode({"bundles": bundles}) + b"\n")
+
+
+def _by_key(rule: Rule) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for path in rule.inputs:
+        if files.setdefault(key := rule.key(path), path) is not path:
+            remedy = "Leave one of them out of the table's `files`."
+            raise AssetError(f"both a source and an output have the key {key}", path, remedy=remedy)
+    return files
+
+
+def _examine(paths: list[Path]) -> list[Facts]:
+    found = []
+    for path in paths:
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
+            found.append(Facts(digest, file.tell(), find_links(path)))
+    return found
+
+
+def _listed_links(rule: Rule, key: str, files: dict[str, Path], links: list[Link]) -> list[tuple[Link, str]]:
+    """Each link of a description, with the key of the file that it leads to."""
+    listed = []
+    for link in links:
+        other = posixpath.normpath(posixpath.join(posixpath.dirname(key), link.name))
+        if (other := unicodedata.normalize("NFC", other)) in files:
+            listed.append((link, other))
+        else:
+            problem = f"{key} names {other}, which the manifest does not list"
+            rule.warn(problem, files[key], remedy="Match that file too with the table's `files`.")
+    return listed
+
+
+def _hash(key: str, facts: dict[str, Facts], links: dict[str, list[tuple[Link, str]]]) -> str:
+    """Of a file and all that it leads to, since their hashes become part of it. Links may form a cycle."""
+    reached, waiting = {key}, [key]
+    for each in waiting:
+        new = {other for _, other in links[each]} - reached
+        reached |= new
+        waiting += new
+    if not links[key]:
+        return facts[key].digest
+    return xxhash.xxh3_64_hexdigest(repr([(each, facts[each].digest) for each in sorted(reached)]).encode())
+
+
+def _bundles(rule: Rule, table: Manifest, keys: Iterable[str]) -> dict[str, list[str]]:
+    """The keys in each. PixiJS takes an alias only once, so the first bundle that matches has it."""
+    bundles, rest = {}, list(keys)
+    for name, globs in table.bundles.items():
+        taken: set[str] = set()
+        listed = [globs] if isinstance(globs, str) else globs
+        for glob in sorted(listed, key=lambda glob: glob.startswith("!")):
+            plain = glob.removeprefix("!").removeprefix("built:").rstrip("/")
+            matches = {key for key in rest if covers(plain, key)}
+            taken = taken - matches if glob.startswith("!") else taken | matches
+            if not matches and not glob.startswith("!"):
+                problem = f"{glob!r} in the bundle {name!r} matches no file that is left for it"
+                remedy = "It chooses among the table's `files`, less those of earlier bundles."
+                rule.warn(problem, "assets.toml", remedy=remedy)
+        bundles[name], rest = [key for key in rest if key in taken], [key for key in rest if key not in taken]
+    bundles.setdefault(DEFAULT_BUNDLE, []).extend(rest)
+    return bundles

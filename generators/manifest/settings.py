@@ -1,0 +1,21 @@
+"""The `[[manifest]]` table."""
+
+import unicodedata
+
+from pipeline import Table
+from pipeline.table import check_output_name
+
+
+class Manifest(Table, kw_only=True):
+    name: str = "manifest"
+    hashed: bool = False
+    bundles: dict[str, list[str] | str] = {}
+
+    def __post_init__(self) -> None:
+        check_output_name(self.name)
+        self.name = unicodedata.normalize("NFC", self.name)
+
+
+def keeps_its_name(key: str) -> bool:
+    """A pack's reader finds its files by their names, and the pack has its own `hashed`."""
+    return key.endswith(".store")
