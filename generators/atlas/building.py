@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pipeline import AssetError, Rule
-from pipeline.formats.textures import PICTURES
+from pipeline.formats.textures import WITHOUT_ALPHA
 from pipeline.pictures.pixels import is_opaque
 from pipeline.sprites.frames import Frame
 from pipeline.sprites.loading import load_sprites, scaled_frames
@@ -21,19 +21,20 @@ from .packed import Packed
 from .settings import Atlas
 from .web import json_hashes, phaser_multiatlas
 
-OPAQUE_FORMATS = ("jpeg", "bc1", "bc4", "bc5")
+OPAQUE_FORMATS = (*WITHOUT_ALPHA, "bc1")
 # Each export's engine, and the formats that its loader of atlases reads.
 ENGINES = {"phaser": ("Phaser", ("png", "webp", "jpeg")), "libgdx": ("libGDX", ("png", "jpeg"))}
 
 
 def build(rule: Rule, table: Atlas) -> None:
-    sprites = load_sprites(_by_key(rule), table, rule.part, as_data=not table.srgb)
+    encoding = table.encoding()
+    sprites = load_sprites(_by_key(rule), table, rule.part, as_data=not encoding.srgb)
     if not sprites.frames:
         problem = f"the atlas {table.name!r} has no frames"
         raise AssetError(problem, "assets.toml", remedy="Check its `files` and `layers`.")
     layout, animations = _layout(rule, table), sprites.animations
     _warn_of_unreadable_pages(rule, table)
-    if table.format in OPAQUE_FORMATS:
+    if encoding.format in OPAQUE_FORMATS:
         _refuse_transparency(sprites.frames.values(), table)
 
     def output(name: str) -> Path:
@@ -43,7 +44,7 @@ def build(rule: Rule, table: Atlas) -> None:
     for scale in table.scales:
         frames = sprites.frames
         if scale != 1:
-            frames = scaled_frames(frames, table, rule.part, scale, table.filter == "nearest", table.srgb)
+            frames = scaled_frames(frames, table, rule.part, scale, table.filter == "nearest", encoding.srgb)
         sheet = Sheet(frames.values(), animations.values(), layout, rule.part)
         if table.max_pages and len(sheet.pages) > table.max_pages:
             problem = (
@@ -67,9 +68,9 @@ def build(rule: Rule, table: Atlas) -> None:
         if rule.reuse(path, packed.sheet.pages[page].digest()):
             return
         image = packed.sheet.pages[page].compose()
-        if table.format in OPAQUE_FORMATS:
+        if encoding.format in OPAQUE_FORMATS:
             image.putalpha(255)  # or the padding turns black, and darkens the edges beside it
-        path.write_bytes(table.encoding().encode(image))
+        path.write_bytes(encoding.encode(image, rule=rule))
 
     pages = [(each, page) for each in scales for page in range(len(each.sheet.pages))]
     # Encoders use all cores for one page, so a few pages at a time are enough to keep them busy.
@@ -99,7 +100,7 @@ def _layout(rule: Rule, table: Atlas) -> Layout:
         rule.warn(
             f"the atlas {table.name!r} is not rotated: {obstacle[0]}", "assets.toml", remedy=obstacle[1]
         )
-    block = 1 if table.format in (*PICTURES, "rgba8") else 4  # WebGL and Direct3D want whole blocks
+    block = 1 if table.encoding().block == (1, 1) else 4  # WebGL and Direct3D want whole blocks
     reach = max(Layout.bleed, block) if table.bleed is True else table.bleed
     return Layout(
         max_size=table.max_size,
@@ -121,11 +122,10 @@ def _layout(rule: Rule, table: Atlas) -> Layout:
 
 
 def _warn_of_unreadable_pages(rule: Rule, table: Atlas) -> None:
+    format = table.encoding().format
     for export, (engine, formats) in ENGINES.items():
-        if export in table.export and table.format not in formats:
-            problem = (
-                f"{engine} cannot load the {table.format} pages that the atlas {table.name!r} exports for it"
-            )
+        if export in table.export and format not in formats:
+            problem = f"{engine} cannot load the {format} pages that the atlas {table.name!r} exports for it"
             remedy = f"Set `format` to {' or '.join(formats)}, or take {export!r} out of `export`."
             rule.warn(problem, "assets.toml", remedy=remedy)
 
@@ -133,6 +133,6 @@ def _warn_of_unreadable_pages(rule: Rule, table: Atlas) -> None:
 def _refuse_transparency(frames: Iterable[Frame], table: Atlas) -> None:
     for frame in frames:
         if not is_opaque(frame.pixels.image()):
-            problem = f"{frame.name!r} has transparent pixels, which {table.format} cannot hold"
+            problem = f"{frame.name!r} has transparent pixels, which {table.encoding().format} cannot hold"
             remedy = "Choose a `format` with alpha, such as png, webp, bc7 or astc4x4."
             raise AssetError(problem, frame.path, remedy=remedy)

@@ -20,7 +20,7 @@ def libgdx_atlas(packed: Packed) -> str:
             played.setdefault(frame_name, []).append((name, index))
 
     magnify = table.filter.title()
-    minify = f"MipMap{magnify}{magnify}" if table.mipmaps else magnify
+    minify = f"MipMap{magnify}{magnify}" if table.encoding().mipmaps else magnify
     pages = []
     for page, frames in enumerate(packed.by_page()):
         lines = [

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from pipeline.formats.textures import Container, Encoding, Format
+from pipeline.formats.textures import Encoding, with_encoding_keys
 from pipeline.sprites.settings import SpriteTable
 from pipeline.table import check_output_name
 
@@ -13,6 +13,7 @@ Margin = Annotated[int, Meta(ge=0, le=256)]
 Step = Annotated[int, Meta(ge=1, le=256)]
 
 
+@with_encoding_keys("format", "container", "quality", "mipmaps", "srgb", "palette", "zstd")
 class Atlas(SpriteTable, kw_only=True):
     name: str
 
@@ -36,11 +37,6 @@ class Atlas(SpriteTable, kw_only=True):
         default_factory=lambda: [1]
     )
     filter: Literal["linear", "nearest"] = "linear"
-    format: Format = "png"
-    container: Container = "ktx2"
-    quality: int | None = None
-    mipmaps: bool = False
-    srgb: bool = True
 
     json: bool = True
     export: list[Literal["c", "libgdx", "phaser"]] = []
@@ -58,11 +54,12 @@ class Atlas(SpriteTable, kw_only=True):
             raise ValueError("with `json = false`, nothing says where the frames lie; add an `export`")
 
     def encoding(self) -> Encoding:
-        how = (self.format, self.container, self.quality, self.mipmaps, self.srgb)
+        plain = Encoding.of(self, bleed=None)
         # A page is bled already, but its mips are not; and with False, lossy WebP would drop the colour.
         bleeds = bool(self.bleed) and not self.premultiply
-        bleed = None if bleeds and self.format == "webp" else bleeds and self.mipmaps
-        return Encoding(*how, premultiply=self.premultiply, bleed=bleed)
+        return Encoding.of(
+            self, bleed=None if bleeds and plain.format == "webp" else bleeds and plain.mipmaps
+        )
 
     def page_endings(self) -> list[str]:
         """Of the files that each page has."""

@@ -13,7 +13,8 @@ from urllib.parse import unquote
 
 from pipeline import AssetError
 
-SUFFIXES = (".json", ".fnt", ".xml", ".atlas", ".gltf", ".tmx", ".tsx", ".tx", ".tmj", ".tsj", ".tj", ".ldtk", ".ldtkl")  # fmt: skip
+TILED_JSON, LDTK = (".tmj", ".tsj", ".tj"), (".ldtk", ".ldtkl")
+SUFFIXES = (".json", ".fnt", ".xml", ".atlas", ".gltf", ".tmx", ".tsx", ".tx", *TILED_JSON, *LDTK)
 
 STRING = r'"((?:[^"\\]|\\.)*+)"'
 ATTRIBUTE = r"""\s*=\s*(?:"([^"]*)"|'([^']*)')"""
@@ -82,9 +83,9 @@ def _in_json(text: str, suffix: str) -> Mentions:
     unescape = _json_text
     if suffix == ".gltf":
         keys, unescape = "uri", lambda written: unquote(_json_text(written))
-    elif suffix in (".ldtk", ".ldtkl"):
+    elif suffix in LDTK:
         keys = "relPath|externalRelPath|bgRelPath|__tilesetRelPath"
-    elif suffix in (".tmj", ".tsj", ".tj") or has("tiledversion"):
+    elif suffix in TILED_JSON or has("tiledversion"):
         keys = "image|source|template"
     elif has("frames", "frame", "w", "meta") or has("frames", "frame", "w", "textures"):
         keys = "image|normalMap|related_multi_packs"
