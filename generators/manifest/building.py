@@ -73,7 +73,7 @@ def _examine(paths: list[Path]) -> list[Facts]:
     found = []
     for path in paths:
         with path.open("rb") as file:
-            digest = hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
+            digest = hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
             found.append(Facts(digest, file.tell(), find_links(path)))
     return found
 

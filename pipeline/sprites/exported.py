@@ -29,7 +29,7 @@ def add_exported(found: Found, name: str, path: Path, page: SheetPage, image: Im
     size = page.meta.size.get("w", image.width), page.meta.size.get("h", image.height)
     if size != image.size:
         problem = f"it describes a picture of {size[0]}x{size[1]}, not of {image.width}x{image.height}"
-        raise AssetError(problem, path, remedy=EXPORT_AGAIN)
+        warn(problem, path, remedy=EXPORT_AGAIN)
     if sum(width * height for width, height in map(_untrimmed_size, page.frames)) > MAX_PIXELS:
         raise AssetError(f"its frames have more than {MAX_PIXELS:,} pixels", path, remedy="Split the sheet.")
     if page.meta.premultiplied_alpha:
