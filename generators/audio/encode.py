@@ -13,9 +13,10 @@ from pipeline import AssetError
 from . import flac, mp3, ogg, riff
 from .loops import comments_for
 from .mix import Mix
+from .notes import MASK_COMMENT
 from .settings import Audio
 from .sound import BLOCK, OPUS_CLOCK, Stream, peak
-from .speakers import Samples
+from .speakers import Samples, unusual_mask
 
 CONTAINERS = {"ogg": "OGG", "opus": "OGG", "wav": "WAV", "flac": "FLAC", "mp3": "MP3"}
 CODECS = {"ogg": "VORBIS", "opus": "OPUS", "mp3": "MPEG_LAYER_III"}
@@ -29,7 +30,7 @@ def encode(mix: Mix, gain: float, table: Audio, output: Path, ceiling: float = m
     """Return the samples' peak. If that is above the ceiling, the output is left unfinished."""
     encoded = output.with_name("encoded")
     highest, frames = 0.0, 0
-    with (_lame if table.format == "mp3" else _libsndfile)(mix, table, encoded) as write:
+    with {"mp3": _lame, "opus": _libopus}.get(table.format, _libsndfile)(mix, table, encoded) as write:
         for block in mix.blocks():
             if gain != 1:
                 block = block * np.float32(gain)
@@ -44,8 +45,8 @@ def encode(mix: Mix, gain: float, table: Audio, output: Path, ceiling: float = m
 
 
 def _finish(mix: Mix, table: Audio, frames: int, encoded: Path, output: Path) -> None:
-    """Add the loops, and remove what differs from run to run."""
-    loops = mix.loops
+    """Add the loops and the speakers, and remove what differs from run to run."""
+    loops, mask = mix.notes.loops, unusual_mask(mix.speakers)
     if table.format == "opus":
         loops = [loop.scaled(OPUS_CLOCK / mix.rate) for loop in loops]
     match CONTAINERS[table.format]:
@@ -53,10 +54,12 @@ def _finish(mix: Mix, table: Audio, frames: int, encoded: Path, output: Path) ->
             ogg.finish(encoded, output, comments_for(loops))
         case "MP3":
             mp3.finish(encoded, output, comments_for(loops), frames)
-        case "FLAC" if loops:
-            flac.finish(encoded, output, comments_for(loops))
-        case "WAV" if loops:
-            riff.append_loops(encoded.replace(output), loops, mix.rate)
+        case "FLAC" if loops or mask:
+            flac.finish(
+                encoded, output, comments_for(loops) | ({MASK_COMMENT: f"0x{mask:04X}"} if mask else {})
+            )
+        case "WAV":
+            riff.add_notes(encoded.replace(output), mix.notes, mask, mix.rate)
         case _:
             encoded.replace(output)
 
@@ -69,7 +72,8 @@ def _libsndfile(mix: Mix, table: Audio, path: Path) -> Iterator[Write]:
     if table.format == "wav" and mix.frames * channels * bits // 8 > MAX_WAV_BYTES:
         raise AssetError("this is too long for a WAV's 4 GB", mix.sound.path, remedy='Use format = "flac".')
     codec = CODECS.get(table.format, f"PCM_{bits}")
-    how = {"format": CONTAINERS[table.format], "compression_level": _compression(table)}
+    container = "WAVEX" if table.format == "wav" and unusual_mask(mix.speakers) else CONTAINERS[table.format]
+    how = {"format": container, "compression_level": _compression(table)}
     with Stream(path, "w", mix.rate, channels, codec, **how) as file:
         yield lambda block: file.write(block if table.lossy else _rounded(block, bits))
 
@@ -89,6 +93,17 @@ def _lame(mix: Mix, table: Audio, path: Path) -> Iterator[Write]:
         file.write(lame.flush())
 
 
+@contextmanager
+def _libopus(mix: Mix, table: Audio, path: Path) -> Iterator[Write]:
+    from .opus import OpusWriter
+
+    channels = len(mix.speakers)
+    with path.open("wb") as file:
+        writer = OpusWriter(file, mix.rate, channels, channels * round(16_000 * 3 ** (_quality(table) / 50)))
+        yield writer.write
+        writer.finish()
+
+
 def _quality(table: Audio) -> int:
     return DEFAULT_QUALITY if table.quality is None else table.quality
 
@@ -97,9 +112,6 @@ def _compression(table: Audio) -> float | None:
     """libsndfile's level, from 0 for the largest file to 1 for the smallest."""
     if not table.lossy:
         return 0.5 if table.format == "flac" else None  # FLAC's -4 is quicker than -5, and nearly as small
-    if table.format == "opus":
-        kilobits = 16 * 3 ** (_quality(table) / 50)  # for each channel; the level spans 256 down to 6
-        return float(1 - (kilobits - 6) / 250)
     return 1 - _quality(table) / 100
 
 

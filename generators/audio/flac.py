@@ -8,7 +8,7 @@ from .loops import add_comments
 COMMENTS, LAST = 4, 0x80
 
 
-def finish(encoded: Path, output: Path, comments: dict[str, int]) -> None:
+def finish(encoded: Path, output: Path, comments: dict[str, str]) -> None:
     """Add to the comment block, which libFLAC always writes."""
     with encoded.open("rb") as source, output.open("wb") as file:
         file.write(source.read(4))

@@ -1,9 +1,6 @@
 """Loop points, and the comments that hold them in Ogg, FLAC and MP3."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
-
-from tinytag import TinyTag
 
 FORWARD, PING_PONG, BACKWARD = range(3)  # as in WAV's `smpl` chunk
 
@@ -13,6 +10,7 @@ class Loop:
     start: int
     end: int  # the first frame after the loop
     direction: int = FORWARD
+    plays: int = 0  # 0 is for ever
 
     def scaled(self, ratio: float) -> "Loop":
         """The length is rounded, not the end, so that a short loop keeps its pitch."""
@@ -23,11 +21,13 @@ class Loop:
         return replace(self, start=min(self.start, frames - 1), end=min(self.end, frames))
 
 
-def comments_for(loops: list[Loop]) -> dict[str, int]:
-    return {"LOOPSTART": loops[0].start, "LOOPLENGTH": loops[0].end - loops[0].start} if loops else {}
+def comments_for(loops: list[Loop]) -> dict[str, str]:
+    return (
+        {"LOOPSTART": f"{loops[0].start}", "LOOPLENGTH": f"{loops[0].end - loops[0].start}"} if loops else {}
+    )
 
 
-def add_comments(block: bytes, comments: dict[str, int]) -> bytes:
+def add_comments(block: bytes, comments: dict[str, str]) -> bytes:
     """A Vorbis comment block, which Opus and FLAC use too, with more entries at its front."""
     count_at = 4 + int.from_bytes(block[:4], "little")  # after the encoder's name
     count = int.from_bytes(block[count_at : count_at + 4], "little") + len(comments)
@@ -36,10 +36,9 @@ def add_comments(block: bytes, comments: dict[str, int]) -> bytes:
     return block[:count_at] + count.to_bytes(4, "little") + added + block[count_at + 4 :]
 
 
-def commented_loops(path: Path, rate: int, frames: int) -> list[Loop]:
+def commented_loops(comments: dict[str, str], rate: int, frames: int) -> list[Loop]:
     """The loop in a file's comments, in any of the spellings that engines read."""
-    comments = TinyTag.get(path, duration=False).other
-    found = {name.upper().replace("_", "").replace("-", ""): values[0] for name, values in comments.items()}
+    found = {name.replace("_", "").replace("-", ""): value for name, value in comments.items()}
     start, length, end = (_position(found, name, rate) for name in ("LOOPSTART", "LOOPLENGTH", "LOOPEND"))
     if start is None and not length and not end:
         return []

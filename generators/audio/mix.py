@@ -8,8 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import soxr
+from numpy.typing import NDArray
 
-from .loops import FORWARD, Loop
+from pipeline.system.cores import cores
+
+from .loops import FORWARD
+from .notes import Notes
 from .sound import BLOCK, Sound
 from .speakers import Samples, mixing_matrix
 
@@ -31,12 +35,12 @@ class Mix:
         return max(1, round(self.sound.frames * self.ratio))
 
     @property
-    def loops(self) -> list[Loop]:
-        return [loop.scaled(self.ratio).within(self.frames) for loop in self.sound.loops]
+    def notes(self) -> Notes:
+        return self.sound.notes.scaled(self.ratio, self.frames)
 
     def blocks(self) -> Iterator[Samples]:
         blocks = map(self._remixed, self.sound.blocks()) if self.ratio == 1 else self._resampled()
-        return _one_ahead(blocks) if self.sound.frames > 8 * BLOCK else blocks
+        return _one_ahead(blocks) if self.sound.frames > 8 * BLOCK and cores() > 1 else blocks
 
     def _remixed(self, block: Samples) -> Samples:
         if self.speakers == self.sound.speakers:
@@ -49,11 +53,11 @@ class Mix:
     def _resampled(self) -> Iterator[Samples]:
         before, after = self._surroundings()
         blocks = itertools.chain([before], self.sound.blocks(int(BLOCK / max(1, self.ratio))), [after])
-        resampler = soxr.ResampleStream(self.sound.rate, self.rate, len(self.speakers))
+        resampler = soxr.ResampleStream(self.sound.rate, self.rate, len(self.speakers), "float64", "VHQ")
         position = -round(len(before) * self.ratio)
         for block in blocks:
-            done = resampler.resample_chunk(self._remixed(block), last=block is after)
-            yield done[max(0, -position) : max(0, self.frames - position)]
+            done = resampler.resample_chunk(self._remixed(block).astype(np.float64), last=block is after)
+            yield _in_24_bits(done[max(0, -position) : max(0, self.frames - position)])
             position += len(done)
 
     def _surroundings(self) -> tuple[Samples, Samples]:
@@ -63,13 +67,22 @@ class Mix:
         reach = math.ceil(FILTER_REACH / min(1, self.ratio) / period) * period
         before = np.zeros((0, len(sound.speakers)), np.float32)
         after = np.zeros((reach, len(sound.speakers)), np.float32)
-        for loop in sound.loops[:1]:
+        for loop in sound.notes.loops[:1]:
             if loop.direction == FORWARD and loop.start == 0:
                 ending = sound.excerpt(max(loop.start, loop.end - reach), loop.end)
                 before = np.resize(ending[::-1], after.shape)[::-1].copy()
             if loop.direction == FORWARD and loop.end == sound.frames:
                 after = np.resize(sound.excerpt(loop.start, min(loop.end, loop.start + reach)), after.shape)
         return before, after
+
+
+def _in_24_bits(exact: NDArray[np.float64]) -> Samples:
+    """The resampler's last bits differ between systems. In double precision they are far below these."""
+    exact *= 2**23
+    levels = np.rint(exact, out=exact).astype(np.float32)
+    levels *= 2**-23
+    levels += 0  # a zero that was rounded from below is negative
+    return levels
 
 
 def _one_ahead(blocks: Iterator[Samples]) -> Iterator[Samples]:

@@ -27,7 +27,7 @@ def with_true_length(path: Path, scratch: Callable[[], Path]) -> Path:
         start = _skip_tags(file)
         first = file.read(48)
         if not _frame_size(first):
-            raise ValueError("it does not start with an MP3 frame")
+            raise ValueError(_why_no_frame(first))
         bounds = _frame_bounds(file, start, path.stat().st_size)
         count = len(bounds) - 1
         name, flags, stated = struct.unpack_from(">4sII", first, _xing_offset(first))
@@ -46,7 +46,14 @@ def with_true_length(path: Path, scratch: Callable[[], Path]) -> Path:
         return copy
 
 
-def finish(encoded: Path, output: Path, comments: dict[str, int], samples: int) -> None:
+def _why_no_frame(head: bytes) -> str:
+    if len(head) < 4 or head[0] != 0xFF or head[1] < 0xE0:
+        return "it does not start with an MP3 frame"
+    kind = ("AAC", "MP3 of a free bit rate", "MPEG layer II", "MPEG layer I")[head[1] >> 1 & 3]
+    return f"it holds {kind}, which is not supported"
+
+
+def finish(encoded: Path, output: Path, comments: dict[str, str], samples: int) -> None:
     """Put the comments and a Xing frame in front of LAME's bare frames."""
     with encoded.open("rb") as source, output.open("wb") as file:
         first = source.read(4)
@@ -56,7 +63,7 @@ def finish(encoded: Path, output: Path, comments: dict[str, int], samples: int) 
         shutil.copyfileobj(source, file)
 
 
-def _id3_tag(comments: dict[str, int]) -> bytes:
+def _id3_tag(comments: dict[str, str]) -> bytes:
     texts = [f"\0{name}\0{value}".encode() for name, value in comments.items()]
     frames = b"".join(b"TXXX" + struct.pack(">IH", len(text), 0) + text for text in texts)
     return b"ID3\3\0\0\0\0" + bytes(divmod(len(frames), 128)) + frames if frames else b""

@@ -20,6 +20,7 @@ class Audio(Table):
     quality: Annotated[int, Meta(ge=0, le=100)] | None = None
     bits: Literal[16, 24] | None = None
     loudness: Annotated[float, Meta(ge=-60, le=0)] | None = None
+    warn_larger: bool = True
 
     def __post_init__(self) -> None:
         rates = ONLY_RATES.get(self.format)
@@ -40,6 +41,3 @@ class Audio(Table):
             return self.sample_rate
         rates = ONLY_RATES.get(self.format, (min(source_rate, HIGHEST_RATE),))
         return next((rate for rate in rates if rate >= source_rate), rates[-1])
-
-    def channels_for(self, source_channels: int) -> int:
-        return self.channels or (min(source_channels, 2) if self.format == "mp3" else source_channels)

@@ -15,7 +15,7 @@ from pipeline import AssetError
 from pipeline.formats.placeholders import refuse_placeholder
 
 from . import mp3, ogg, riff
-from .loops import Loop, commented_loops
+from .notes import Notes, commented_notes
 from .speakers import MAX_CHANNELS, Samples, speakers
 
 CONTAINERS = {
@@ -49,13 +49,27 @@ class Sound:
     container: str
     encoding: str
     rate: int
-    speakers: list[str]
+    channels: int
     frames: int
-    loops: list[Loop]
+    notes: Notes
+
+    @property
+    def layout_is_known(self) -> bool:
+        """Not if the file names too few speakers, or has a layout such as ambisonics."""
+        return self.channels == 1 or self.notes.speakers is None or len(self.notes.speakers) >= self.channels
+
+    @property
+    def speakers(self) -> list[str]:
+        named = self.notes.speakers if self.channels > 1 and self.layout_is_known else None
+        return named[: self.channels] if named else speakers(self.channels, self.container)
 
     @property
     def floating(self) -> bool:
         return self.encoding in ("FLOAT", "DOUBLE")
+
+    @property
+    def lossy(self) -> bool:
+        return self.container in ("OGG", "MP3")
 
     def blocks(self, size: int = BLOCK) -> Iterator[Samples]:
         frames = 0
@@ -82,8 +96,7 @@ def open_sound(path: Path, scratch: Callable[[], Path]) -> Sound:
     refuse_placeholder(path)
     with _blaming(path):
         _refuse_mislabelled(path, container)
-        if container == "OGG":
-            ogg.check(path)
+        on_speakers = container != "OGG" or ogg.check(path)
         readable = mp3.with_true_length(path, scratch) if container == "MP3" else path
         with Stream(readable) as file:
             rate, channels, frames, encoding = file.samplerate, file.channels, file.frames, file.subtype
@@ -97,12 +110,12 @@ def open_sound(path: Path, scratch: Callable[[], Path]) -> Sound:
         if not 0 < frames <= most:
             raise ValueError(f"it is longer than {MAX_HOURS} hours" if frames else "it has no samples")
         if container in ("WAV", "AIFF"):
-            loops = riff.read_loops(path)
+            notes = riff.read_notes(path)
         else:
-            clock = OPUS_CLOCK if encoding == "OPUS" else rate
-            found = commented_loops(path, clock, frames * clock // rate)
-            loops = [loop.scaled(rate / clock) if loop.end > loop.start else loop for loop in found]
-    return Sound(path, readable, container, encoding, rate, speakers(channels, container), frames, loops)
+            notes = commented_notes(path, rate, OPUS_CLOCK if encoding == "OPUS" else rate, frames)
+        if not on_speakers:
+            notes.speakers = []
+    return Sound(path, readable, container, encoding, rate, channels, frames, notes)
 
 
 def peak(block: Samples) -> float:
@@ -115,11 +128,13 @@ def decibels(gain: float) -> float:
 
 def _refuse_mislabelled(path: Path, expected: str) -> None:
     with path.open("rb") as file:
-        start = file.read(4)
+        start = file.read(8)
     signatures = {b"RIFF": "WAV", b"RF64": "WAV", b"RIFX": "WAV", b"FORM": "AIFF", b"OggS": "OGG"}
-    found = (signatures | {b"fLaC": "FLAC"}).get(start)
+    found = (signatures | {b"fLaC": "FLAC"}).get(start[:4])
     if start.startswith((b"ID3", b"\xff")):
         found = "FLAC" if expected == "FLAC" and soundfile.info(path).format == "FLAC" else "MP3"
+    if start[4:] == b"ftyp":
+        raise ValueError("it holds MP4 or M4A, which is not supported")
     if not found:
         raise ValueError(f"it does not start as {expected} files do")
     if found != expected:

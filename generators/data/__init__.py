@@ -4,7 +4,7 @@ import gc
 from pathlib import Path, PurePosixPath
 
 from pipeline import Project, Rule
-from pipeline.formats.c_source import Names, file_name, identifier
+from pipeline.formats.c_source import Names, file_name, hides_system_header, identifier
 
 from .settings import Data
 
@@ -13,10 +13,6 @@ LIBRARY_FUNCTIONS = """
     abort abs access alarm bind clock close connect div error exit exp floor free gamma index kill link log
     main open pause pipe poll pow rand random read remove round select send signal sleep stat system tan time
     times wait write
-"""
-SYSTEM_HEADERS = """
-    assert ctype direct errno features float io limits locale math memory process sal signal string strings
-    time windows
 """
 
 
@@ -47,7 +43,7 @@ def _rule(project: Project, table: Data, paths: list[Path], stem: str, names: Na
     source, place = (
         (f"[[data]] '{stem}'", "assets.toml") if table.merge else (project.key(paths[0]), paths[0])
     )
-    if stem.lower() in SYSTEM_HEADERS.split():
+    if hides_system_header(stem):
         message = f"{stem}.h will hide the system's header of that name"
         project.warn(message, place, remedy="Move the file into a folder, or choose another `name`.")
     name = identifier(table.name or stem)

@@ -89,7 +89,7 @@ def as_rows(columns: dict[str, Sequence[Any]]) -> list[dict[str, Any]]:
 
 def _decimal_marks(sheet: Sheet, texts: dict[str, str], settings: Data) -> dict[str, str]:
     """Semicolons separate where the comma is the decimal mark, so there a column may have either."""
-    marks = dict.fromkeys(texts, settings.decimal or ".")
+    marks: dict[str, str] = dict.fromkeys(texts, settings.decimal or ".")
     if settings.decimal or sheet.separator != ";":
         return marks
     counted = {name: text for name, text in texts.items() if settings.type_of(name) != "string"}

@@ -66,7 +66,7 @@ def _with_id(row: dict[str, Any], stem: str, settings: Data) -> dict[str, Any]:
 
 def _spell_ids_alike(rows: list[dict[str, Any]], settings: Data) -> None:
     """`ID` in one file and `id` in the next are one column."""
-    first = None
+    first = ""
     for index, row in enumerate(rows):
         if (field := _id_field(row, settings)) and field != (first := first or field):
             rows[index] = {first if name == field else name: value for name, value in row.items()}

@@ -8,7 +8,7 @@ from pipeline import Table
 from pipeline.errors import suggest
 from pipeline.formats.c_source import check_name
 from pipeline.formats.sheets import Layout, folded
-from pipeline.formats.text import CODE_PAGES
+from pipeline.formats.text import check_encoding
 
 INTEGERS = {
     **{f"int{bits}": range(-(2 ** (bits - 1)), 2 ** (bits - 1)) for bits in (8, 16, 32, 64)},
@@ -42,10 +42,7 @@ class Data(Table):
             check_name(self.name)
         elif self.merge:
             raise ValueError("`merge` needs a `name` for the table that it makes")
-        try:
-            "".encode(self.encoding or "utf-8")
-        except (LookupError, UnicodeError):
-            raise ValueError(f"unknown encoding '{self.encoding}'. {CODE_PAGES}") from None
+        check_encoding(self.encoding)
         for field, kind in self.types.items():
             if kind.removesuffix("?") not in SCALARS + SHAPES:
                 raise ValueError(f"unknown type '{kind}' for '{field}'. {suggest(kind, SCALARS + SHAPES)}")

@@ -2,8 +2,6 @@
 
 from pipeline import Project, Rule
 
-from .clip import ffmpeg, probe
-from .encoding import encoding_arguments
 from .settings import SUFFIXES, Video
 
 
@@ -16,5 +14,6 @@ def rules(project: Project) -> list[Rule]:
 
 
 def generate(rule: Rule) -> None:
-    clip = probe(rule, rule.inputs[0])
-    ffmpeg(rule, clip, [*encoding_arguments(clip, rule.settings(Video)), str(rule.outputs[0])])
+    from .convert import convert
+
+    convert(rule, rule.settings(Video))

@@ -17,6 +17,7 @@ class Video(Table):
     fps: Annotated[float, Meta(ge=1, le=240)] | None = None
     quality: Annotated[int, Meta(ge=0, le=100)] = 60
     audio: bool = True
+    warn_larger: bool = True
 
     def __post_init__(self) -> None:
         if self.format == "mpeg1" and self.fps and self.fps not in MPEG1_RATES:

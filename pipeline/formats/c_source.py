@@ -57,6 +57,10 @@ _MICROSOFT = """
     _int32 _int64 _leave _ptr32 _ptr64 _restrict _stdcall _thiscall _try _unaligned _uuidof _vectorcall _w64
 """
 RESERVED = frozenset((_KEYWORDS + _TAKEN + _MICROSOFT).split())
+_SYSTEM_HEADERS = """
+    assert ctype direct errno features float io limits locale math memory process sal signal string strings
+    time windows
+"""
 
 # Octal escapes have three digits so that a digit may follow, and "?" is escaped because of trigraphs.
 _NAMED = {'"': r"\"", "\\": r"\\", "?": r"\?", "\n": r"\n", "\r": r"\r", "\t": r"\t"}
@@ -158,6 +162,11 @@ def constants(prefix: str, texts: Sequence[str]) -> list[str]:
 def file_name(key: str) -> str:
     """A key as the path of a source file: `_` stands for what make, Ninja, CMake or MSBuild would misread."""
     return re.sub(r"[][\0-\x1f!\"#$%'*:;<=>?@\\^`{|}~]", "_", key)
+
+
+def hides_system_header(stem: str) -> bool:
+    """Whether STEM.h, in a folder on the include path, would be taken for a header of the system."""
+    return stem.lower() in _SYSTEM_HEADERS.split()
 
 
 def check_name(name: str) -> None:

@@ -33,6 +33,14 @@ def read_text(path: Path, code_page: str = "", remedy: str = "Save the file as U
     raise AssetError(f"this is not {code_page or 'Unicode'} text", path, line, remedy)
 
 
+def check_encoding(code_page: str) -> None:
+    """For a table's `__post_init__`, where its `encoding` goes to `read_text`."""
+    try:
+        "".encode(code_page or "utf-8")
+    except (LookupError, UnicodeError):
+        raise ValueError(f"unknown encoding '{code_page}'. {CODE_PAGES}") from None
+
+
 def read_code(path: Path) -> str:
     """Source code, whose comments may be in any code page: what is not Unicode becomes U+FFFD."""
     data = path.read_bytes()

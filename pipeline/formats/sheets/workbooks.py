@@ -46,15 +46,15 @@ def read_workbook(path: Path, wanted: str) -> Sheet:
             table = _table(CalamineWorkbook.from_filelike(file), wanted, path)
             if table is None:
                 return Sheet(path, [])
-            rows = table.to_python(skip_empty_area=False, preserve_errors=True)
+            rows: list[list[Any]] = table.to_python(skip_empty_area=False, preserve_errors=True)
             sheet = Sheet(path, [[TEXT.get(type(cell), str)(cell) for cell in row] for row in rows])
             sheet.merged = table.merged_cell_ranges
             for date in date_cells(archive, table.name):
                 _show_date(sheet, date)
     except DAMAGE as error:
         raise _unreadable(path, error) from None
-    for number, row in enumerate(rows, 1):
-        for index, cell in enumerate(row):
+    for number, cells in enumerate(rows, 1):
+        for index, cell in enumerate(cells):
             if type(cell) is CellError:
                 problem = f", column {letters(index)}: the formula gives {cell.value}"
                 raise sheet.error(number, problem, "Correct the formula.")

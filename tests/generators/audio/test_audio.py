@@ -201,7 +201,7 @@ def test_loops_are_written_as_comments_and_opus_counts_them_at_48_khz(game):
 
 
 def test_loops_that_cannot_be_kept_are_warnings(game):
-    assert "only the first loop" in messages(game.result, "two loops.wav", "warning")
+    assert "the other loops and the loop's direction" in messages(game.result, "two loops.wav", "warning")
     assert commented_loop(game.built / "every/two loops.ogg") == (10, 90)
     assert "ignored" in messages(game.result, "no loop.wav", "warning")
 
@@ -325,7 +325,9 @@ def test_a_long_sound_is_never_whole_in_memory(tmp_path):
 
 def test_every_sound_in_the_corpus_goes_to_every_format(tmp_path, corpus):
     game = Game(tmp_path)
-    game.settings("".join(f'[[audio]]\nfiles = "*"\nformat = "{name}"\n' for name in CODECS))
+    game.settings(
+        "".join(f'[[audio]]\nfiles = "*"\nformat = "{name}"\nwarn_larger = false\n' for name in CODECS)
+    )
     sources = list((corpus / "audio").rglob("*.*"))
     for path in sources:
         game.copy(path, path.name + path.suffix)

@@ -1,14 +1,22 @@
 """One project holds every case. Each clip is red on the left and blue on the right."""
 
+import re
 import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests.game import SCRIPTS, Game, need
 from tests.generators.media import ffmpeg, messages, probe
 
 RED, BLUE = (200, 40, 30), (20, 90, 220)
+# Y, Cb and Cr of the two colours with white at 203 cd/m2, of BT.2408's grey card, and of 1,000 cd/m2.
+HDR = {
+    "arib-std-b67": [(350, 419, 682), (346, 708, 474), (397, 512, 512), (940, 512, 512)],
+    "smpte2084": [(363, 453, 594), (368, 601, 492), (397, 512, 512), (723, 512, 512)],
+}
+DELAYS = {"held": [100, 20, 30, 500, 100, 2000], "slow": [1500, 1500]}  # milliseconds
 SUFFIXES = ("webm", "mp4", "mpg")
 TABLES = """
 video = [
@@ -64,16 +72,31 @@ def game(tmp_path_factory):
     before, name, after = phone.read_bytes().partition(b"tkhd")
     phone.write_bytes(before + name + after.replace(identity.tobytes(), clockwise.tobytes(), 1))
     film(game.source / "odd/wide.mkv", "setsar=2,format=yuv420p")
-    hlg = "zscale=tin=bt709:pin=bt709:t=arib-std-b67:p=bt2020:m=2020_ncl:npl=203,format=yuv420p10"
-    film(
-        game.source / "odd/hdr.mkv",
-        hlg,
-        "-c:v ffv1 -color_trc arib-std-b67 -color_primaries bt2020 -colorspace bt2020nc",
-    )
+    for transfer, colours in HDR.items():
+        planes = np.repeat(np.array(colours, "<u2").T, 16, axis=1).repeat(48, axis=0)
+        frames = [
+            "-f",
+            "rawvideo",
+            "-pix_fmt",
+            "yuv444p10le",
+            "-s",
+            "64x48",
+            "-i",
+            game.write("hdr", planes.tobytes()),
+        ]
+        tags = f"setparams=color_trc={transfer}:color_primaries=bt2020:colorspace=bt2020nc:range=tv"
+        ffmpeg(*frames, "-vf", tags, "-c:v", "ffv1", game.source / f"odd/{transfer}.mkv")
+    for name, delays in DELAYS.items():
+        first, *rest = (Image.new("L", (32, 32), 30 * index) for index in range(len(delays)))
+        first.save(game.source / f"every/{name}.gif", save_all=True, append_images=rest, duration=delays)
+    recording = "-f lavfi -i sine=d=1 -c:v libx264 -fps_mode passthrough -enc_time_base:v 1:1000"
+    film(game.source / "every/screen.mkv", "settb=1/1000,setpts=N*N*40,format=yuv420p", recording)
+    ffmpeg("-i", upright, "-map", 0, "-map", "0:a", "-c", "copy", game.source / "odd/dubbed.mp4")
+    film(game.source / "low/fast.mkv", "settb=1/1000,setpts=N*8", "-r 125")
     game.copy(
         film(game.source / "low/noise.avi", "noise=alls=80:allf=t", "-c:v ffv1", (320, 240)), "high/noise.avi"
     )
-    game.doit()
+    game.result = game.doit()
     return game
 
 
@@ -105,7 +128,8 @@ def test_mpeg1_keeps_to_what_pl_mpeg_decodes(game):
     report = probe(game.built / "every/-phone 50%.mpg")
     picture, sound = report["streams"]
     assert report["format"]["format_name"] == "mpeg"
-    assert (picture["r_frame_rate"], sound["sample_rate"]) == ("24/1", "48000")
+    sequence_header = (game.built / "every/-phone 50%.mpg").read_bytes().partition(b"\0\0\1\xb3")[2]
+    assert (sequence_header[3] & 15, sound["sample_rate"]) == (2, "48000")  # 2 stands for 24 frames a second
     assert (picture["id"], sound["id"]) == ("0x1e0", "0x1c0")
 
 
@@ -120,12 +144,52 @@ def test_size_rate_sound_and_quality_follow_the_table(game):
     assert 3 * (game.built / "low/noise.mpg").stat().st_size < (game.built / "high/noise.mpg").stat().st_size
 
 
-def test_pixels_become_square_and_hdr_becomes_sdr(game):
+def test_pixels_become_square(game):
     (picture,) = probe(game.built / "odd/wide.mp4")["streams"]
     assert (picture["width"], picture["height"], picture["sample_aspect_ratio"]) == (128, 48, "1:1")
-    assert probe(game.built / "odd/hdr.mp4")["streams"][0]["color_transfer"] == "bt709"
-    pixel = first_frame(game.built / "odd/hdr.mp4", 64, 48)[24, 8]
-    assert near(pixel, RED, 20), pixel
+
+
+@pytest.mark.parametrize("transfer", HDR)
+def test_hdr_becomes_sdr(game, transfer):
+    path = game.built / f"odd/{transfer}.mp4"
+    assert probe(path)["streams"][0]["color_transfer"] == "bt709"
+    red, blue, grey, peak = first_frame(path, 64, 48)[24, 8::16]
+    assert near(red, RED, 16) and near(blue, BLUE, 16), (red, blue)
+    assert near(grey, 108, 4) and near(peak, 255, 4), (grey, peak)
+
+
+def frames_of(path):
+    """When each frame starts, and its brightness."""
+    words = ["-vf", "format=gray,showinfo", "-an", "-f", "null", "-"]
+    log = ffmpeg("-i", path, *words, level="info").stderr.decode()
+    times, means = np.array(re.findall(r"pts_time:(\S+).*?mean:\[(\d+)", log, re.DOTALL), float).T
+    return times - times[0], means
+
+
+@pytest.mark.parametrize("name", DELAYS)
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_frames_of_varying_length_keep_their_times_and_their_number(game, name, suffix):
+    *starts, end = np.cumsum([0, *DELAYS[name]]) / 1000
+    path = game.built / f"every/{name}.{suffix}"
+    times, means = frames_of(path)
+    if suffix == "mpg":  # which repeats a frame to hold it
+        length = times[-1] + times[1]
+        times = times[np.diff(means, prepend=-99) > 15]
+    else:
+        length = float(probe(path)["format"]["duration"])
+    assert [*times, length] == pytest.approx([*starts, end], abs=0.011 if suffix == "mpg" else 0.001)
+
+
+@pytest.mark.parametrize("suffix", ["webm", "mp4"])
+def test_a_recording_of_varying_rate_keeps_its_frames(game, suffix):
+    times, _ = frames_of(game.built / f"every/screen.{suffix}")
+    assert times == pytest.approx([0, 0.04, 0.16, 0.36, 0.64, 1], abs=0.002)
+
+
+def test_tracks_and_frames_that_are_left_out_are_warnings(game):
+    assert "leaves out 1 audio track" in messages(game.result, "dubbed.mp4", "warning")
+    assert "too brief for MPEG-1" in messages(game.result, "fast.mkv", "warning")
+    assert game.result.output.count(": warning: ") == 2
 
 
 def test_another_build_gives_the_same_bytes(game, tmp_path):

@@ -11,6 +11,7 @@ import soundfile
 from generators.video.clip import Clip, Track
 from generators.video.encoding import encoding_arguments
 from generators.video.settings import SUFFIXES, Video
+from generators.video.timing import Timing as FrameTiming
 from tools.benchmark.harness import CORPUS, Timing, make_cold, project, report, timed
 
 FFMPEG = ["ffmpeg", "-nostdin", "-y", "-v", "error"]
@@ -77,7 +78,7 @@ def video(root: Path) -> None:
         [*FFMPEG, "-stream_loop", "1", "-i", CORPUS / "video/earth.mp4", "-c", "copy", path], check=True
     )
     table = Video()
-    same = encoding_arguments(Clip(path, Track(0), Track(1)), table)
+    same = encoding_arguments(Clip(path, Track(0), Track(1), FrameTiming(30)), table)
     peer = timed([*FFMPEG, "-i", path, *same, f"peer{SUFFIXES[table.format]}"], root, repeat=1)
     report("a minute of 480x270 video to WebM", cold(root), {"ffmpeg, same settings": peer}, "(target 0.91x)")
 
