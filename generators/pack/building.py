@@ -1,13 +1,12 @@
 """From a rule's inputs to the written pack."""
 
+import gc
 import posixpath
 from pathlib import Path
 
 from pipeline import AssetError, Rule
 from pipeline.pack import BlobKind, Pack
 
-from .documents import checking
-from .references import SUFFIXES, kind_of, load
 from .settings import PackTable
 
 KINDS = {
@@ -20,10 +19,19 @@ def build_pack(rule: Rule, table: PackTable) -> None:
     pack = Pack()
     for key, path in files.items():
         pack.blob_put(key, KINDS.get(posixpath.splitext(key)[1].lower(), BlobKind.BYTES), path)
-    if sprites or scenes:
-        _add_pictures(rule, table, pack, sprites, scenes)
-    stem = rule.outputs[0].parent / posixpath.basename(table.name)
-    pack.write(stem, single=table.single, hashed=table.hashed, compression=table.compression)
+    # Nearly all of a pack's many records live to the end, so looking for garbage among them is time lost.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        if sprites or scenes:
+            # Pillow and numpy take longer to load than a pack of plain files takes to build.
+            from .scenes import add_sprites_and_scenes
+
+            add_sprites_and_scenes(rule, table, pack, sprites, scenes)
+        stem = rule.outputs[0].parent / posixpath.basename(table.name)
+        pack.write(stem, single=table.single, hashed=table.hashed, compression=table.compression)
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _by_key(rule: Rule, role: str) -> dict[str, Path]:
@@ -34,43 +42,3 @@ def _by_key(rule: Rule, role: str) -> dict[str, Path]:
             problem = f"`{role}` matches both a source and an output with the key '{rule.key(path)}'"
             raise AssetError(problem, path, remedy="Leave one of them out with a `!` glob.")
     return found
-
-
-def _add_pictures(
-    rule: Rule, table: PackTable, pack: Pack, sprites: dict[str, Path], scenes: dict[str, Path]
-) -> None:
-    # A pack of plain files needs neither Pillow nor numpy, which take longer to load than it does to build.
-    from pipeline.sprites import Layout
-
-    from .draft import Draft
-    from .ldtk import add_project
-    from .pages import add_pages
-    from .sprites import add_sprites
-    from .tiled import add_map
-    from .tiled_properties import add_classes
-    from .tiled_tiles import TiledParts
-
-    draft = Draft(rule, pack, table.trim)
-    add_sprites(draft, sprites, table.fps)
-    projects = [rule.inputs[index] for index in rule.params["projects"]]
-    add_classes(draft, projects)
-    tiled, others = TiledParts(draft), []
-    for path in scenes.values():
-        document = load(path) if path.suffix.lower() in SUFFIXES else {}
-        with checking(path):
-            match kind_of(document):
-                case "map":
-                    add_map(tiled, path, document)
-                case "ldtk":
-                    add_project(draft, path, document)
-                case "" if path.suffix.lower() in (".tmx", ".tmj", ".ldtk"):
-                    raise AssetError(
-                        "this is not a Tiled or LDtk map", path, remedy="Save it from its editor."
-                    )
-                case "":
-                    others.append(path)
-    for path in others:
-        if path not in draft.image_files and path not in projects:
-            draft.drop("this file, which is not a map", path, "Leave it out of `scenes`.")
-    layout = Layout(max_size=table.max_size, padding=table.padding, extrude=table.extrude, premultiply=True)
-    add_pages(draft, layout)

@@ -1,6 +1,6 @@
 """A few boxes that cover a picture's solid texels, and little else."""
 
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,63 +14,76 @@ Box = tuple[int, int, int, int]  # x, y, w, h
 
 def collision_boxes(alpha: NDArray[np.uint8]) -> list[Box]:
     """Boxes that do not overlap, and hold every texel whose alpha is above `SOLID_ABOVE`."""
-    solid = alpha > SOLID_ABOVE
-    if solid.all():
-        return [(0, 0, solid.shape[1], solid.shape[0])]
-    if not solid.any():
-        return []
-    across = _bands(solid)
-    if _area(across) == np.count_nonzero(solid):
-        return across
-    down = [(x, y, w, h) for y, x, h, w in _bands(solid.T)]
-    return min(across, down, key=_area)
+    return collision_boxes_of_each(alpha[None])[0]
+
+
+def collision_boxes_of_each(alphas: NDArray[np.uint8]) -> list[list[Box]]:
+    """For pictures of one size. numpy measures them all at once, which matters where they are small."""
+    solid = alphas > SOLID_ABOVE
+    _, height, width = solid.shape
+    found = []
+    for area, rows, columns in zip(
+        solid.sum(axis=(1, 2)).tolist(), _extents(solid), _extents(solid.swapaxes(1, 2)), strict=True
+    ):
+        boxes = [(0, 0, width, height)] if area == width * height else _bands(rows)
+        if _area(boxes) > area:
+            boxes = min(boxes, [(x, y, w, h) for y, x, h, w in _bands(columns)], key=_area)
+        found.append(boxes)
+    return found
+
+
+def _extents(solid: NDArray[np.bool_]) -> list[tuple[list[int], list[int]]]:
+    """For each picture, where each row's solid texels start, and where they end; 0 and 0 for none."""
+    ends = (solid.shape[2] - solid[..., ::-1].argmax(axis=2)) * solid.any(axis=2)
+    return list(zip(solid.argmax(axis=2).tolist(), ends.tolist(), strict=True))
 
 
 def _area(boxes: list[Box]) -> int:
     return sum(w * h for _, _, w, h in boxes)
 
 
-def _bands(solid: NDArray[np.bool_]) -> list[Box]:
+def _bands(extents: tuple[list[int], list[int]]) -> list[Box]:
     """The horizontal bands of least area, each as wide as what it holds."""
-    height, width = solid.shape
-    filled = solid.any(axis=1)
-    left = np.where(filled, solid.argmax(axis=1), width)
-    right = np.where(filled, width - solid[:, ::-1].argmax(axis=1), 0)
-
     # Rows with the same extent are never worth parting, so each run of them is one strip.
-    changes = np.ones(height, bool)
-    changes[1:] = (left[1:] != left[:-1]) | (right[1:] != right[:-1])
-    tops = np.flatnonzero(changes)
-    tops = tops[:: -(-len(tops) // MAX_CUTS)]
-    bottoms = np.append(tops[1:], height)
-    left, right = np.minimum.reduceat(left, tops), np.maximum.reduceat(right, tops)
-    kept = left < right
-    tops, bottoms, left, right = tops[kept], bottoms[kept], left[kept], right[kept]
-
-    cuts = list(range(len(tops) + 1))
-    if len(tops) > MAX_BOXES:
-        # area[last, first] is that of one box over those strips and all between them.
-        ordered = np.tri(len(tops), dtype=bool).T
-        lefts = np.minimum.accumulate(np.where(ordered, left, width), axis=1)
-        rights = np.maximum.accumulate(np.where(ordered, right, 0), axis=1)
-        area = np.where(ordered, (rights - lefts) * (bottoms - tops[:, None]), np.inf).T.copy()
-        cuts = _cheapest_cuts(area)
-
-    x0, x1, y0, y1 = left.tolist(), right.tolist(), tops.tolist(), bottoms.tolist()
-    return [(min(x0[a:b]), y0[a], max(x1[a:b]) - min(x0[a:b]), y1[b - 1] - y0[a]) for a, b in pairwise(cuts)]
+    strips, top = [], 0
+    for (left, right), run in groupby(zip(*extents, strict=True)):
+        height = len([*run])
+        if right:
+            strips.append((left, top, right - left, height))
+        top += height
+    if len(strips) > MAX_CUTS:
+        step = -(-len(strips) // MAX_CUTS)
+        strips = [_joined(strips[first : first + step]) for first in range(0, len(strips), step)]
+    if len(strips) <= MAX_BOXES:
+        return strips
+    return [_joined(strips[first:end]) for first, end in pairwise(_cheapest_cuts(strips))]
 
 
-def _cheapest_cuts(area: NDArray[np.float64]) -> list[int]:
+def _joined(strips: list[Box]) -> Box:
+    if len(strips) == 1:
+        return strips[0]
+    left, top = min(strips)[0], strips[0][1]
+    return left, top, max(x + w for x, _, w, _ in strips) - left, strips[-1][1] + strips[-1][3] - top
+
+
+def _cheapest_cuts(strips: list[Box]) -> list[int]:
     """The strip at which each band starts, and then the number of strips."""
-    strips = np.arange(len(area))
-    least = np.full(len(area) + 1, np.inf)  # least[n] covers the first n strips with the bands so far
+    x, y, w, h = np.array(strips).T
+    # area[last, first] is that of one box over those strips and all between them.
+    ordered = np.tri(len(strips), dtype=bool).T
+    lefts = np.minimum.accumulate(np.where(ordered, x, x.max()), axis=1)
+    rights = np.maximum.accumulate(np.where(ordered, x + w, 0), axis=1)
+    area = np.where(ordered, (rights - lefts) * (y + h - y[:, None]), np.inf).T.copy()
+
+    lasts = np.arange(len(strips))
+    least = np.full(len(strips) + 1, np.inf)  # least[n] covers the first n strips with the bands so far
     least[0] = 0
     starts = []
     for _ in range(MAX_BOXES):
         totals = area + least[:-1]
         starts.append(totals.argmin(axis=1))
-        least[1:] = totals[strips, starts[-1]]
-    cuts = [len(area)]
+        least[1:] = totals[lasts, starts[-1]]
+    cuts = [len(strips)]
     while cuts[-1]:
         cuts.append(int(starts.pop()[cuts[-1] - 1]))
     return cuts[::-1]

@@ -11,23 +11,23 @@ from pipeline.pack import (
 )
 
 from .documents import Colour, Integer, rgba, typed
-from .draft import Draft, file_property
 from .ldtk_files import (
     Field,
     TileRect,
 )
-from .ldtk_tiles import Tilesets
+from .ldtk_tiles import TileNames
+from .reading import Reading, drop
 
 SCALARS: dict[str, Any] = {"Int": Integer, "Float": float, "Bool": bool, "String": str, "Multilines": str}
 
 
 @dataclass(frozen=True)
 class Fields:
-    draft: Draft
+    reading: Reading
     path: Path
-    scene: str
-    tilesets: Tilesets
+    tiles: TileNames
     scene_of: dict[str, str]  # by a level's iid
+    mentioned: list[str]  # gains the tiles that fields name
 
     def properties(self, fields: list[Field]) -> Iterator[Property]:
         for field in fields:
@@ -50,7 +50,7 @@ class Fields:
         elif kind == "Color":
             yield Property.of(name, rgba(typed(value, Colour, path)), PropertyKind.COLOUR)
         elif kind == "FilePath":
-            yield file_property(self.draft, path, name, typed(value, str, path))
+            yield self.reading.file_property(path, name, typed(value, str, path))
         elif kind == "Point":
             for axis, place in typed(value, dict[str, Integer], path).items():
                 yield Property.of(f"{name}.{axis}", place)
@@ -59,8 +59,8 @@ class Fields:
             yield Property(name, text=target.get("entityIid", ""), type_name=kind)
             yield Property(f"{name}.scene", text=self.scene_of.get(target.get("levelIid", ""), ""))
         elif kind == "Tile":
-            if definition := self.tilesets.definition(typed(value, TileRect, path)):
-                self.draft.mentioned[self.scene].append(definition.name)
-                yield Property(name, text=definition.name, type_name=kind)
+            if tile := self.tiles.of(typed(value, TileRect, path)):
+                self.mentioned.append(tile)
+                yield Property(name, text=tile, type_name=kind)
         else:
-            self.draft.drop(f"the field '{name}', of the unknown type '{kind}'", path)
+            drop(f"the field '{name}', of the unknown type '{kind}'", path)

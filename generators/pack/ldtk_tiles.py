@@ -1,64 +1,65 @@
-"""An LDtk project's tilesets as definitions."""
+"""An LDtk project's tilesets, and the names of their tiles."""
 
 from pathlib import Path
+from typing import NamedTuple
 
-from pipeline.pack import Box, Def, DefKind, Property
+import msgspec
 
-from .draft import Draft
+from pipeline.pack import Box, Property
+
 from .ldtk_files import TileRect, TilesetDefinition
-from .limits import TILES
+from .reading import Reading, drop
+from .tilesets import Grid, Notes, ReadTileset, Tileset
 
 
-class Tilesets:
-    """Each tile is `PROJECT/TILESET#ID`. Any other rectangle that a level uses is `...#X,Y,W,H`."""
+class TileUse(NamedTuple):
+    uid: int  # of the tileset
+    number: int | None  # if it is one of that grid's tiles
+    part: Box
 
-    def __init__(self, draft: Draft, path: Path, tilesets: list[TilesetDefinition]) -> None:
-        self.draft, self.path = draft, path
-        self.by_uid = {tileset.uid: tileset for tileset in tilesets}
-        self._images: dict[int, str] = {}
-        self._defined: dict[tuple[int, Box], Def] = {}
-        for tileset in tilesets:
-            if tileset.rel_path:
-                self._images[tileset.uid] = draft.image(path, tileset.rel_path)
-                self._cut(tileset)
-            if tags := [Property(f"@tags.{index}", text=tag) for index, tag in enumerate(tileset.tags)]:
-                draft.define(Def(self._name(tileset, ""), kind=DefKind.TILE, properties=tags))
 
-    def _name(self, tileset: TilesetDefinition, label: str) -> str:
-        return f"{self.draft.rule.key(self.path)}/{tileset.identifier}#{label}"
-
-    def _cut(self, tileset: TilesetDefinition) -> None:
-        width, height = self.draft.size(self._images[tileset.uid])
-        size, step = tileset.tile_grid_size, tileset.tile_grid_size + tileset.spacing
-        xs, ys = range(tileset.padding, width, step)[: tileset.columns], range(tileset.padding, height, step)
-        self.draft.tally.add(TILES, len(xs) * len(ys), self.path)
-        tiles = {}
-        for row, y in enumerate(ys):
-            for column, x in enumerate(xs):
-                number = row * tileset.columns + column
-                tiles[number] = self._define(tileset, Box(x, y, size, size), str(number))
-        notes = [(each.tile_id, Property("@data", text=each.data)) for each in tileset.custom_data]
-        for tag in tileset.enum_tags:
+def read_tileset(reading: Reading, path: Path, source: TilesetDefinition) -> ReadTileset:
+    tileset = Tileset(
+        properties=[Property(f"@tags.{index}", text=tag) for index, tag in enumerate(source.tags)]
+    )
+    images = {}
+    if source.rel_path:
+        image, size = reading.image(path, source.rel_path, all_frames=True), source.tile_grid_size
+        images[image] = reading.images[image]
+        tileset.grid = Grid(image, size, size, source.padding, source.spacing, source.columns)
+        notes = [(each.tile_id, Property("@data", text=each.data)) for each in source.custom_data]
+        for tag in source.enum_tags:
             notes += [(number, Property.of(tag.enum_value_id, True)) for number in tag.tile_ids]
         for number, note in notes:
-            if number in tiles:
-                tiles[number].properties.append(note)
-            else:
-                self.draft.drop(f"the notes on tiles outside the image of '{tileset.identifier}'", self.path)
+            tileset.notes.setdefault(number, Notes()).properties.append(note)
+    return ReadTileset(msgspec.msgpack.encode(tileset), images, source.identifier)
 
-    def _define(self, tileset: TilesetDefinition, part: Box, label: str) -> Def:
-        name = self._name(tileset, label)
-        cell = self.draft.cell(self.path, self._images[tileset.uid], part)
-        self._defined[tileset.uid, part] = self.draft.define(Def(name, cell, kind=DefKind.TILE))
-        return self._defined[tileset.uid, part]
 
-    def definition(self, rect: TileRect) -> Def | None:
+class TileNames:
+    """Each tile is `PROJECT/TILESET#ID`. Any other rectangle that a level uses is `...#X,Y,W,H`."""
+
+    def __init__(self, path: Path, key: str, tilesets: list[TilesetDefinition]) -> None:
+        self.path, self.key = path, key
+        self.by_uid = {tileset.uid: tileset for tileset in tilesets}
+        self.used: dict[str, TileUse] = {}
+
+    def of(self, rect: TileRect) -> str:
+        """The name of its definition, or "" if it has no picture."""
         part, tileset = Box(rect.x, rect.y, rect.w, rect.h), self.by_uid.get(rect.tileset_uid)
         if not tileset or not tileset.rel_path:
-            name = tileset.identifier if tileset else rect.tileset_uid
+            title = tileset.identifier if tileset else rect.tileset_uid
             remedy = "Use a tileset with an image of your own: LDtk's internal icons are not in the project."
-            self.draft.drop(
-                f"the pictures from the tileset '{name}', which has no image file", self.path, remedy
-            )
-            return None
-        return self._defined.get((tileset.uid, part)) or self._define(tileset, part, ",".join(map(str, part)))
+            drop(f"the pictures from the tileset '{title}', which has no image file", self.path, remedy)
+            return ""
+        size, number = tileset.tile_grid_size, None
+        column, off_x = divmod(rect.x - tileset.padding, size + tileset.spacing)
+        row, off_y = divmod(rect.y - tileset.padding, size + tileset.spacing)
+        if (
+            (off_x, off_y, rect.w, rect.h) == (0, 0, size, size)
+            and row >= 0
+            and 0 <= column < tileset.columns
+        ):
+            number = row * tileset.columns + column
+        name = f"{self.key}/{tileset.identifier}#{','.join(map(str, part)) if number is None else number}"
+        self.used[name] = TileUse(tileset.uid, number, part)
+        return name

@@ -5,57 +5,97 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from pathlib import Path
+from typing import cast
 
 import numpy as np
 import xxhash
 
 from pipeline.pack import BlobKind, Box, Cell, PageInfo, Point, Property, PropertyKind
-from pipeline.sprites import Frame, Layout, Sheet
+from pipeline.pack.blocks import Stored, store
+from pipeline.sprites.batches import map_parts
+from pipeline.sprites.frames import Frame, Pixels
+from pipeline.sprites.pages import Layout, Page
+from pipeline.sprites.sheet import Sheet
 
-from .collision import collision_boxes
-from .draft import Draft
+from . import collision
+from .draft import ORIGIN, Draft
+from .images import cut_blocks
 
 
-def add_pages(draft: Draft, layout: Layout) -> None:
-    pack, page_of = draft.pack, {}
-    cells_of = pack.cells_shown()
+def add_pages(draft: Draft, layout: Layout, compression: str) -> None:
+    pack, cells_of = draft.pack, draft.pack.cells_shown()
     named = _named_by_properties(draft, cells_of)
-    for group, frames in _groups(draft, cells_of, named).items():
+    for group, keys in _groups(draft, cells_of, named).items():
+        # Each picture that goes onto a page, and the cells in it, whose x and y count from its corner.
+        pictures = [*_frames(draft, keys), *_blocks(draft, keys, layout)]
+        cells_in = {frame.name: cells for frame, cells in pictures}
         pages = 0
-        for sheet in _sheets(frames, layout):
-            names = [f"{group}/{pages + number}" for number in range(len(sheet.sizes))]
+        for sheet in _sheets(draft, [frame for frame, _ in pictures], layout):
+            names = [f"{group}/{pages + number}" for number in range(len(sheet.pages))]
             pages += len(names)
-            for number, name in enumerate(names):
-                pack.pages.append(PageInfo(name, *sheet.sizes[number], blob=f"page/{name}"))
-                pack.blob_put(f"page/{name}", BlobKind.RGBA, partial(_pixels, sheet, number))
-            for key, place in sheet.places.items():
-                page_of[key] = names[place.page]
-                pack.cells.append(_cell(draft.frames[key], names[place.page], place.x, place.y))
+            for name, page in zip(names, sheet.pages, strict=True):
+                pack.pages.append(PageInfo(name, *page.size, blob=f"page/{name}"))
+                pack.blob_put(f"page/{name}", BlobKind.RGBA, partial(draft.part, _pixels, page, compression))
+            for picture, (number, x, y, _) in sheet.places.items():
+                for cell in cells_in[picture]:
+                    cell.page, cell.x, cell.y = names[number], cell.x + x, cell.y + y
+                pack.cells += cells_in[picture]
+    page_of = {cell.key: cell.page for cell in pack.cells}
     for scene in pack.scenes:
         files, cells = named[scene.name]
         scene.blobs = sorted(files | {f"page/{page_of[cell]}" for cell in cells})
 
 
-def _pixels(sheet: Sheet, number: int) -> bytes:
-    return sheet.compose(number).tobytes()
+def _pixels(page: Page, compression: str) -> Stored:
+    return store(page.compose().tobytes(), compression)
 
 
-def _cell(frame: Frame, page: str, x: int, y: int) -> Cell:
-    left, top = frame.offset
-    boxes = collision_boxes(np.asarray(frame.image.getchannel("A")))
-    cell = Cell(frame.name, page, x, y, *frame.image.size, Point(*frame.pivot or (0, 0)), Point(left, top))
-    cell.full_w, cell.full_h = frame.size
-    cell.boxes = [Box(left + x, top + y, w, h) for x, y, w, h in boxes]
-    return cell
+def _frames(draft: Draft, keys: list[str]) -> Iterator[tuple[Frame, list[Cell]]]:
+    frames = {key: draft.frames[key] for key in keys if key in draft.frames}
+    shown = {key: (frame.pixels, frame.offset) for key, frame in frames.items()}
+    for key, boxes in map_parts(draft.part, _boxes, shown).items():
+        frame = frames[key]
+        origin = Point(*frame.pivot) if frame.pivot else ORIGIN
+        measures = (*frame.pixels.size, origin, Point(*frame.offset), *frame.size)
+        yield frame, [Cell(key, "", 0, 0, *measures, cast(list[Box], boxes))]
 
 
-def _sheets(frames: list[Frame], layout: Layout) -> Iterator[Sheet]:
+def _boxes(pictures: list[tuple[Pixels, tuple[int, int]]]) -> list[list[collision.Box]]:
+    return [
+        [
+            (left + x, top + y, w, h)
+            for x, y, w, h in collision.collision_boxes(np.asarray(pixels.image())[..., 3])
+        ]
+        for pixels, (left, top) in pictures
+    ]
+
+
+def _blocks(draft: Draft, keys: list[str], layout: Layout) -> Iterator[tuple[Frame, list[Cell]]]:
+    by_image = defaultdict(list)
+    for key in keys:
+        if key in draft.cuts:
+            image, (x, y, w, h) = draft.cuts[key]
+            by_image[image].append((y, x, w, h, key))
+    for image, cuts in sorted(by_image.items()):
+        cuts.sort()  # so that the order in which maps use tiles changes no page
+        parts = np.array([(x, y, w, h) for y, x, w, h, _ in cuts], np.int64)
+        for number, (pixels, tiles) in enumerate(draft.part(cut_blocks, draft.images[image], parts, layout)):
+            cells = []
+            for index, x, y, boxes in tiles:
+                _, _, w, h, key = cuts[index]
+                cells.append(Cell(key, "", x, y, w, h, boxes=cast(list[Box], boxes)))
+            name = f"{image}#block {number}"
+            yield Frame(name, name, Path(), pixels.size, pixels), cells
+
+
+def _sheets(draft: Draft, frames: list[Frame], layout: Layout) -> Iterator[Sheet]:
     """A picture that is too large for a page, such as a backdrop, is a page by itself."""
     room = layout.max_size - 2 * layout.extrude
-    if small := [frame for frame in frames if max(frame.image.size) <= room]:
-        yield Sheet(small, [], layout)
+    if small := [frame for frame in frames if max(frame.pixels.size) <= room]:
+        yield Sheet(small, [], layout, draft.part)
     for frame in frames:
-        if (side := max(frame.image.size)) > room:
+        if (side := max(frame.pixels.size)) > room:
             yield Sheet([frame], [], replace(layout, max_size=side, extrude=0))
 
 
@@ -86,28 +126,31 @@ def _named_by_properties(draft: Draft, cells_of: dict[str, set[str]]) -> dict[st
 
 def _groups(
     draft: Draft, cells_of: dict[str, set[str]], named: dict[str, tuple[set[str], set[str]]]
-) -> dict[str, list[Frame]]:
-    """The frames that share pages, by the name of those pages: all that the same scenes use."""
-    shown = {(each.scene, each.definition) for each in draft.pack.placed}
-    shown |= {(layer.scene, tile) for layer in draft.pack.layers for tile in layer.tiles}
-    uses = {(scene, cell) for scene, definition in shown for cell in cells_of[definition]}
-    uses |= {(layer.scene, layer.cell) for layer in draft.pack.layers if layer.cell}
-    uses |= {(scene, cell) for scene, (_, cells) in named.items() for cell in cells}
+) -> dict[str, list[str]]:
+    """The cells that share pages, by the name of those pages: all that the same scenes use."""
+    shown = {scene: set[str]() for scene in named}
+    used_by = {scene: set(cells) for scene, (_, cells) in named.items()}
+    for each in draft.pack.placed:
+        shown[each.scene].add(each.definition)
+    for layer in draft.pack.layers:
+        shown[layer.scene].update(layer.tiles)
+        used_by[layer.scene].update([layer.cell] if layer.cell else [])
 
     # The used tiles of one image stay together, so that a layer is drawn from one texture.
-    scenes_of = defaultdict(set)
-    for scene, cell in uses:
-        scenes_of[draft.sheet_of.get(cell, cell)].add(scene)
-    names = {unit: _group_name(sorted(scenes)) for unit, scenes in scenes_of.items()}
+    unit_of = {key: key for key in sorted(draft.frames)} | {key: cut[0] for key, cut in draft.cuts.items()}
+    scenes_of = defaultdict(list)
+    for scene, cells in sorted(used_by.items()):
+        cells.update(*map(cells_of.__getitem__, shown[scene]))
+        for unit in set(map(unit_of.__getitem__, cells)):
+            scenes_of[unit].append(scene)
+    names = {unit: _group_name(scenes) for unit, scenes in scenes_of.items()}
 
-    used = {cell for _, cell in uses}
-    free = {cell for name in draft.sprites for cell in cells_of[name]}
+    used = set[str]().union(*used_by.values())
     groups = defaultdict(list)
-    for key, frame in draft.frames.items():
-        if key in used:
-            groups[names[draft.sheet_of.get(key, key)]].append(frame)
-        else:
-            groups["sprites" if key in free else "spare"].append(frame)
+    for key, unit in unit_of.items():
+        groups[names[unit] if key in used else "sprites" if key in draft.sprite_frames else "spare"].append(
+            key
+        )
     return groups
 
 

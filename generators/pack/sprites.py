@@ -1,63 +1,68 @@
 """Definitions and their animations, from the files in `sprites`."""
 
 import posixpath
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pipeline import AssetError
 from pipeline.pack import Anim, Def, Property, Seq, SeqMode
-from pipeline.sprites import Animation, Frame, Sprites, load_sprites, trimmed
+from pipeline.sprites.animations import Animation
+from pipeline.sprites.frames import Frame
+from pipeline.sprites.loading import Sprites, load_sprites
+from pipeline.sprites.naming import faces
+from pipeline.sprites.settings import SpriteTable
 
 from .draft import Draft
 
-FACING = re.compile(
-    r"(up|down|front|back|north|south)?[-_ ]?(left|right|side|east|west)?|[ns]?[ew]?|[0-9]+", re.IGNORECASE
-)
 
-
-def add_sprites(draft: Draft, files: Mapping[str, Path], fps: float) -> None:
-    sprites = load_sprites(files, trimmed if draft.trim else lambda frame: frame)
+def add_sprites(draft: Draft, files: Mapping[str, Path], table: SpriteTable) -> None:
+    sprites = load_sprites(files, table, draft.part)
     draft.frames |= sprites.frames
+    draft.sprite_frames.update(sprites.frames)
 
-    def define(name: str, cell: str, path: Path) -> Def:
-        if name in draft.sprites:
-            problem = f"this file and {draft.frames[draft.sprites[name].cell].path.name} both give '{name}'"
-            raise AssetError(problem, path, remedy="Rename one of them, or leave one out of `sprites`.")
-        draft.sprites[name] = draft.define(Def(name, cell, properties=list(_marks(draft.frames[cell]))))
+    def define(name: str, cell: str) -> Def:
+        draft.sprites[name] = draft.define(Def(name, cell, properties=_marks(draft.frames[cell])))
         return draft.sprites[name]
 
-    first_frames = {frame.path: frame for frame in reversed(sprites.frames.values())}
-    for key, path in files.items():
-        name = posixpath.splitext(key)[0].removesuffix(".9" if key.lower().endswith(".9.png") else "")
-        cell = first_frames[path].name
-        draft.sprite_files[key] = draft.sprite_cells[cell] = define(name, cell, path)
+    for key, frames in sprites.files.items():
+        for frame in frames:
+            if frame.sprite not in draft.sprites:
+                draft.sprite_cells[frame.name] = define(frame.sprite, frame.name)
+            elif (other := draft.frames[draft.sprites[frame.sprite].cell].path) is not frame.path:
+                problem = f"this file and {other.name} both give '{frame.sprite}'"
+                remedy = "Rename one of them, or leave one out of `sprites`."
+                raise AssetError(problem, frame.path, remedy=remedy)
+        if frames:
+            draft.sprite_files[key] = draft.sprites[frames[0].sprite]
 
     played: dict[tuple[str, str, str], Animation] = {}
     for animation, (owner, action, facing) in list(_roles(sprites, set(draft.sprites))):
         durations, mode = animation.durations or [], SeqMode(animation.mode)
-        draft.pack.seqs.append(Seq(animation.name, animation.frames, fps, durations, mode))
+        draft.pack.seqs.append(Seq(animation.name, animation.frames, animation.fps, durations, mode))
         if animation.tag is None and animation.name not in draft.sprites:
-            define(animation.name, animation.frames[0], animation.path).seq = animation.name
-        definition = draft.sprites.get(owner) or define(owner, animation.frames[0], animation.path)
+            define(animation.name, animation.frames[0]).seq = animation.name
+        definition = draft.sprites.get(owner) or define(owner, animation.frames[0])
         if not definition.seq and action.lower() in ("", "idle"):
             definition.seq = animation.name
         if action:
-            if (other := played.setdefault((owner, action, facing), animation)) is not animation:
-                problem = f"this file and {other.path.name} both give '{owner}' the action '{action}'"
+            if (rival := played.setdefault((owner, action, facing), animation)) is not animation:
+                problem = f"this file and {rival.path.name} both give '{owner}' the action '{action}'"
                 raise AssetError(problem, animation.path, remedy="Rename one of the two animations.")
             draft.pack.anims.append(Anim(owner, action, facing, animation.name))
 
 
-def _marks(frame: Frame) -> Iterator[Property]:
+def _marks(frame: Frame) -> list[Property]:
     """A nine-slice's margins and Aseprite's slices."""
+    marks = []
     for name, borders in (("borders", frame.borders), ("content", frame.content)):
-        for side, size in (borders._asdict() if borders else {}).items():
-            yield Property.of(f"@{name}.{side}", size)
+        if borders:
+            marks += [Property.of(f"@{name}.{side}", size) for side, size in borders._asdict().items()]
     for name, bounds in dict(frame.slices).items():
-        for measure, value in zip("xywh", bounds, strict=True):
-            yield Property.of(f"@slices.{name}.{measure}", value)
+        marks += [
+            Property.of(f"@slices.{name}.{measure}", n) for measure, n in zip("xywh", bounds, strict=True)
+        ]
+    return marks
 
 
 def _roles(sprites: Sprites, named: set[str]) -> Iterator[tuple[Animation, tuple[str, str, str]]]:
@@ -72,33 +77,13 @@ def _roles(sprites: Sprites, named: set[str]) -> Iterator[tuple[Animation, tuple
             yield animation, (owner, action, facing)
 
     runs_in = Counter(posixpath.dirname(run.frames[0]) for run in runs)
-    for run in [*runs, *_unnumbered(sprites, named, set(runs_in))]:
+    for run in runs:
         folder = posixpath.dirname(run.frames[0])
         # In walk/left/frame_1.png and walk/walk_1.png the file's name adds nothing to its folder's.
         last, stem = posixpath.basename(folder).lower(), posixpath.basename(run.name).lower()
-        if folder and runs_in[folder] == 1 and (_faces(folder) or stem.endswith((last, "frame"))):
+        if folder and runs_in[folder] == 1 and (faces(folder) or stem.endswith((last, "frame"))):
             run = run._replace(name=folder)
         yield run, _role(run.name, named)
-
-
-def _unnumbered(sprites: Sprites, named: set[str], taken: set[str]) -> Iterator[Animation]:
-    """Folders that are animations without a run of numbers: a lone 0.png, or anything in walk/left/."""
-    folders = defaultdict(list)
-    for name in sorted(named & sprites.frames.keys()):
-        folders[posixpath.dirname(name)].append(name)
-    for folder, names in folders.items():
-        numbered = all(posixpath.basename(name).isdigit() for name in names)
-        if (
-            folder
-            and folder not in taken
-            and folder not in sprites.animations
-            and (numbered or _faces(folder))
-        ):
-            yield Animation(folder, sprites.frames[names[0]].path, names)
-
-
-def _faces(path: str) -> bool:
-    return path.count("/") >= 2 and bool(FACING.fullmatch(posixpath.basename(path)))
 
 
 def _role(name: str, named: set[str]) -> tuple[str, str, str]:
@@ -107,6 +92,6 @@ def _role(name: str, named: set[str]) -> tuple[str, str, str]:
     grandparent, middle = posixpath.split(parent)
     if not parent or name in named:
         return name, "", ""
-    if parent not in named and (grandparent in named or _faces(name)):
+    if parent not in named and (grandparent in named or faces(name)):
         return grandparent, middle, last
     return parent, last, ""

@@ -1,13 +1,13 @@
-"""A Tiled map as a scene."""
+"""Reads a Tiled map as a scene."""
 
-import posixpath
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
-from pipeline import AssetError
+from pipeline import AssetError, Rule
 from pipeline.pack import (
     FLIP_DIAGONAL,
     FLIP_X,
@@ -17,9 +17,9 @@ from pipeline.pack import (
     WHITE,
     Axis,
     Box,
-    Def,
     Layer,
     LayerKind,
+    Object,
     Orientation,
     Parity,
     Point,
@@ -28,14 +28,15 @@ from pipeline.pack import (
 )
 
 from .documents import SAVE_AGAIN, rgba, typed
-from .geometry import enclosing, grid_box, union
+from .geometry import grid_box, union
 from .limits import PLACES
+from .reading import Reading, ReadScene, sprite_named
+from .references import load
 from .tiled_files import TiledLayer, TiledMap
 from .tiled_grids import read_grid
-from .tiled_objects import warn_of_unknown
-from .tiled_placing import Placing
+from .tiled_objects import Instance, Templates, shape_of, warn_of_unknown
 from .tiled_properties import properties_of
-from .tiled_tiles import MapTiles, TiledParts
+from .tiled_tilesets import NamedTileset, named_tileset
 
 KINDS = {
     "tilelayer": LayerKind.TILES,
@@ -45,21 +46,48 @@ KINDS = {
 }
 
 
-def add_map(parts: TiledParts, path: Path, document: dict[str, Any]) -> None:
-    warn_of_unknown(parts.draft, path, document)
-    _Map(parts, path, typed(document, TiledMap, path)).add()
+class Instances(NamedTuple):
+    """The objects of one layer that show a tile or a sprite."""
+
+    each: list[Instance]
+    top_down: bool
+
+
+class ReadMap(Struct):
+    """An image layer's `cell` is still the name of its image."""
+
+    scene: ReadScene
+    place: Point  # the size of one place in its grid
+    tilesets: list[NamedTileset]
+    gids: dict[int, list[int]]  # by a layer's order: the numbers that its `tiles` have in the map
+    instances: dict[int, Instances]  # by a layer's order
+
+
+def read_map(
+    rule: Rule, path: Path, name: str, projects: list[Path], compression: str, missing: list[int]
+) -> ReadMap:
+    return convert_map(Reading(rule, projects, compression), path, name, load(path), missing)
+
+
+def convert_map(
+    reading: Reading, path: Path, name: str, document: dict[str, Any], missing: list[int]
+) -> ReadMap:
+    """The tiles with the numbers in `missing` are erased."""
+    warn_of_unknown(path, document)
+    return _Map(reading, path, name, typed(document, TiledMap, path), missing).read()
 
 
 class _Map:
-    def __init__(self, parts: TiledParts, path: Path, source: TiledMap) -> None:
-        self.draft, self.path, self.source = parts.draft, path, source
-        self.name = posixpath.splitext(self.draft.rule.key(path))[0]
-        self.draft.claim_scene(self.name, path)
-        self.tiles = MapTiles(parts, path, source)
-        self.placing = Placing(self.tiles, self.name)
+    def __init__(self, reading: Reading, path: Path, name: str, source: TiledMap, missing: list[int]) -> None:
+        self.reading, self.path, self.name, self.source = reading, path, name, source
+        self.erased = {0, *missing}
+        self.templates = Templates(reading)
         self.layers: list[Layer] = []
+        self.objects: list[Object] = []
+        self.gids: dict[int, list[int]] = {}
+        self.instances: dict[int, Instances] = {}
 
-    def add(self) -> None:
+    def read(self) -> ReadMap:
         source, orientation = self.source, Orientation(self.source.orientation)
         # The map is the outermost group: all layers inherit its grid.
         root = Layer(
@@ -98,9 +126,11 @@ class _Map:
             background=rgba(source.backgroundcolor),
             parallax_origin=Point(source.parallaxoriginx, source.parallaxoriginy),
             class_name=source.class_name,
-            properties=properties_of(self.draft, self.path, source, "map"),
+            properties=properties_of(self.reading, self.path, source, "map"),
         )
-        self.draft.add_scene(scene, self.layers, self.path)
+        tilesets = [named_tileset(self.reading, self.path, each) for each in source.tilesets]
+        read = self.reading.finished(scene, self.layers, self.objects)
+        return ReadMap(read, Point(source.tilewidth, source.tileheight), tilesets, self.gids, self.instances)
 
     def _add_layers(self, sources: list[TiledLayer], group: Layer) -> None:
         for source in sources:
@@ -118,7 +148,7 @@ class _Map:
                 opacity=group.opacity * source.opacity,
                 tint=_multiplied(group.tint, rgba(source.tintcolor, WHITE)),
                 blend="" if source.mode == "normal" else source.mode,
-                properties=properties_of(self.draft, self.path, source, "layer"),
+                properties=properties_of(self.reading, self.path, source, "layer"),
             )
             self.layers.append(layer)
             if layer.kind == LayerKind.GROUP:
@@ -126,7 +156,7 @@ class _Map:
             elif layer.kind == LayerKind.TILES:
                 self._fill_grid(layer, source)
             elif layer.kind == LayerKind.OBJECTS:
-                self.placing.add_objects(layer, source)
+                self._add_objects(layer, source)
             elif source.image:
                 self._show_image(layer, source)
 
@@ -136,11 +166,11 @@ class _Map:
         except ValueError as error:
             problem = f"the layer '{layer.name}' cannot be read: {error}"
             raise AssetError(problem, self.path, remedy=SAVE_AGAIN) from None
-        self.draft.tally.add(PLACES, grid.size, self.path)
+        self.reading.tally.add(PLACES, grid.size, self.path)
         if not grid.size:
             return
         gids = np.unique(grid & TILE_MASK)
-        found = {gid: tile.definition for gid in gids.tolist() if gid and (tile := self.tiles.get(gid))}
+        self.gids[layer.order] = found = [gid for gid in gids.tolist() if gid not in self.erased]
         numbers = {gid: number for number, gid in enumerate(found, 1)}
         renumbered = np.array([numbers.get(gid, 0) for gid in gids.tolist()], "<u4")
         flags = (
@@ -151,30 +181,28 @@ class _Map:
             row[:] = (tiles | row & flags) * (tiles != 0)
 
         layer.first_column, layer.first_row, layer.columns, layer.rows = places
-        layer.tiles = [definition.name for definition in found.values()]
-        layer.bounds = self._reach(layer, places, list(found.values()))
-        self.draft.put_layer(layer, grid.tobytes())
+        self.reading.put_layer(layer, grid.tobytes())
 
-    def _reach(self, layer: Layer, places: Box, tiles: list[Def]) -> Box:
-        """The grid, and as far beyond it as its largest tile sticks out when turned."""
-        x, y, w, h = grid_box(layer, places)
-        out = 0.0
-        for tile in tiles:
-            size = tile.tile_size if tile.tile_size.x else self.draft.picture(tile)[0]
-            side = abs(complex(*size)) if layer.hex_side else max(size)
-            out = max(out, max(0, side - min(self.tiles.place)) + max(map(abs, tile.tile_offset)))
-        out += max(map(abs, layer.skew))
-        left, top = x + layer.offset.x, y + layer.offset.y
-        return enclosing(left - out, top - out, left + w + out, top + h + out)
+    def _add_objects(self, layer: Layer, source: TiledLayer) -> None:
+        shown = []
+        for each in source.objects:
+            instance = self.templates.apply(self.path, each)
+            if instance.object.gid:
+                shown.append(instance)
+                continue
+            shape = shape_of(self.reading, self.path, instance, layer)
+            shape.scene, shape.layer = self.name, layer.order
+            self.objects.append(shape)
+            if sprite_named(shape.properties):
+                shown.append(Instance(instance.object, shape.properties))
+        if shown:
+            self.instances[layer.order] = Instances(shown, source.draworder == "topdown")
 
     def _show_image(self, layer: Layer, source: TiledLayer) -> None:
-        image = self.draft.image(self.path, source.image, source.transparentcolor)
-        layer.cell = self.draft.cell(self.path, image)
+        layer.cell = self.reading.image(self.path, source.image, source.transparentcolor)
         layer.repeat_x, layer.repeat_y = source.repeatx, source.repeaty
         # An image lies in the scene, not on the grid, whose origin the offset includes.
-        layer.offset = x, y = Point(layer.offset.x - self.root.offset.x + source.x, layer.offset.y + source.y)
-        w, h = self.draft.size(image)
-        layer.bounds = enclosing(x, y, x + w, y + h)
+        layer.offset = Point(layer.offset.x - self.root.offset.x + source.x, layer.offset.y + source.y)
 
 
 def _multiplied(one: int, other: int) -> int:

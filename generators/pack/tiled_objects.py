@@ -10,11 +10,11 @@ from pipeline.formats.references import existing
 from pipeline.pack import Layer, Object, Point, Property, PropertyKind, Shape
 
 from .documents import SAVE_AGAIN, rgba, typed
-from .draft import Draft
 from .geometry import project_outline, projected
 from .limits import VALUES
+from .reading import Reading, drop
 from .references import load
-from .tiled_files import TiledObject, TiledTemplate, TiledTileset, unknown_keys
+from .tiled_files import TiledObject, TiledTemplate, unknown_keys
 from .tiled_properties import overridden, read_properties, resolved
 
 SHAPE_KEYS = frozenset({"ellipse", "capsule", "point", "polygon", "polyline", "text"})
@@ -23,56 +23,56 @@ SHAPE_KEYS = frozenset({"ellipse", "capsule", "point", "polygon", "polyline", "t
 class Instance(NamedTuple):
     object: TiledObject
     properties: list[Property]
-    tileset: tuple[Path, TiledTileset] | None = None  # the template's own, if the gid comes from there
+    template: str = ""  # its path from the map, if the gid is one of the template's own tileset
 
 
-def load_tiled(draft: Draft, path: Path, kind: str) -> dict[str, Any]:
+def load_tiled(path: Path, kind: str) -> dict[str, Any]:
     document = load(path)
     if document.get("type", kind) != kind or not document:
         raise AssetError(f"a map needs this to be a Tiled {kind}, and it is not", path, remedy=SAVE_AGAIN)
-    warn_of_unknown(draft, path, document)
+    warn_of_unknown(path, document)
     return document
 
 
-def warn_of_unknown(draft: Draft, path: Path, document: dict[str, Any]) -> None:
+def warn_of_unknown(path: Path, document: dict[str, Any]) -> None:
     for key in sorted(set(unknown_keys(document))):
-        draft.drop(f"'{key}', which it does not know", path)
+        drop(f"'{key}', which it does not know", path)
 
 
 class Templates:
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
-        self.loaded: dict[tuple[Path, str], tuple[Path, TiledTemplate, list[Property]]] = {}
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.loaded: dict[tuple[Path, str], tuple[TiledTemplate, list[Property]]] = {}
 
     def apply(self, path: Path, own: dict[str, Any]) -> Instance:
         plain = typed(own, TiledObject, path)
-        properties = read_properties(self.draft, path, plain.properties)
+        properties = read_properties(self.reading, path, plain.properties)
         if not plain.template:
             return Instance(plain, properties)
-        file, template, inherited = self._template(path, plain.template)
+        template, inherited = self._template(path, plain.template)
         replaced = SHAPE_KEYS if SHAPE_KEYS & own.keys() else frozenset()
         base = {key: value for key, value in template.object.items() if key not in replaced}
-        self.draft.tally.add(VALUES, len(base.get("polygon") or base.get("polyline") or ()), path)
-        tileset = (file, template.tileset) if template.tileset and not plain.gid else None
-        return Instance(typed(base | own, TiledObject, path), overridden(inherited, properties), tileset)
+        self.reading.tally.add(VALUES, len(base.get("polygon") or base.get("polyline") or ()), path)
+        origin = plain.template if template.tileset and not plain.gid else ""
+        return Instance(typed(base | own, TiledObject, path), overridden(inherited, properties), origin)
 
-    def _template(self, path: Path, reference: str) -> tuple[Path, TiledTemplate, list[Property]]:
+    def _template(self, path: Path, reference: str) -> tuple[TiledTemplate, list[Property]]:
         if (path, reference) not in self.loaded:
             file = existing(path, reference)
-            template = typed(load_tiled(self.draft, file, "template"), TiledTemplate, file)
+            template = typed(load_tiled(file, "template"), TiledTemplate, file)
             source = typed(template.object, TiledObject, file)
             if source.template:
                 problem = f"this template uses the template '{source.template}', which Tiled does not allow"
                 raise AssetError(problem, file, remedy=SAVE_AGAIN)
-            properties = read_properties(self.draft, file, source.properties)
-            self.loaded[path, reference] = file, template, properties
+            properties = read_properties(self.reading, file, source.properties)
+            self.loaded[path, reference] = template, properties
         return self.loaded[path, reference]
 
 
-def shape_of(draft: Draft, path: Path, instance: Instance, grid: Layer) -> Object:
+def shape_of(reading: Reading, path: Path, instance: Instance, grid: Layer) -> Object:
     """The object as a shape on this grid, the grid's offset included."""
     source, class_name = instance.object, instance.object.type or instance.object.class_name
-    properties = resolved(draft, path, class_name, "object", instance.properties)
+    properties = resolved(reading, path, class_name, "object", instance.properties)
     x, y = projected(grid, source.x, source.y)
     shape = Object(
         id=source.id, name=source.name, class_name=class_name, visible=source.visible,

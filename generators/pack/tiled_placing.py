@@ -1,5 +1,6 @@
-"""A Tiled map's object layers, as shapes and as instances."""
+"""The objects of a Tiled map that show a tile or a sprite, as instances."""
 
+from pipeline.formats.references import beside
 from pipeline.pack import (
     FLIP_DIAGONAL,
     FLIP_X,
@@ -14,32 +15,33 @@ from pipeline.pack import (
 )
 
 from .geometry import projected, stand
-from .tiled_files import TiledLayer, TiledObject, TiledTileset
-from .tiled_objects import Instance, shape_of
+from .reading import Reading, drop
+from .tiled import Instances
+from .tiled_files import TiledObject
+from .tiled_objects import Instance
 from .tiled_properties import resolved
 from .tiled_tiles import MapTiles
-from .tiled_tilesets import scale_to
+from .tilesets import Tileset, scale_to
 
 
 class Placing:
-    def __init__(self, tiles: MapTiles, scene: str) -> None:
-        self.tiles, self.draft, self.path, self.name = tiles, tiles.draft, tiles.path, scene
+    def __init__(self, reading: Reading, tiles: MapTiles, scene: str) -> None:
+        self.reading, self.tiles, self.name = reading, tiles, scene
+        self.draft, self.path = tiles.tilesets.draft, tiles.path
         self.instances = 0
 
-    def add_objects(self, layer: Layer, source: TiledLayer) -> None:
+    def add(self, layer: Layer, instances: Instances) -> None:
         placed: list[Placed] = []
-        for each in source.objects:
-            instance = self.tiles.parts.templates.apply(self.path, each)
+        for instance in instances.each:
             if instance.object.gid:
                 picture = self._tile_object(layer, instance)
             else:
-                shape = shape_of(self.draft, self.path, instance, layer)
-                shape.scene, shape.layer = self.name, layer.order
-                self.draft.pack.objects.append(shape)
-                sprite = self.draft.chosen_sprite(shape.properties, self.path)
-                picture = self._placed(layer, instance.object, sprite, shape.properties) if sprite else None
+                sprite = self.draft.chosen_sprite(instance.properties, self.path)
+                picture = (
+                    self._placed(layer, instance.object, sprite, instance.properties) if sprite else None
+                )
             if picture:
-                picture.depth = instance.object.y if source.draworder == "topdown" else 0
+                picture.depth = instance.object.y if instances.top_down else 0
                 placed.append(picture)
         for picture in sorted(placed, key=lambda each: each.depth):
             picture.order = self.instances
@@ -68,20 +70,22 @@ class Placing:
 
     def _tile_object(self, layer: Layer, instance: Instance) -> Placed | None:
         source, gid = instance.object, instance.object.gid & TILE_MASK
-        if instance.tileset:
-            template, named = instance.tileset
-            tile = self.tiles.parts.tiles(template, named, self.tiles.place).get(gid - named.firstgid)
+        if instance.template:
+            first, tiles = self.tiles.tilesets.of_template(
+                beside(self.path, instance.template), self.tiles.place
+            )
+            tile = tiles.get(gid - first)
         else:
             tile = self.tiles.get(gid)
         if not tile:
-            self.draft.drop(f"the object {source.id}, whose tile does not exist", self.path)
+            drop(f"the object {source.id}, whose tile does not exist", self.path)
             return None
         if source.gid & FLIP_DIAGONAL:
-            self.draft.drop(f"the diagonal flip of the object {source.id}", self.path, "Rotate it instead.")
+            drop(f"the diagonal flip of the object {source.id}", self.path, "Rotate it instead.")
 
         own_class = source.type or source.class_name
         class_name, use = (own_class, "object") if own_class else (tile.definition.class_name, "tile")
-        properties = resolved(self.draft, self.path, class_name, use, tile.properties, instance.properties)
+        properties = resolved(self.reading, self.path, class_name, use, tile.properties, instance.properties)
         definition = self.draft.chosen_sprite(properties, self.path) or self._sprite_of(tile.definition)
         placed = self._placed(layer, source, definition, properties)
         placed.class_name = class_name
@@ -90,7 +94,7 @@ class Placing:
         box = Point(source.width or natural.x, source.height or natural.y)
         placed.sx, placed.sy = scale_to(size, box, tile.tileset)
         across, down = _anchor(tile.tileset, layer.orientation)
-        offset = tile.tileset.tileoffset
+        offset = tile.tileset.offset
         centre = Point(
             box.x * (0.5 - across) + offset.x * placed.sx, box.y * (0.5 - down) + offset.y * placed.sy
         )
@@ -108,9 +112,9 @@ class Placing:
         return sprite
 
 
-def _anchor(tileset: TiledTileset, orientation: Orientation) -> Point:
+def _anchor(tileset: Tileset, orientation: Orientation) -> Point:
     """The point of a tile object that lies at its position, as fractions of its size."""
-    name: str = tileset.objectalignment
+    name = tileset.alignment
     if name == "unspecified":
         name = "bottom" if orientation == Orientation.ISOMETRIC else "bottomleft"
     across = 0 if name.endswith("left") else 1 if name.endswith("right") else 0.5

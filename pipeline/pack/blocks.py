@@ -1,6 +1,7 @@
 """A blob's stored bytes. Compression works in blocks, so that no blob has to fit in memory."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import lz4.block
 import xxhash
@@ -17,6 +18,26 @@ def compress(block: bytes) -> bytes:
     if len(packed) < len(block):
         return len(packed).to_bytes(4, "little") + packed
     return (len(block) | VERBATIM).to_bytes(4, "little") + block
+
+
+class Stored(NamedTuple):
+    """A blob that is ready to be written, so that a build can keep it for the next."""
+
+    digest: int  # XXH3-128 of the content
+    size: int
+    compression: Compression
+    data: bytes
+
+
+def store(content: bytes, compression: str) -> Stored:
+    """Compressed, if that is asked for and makes it smaller."""
+    digest = xxhash.xxh3_128_intdigest(content)
+    if compression == Compression.LZ4:
+        starts = range(0, len(content), BLOCK_SIZE)
+        data = b"".join(compress(content[start : start + BLOCK_SIZE]) for start in starts)
+        if len(data) < len(content):
+            return Stored(digest, len(content), Compression.LZ4, data)
+    return Stored(digest, len(content), Compression.NONE, content)
 
 
 def decode(blob: Blob, read: Callable[[int], bytes]) -> Iterator[bytes]:

@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from .blocks import Stored
 from .errors import PackError
 from .records import Anim, BlobKind, Cell, Def, Layer, Object, PageInfo, Placed, Scene, Seq
 
-BlobSource = bytes | bytearray | memoryview | os.PathLike[str] | Callable[[], bytes]
+BlobSource = bytes | bytearray | memoryview | os.PathLike[str] | Stored | Callable[[], bytes | Stored]
 
 
 class Pack:
@@ -42,7 +43,10 @@ class Pack:
     def cells_shown(self) -> dict[str, set[str]]:
         """The keys of all the cells that each definition can show, in any of its animations."""
         seqs = {seq.name: seq.cells for seq in self.seqs}
-        shown = {each.name: {each.cell, *seqs.get(each.seq, ())} - {""} for each in self.defs}
+        shown = {each.name: {each.cell} if each.cell else set() for each in self.defs}
+        for each in self.defs:
+            if each.seq:
+                shown[each.name].update(seqs[each.seq])
         for anim in self.anims:
             shown[anim.definition].update(seqs[anim.seq])
         return shown

@@ -1,11 +1,11 @@
 """Works out which blobs each part of a scene needs, so that no reader has to."""
 
+import functools
 import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
-from typing import NamedTuple
 
 from .contents import Pack
 from .errors import PackError
@@ -15,21 +15,22 @@ EVERYWHERE = Bounds(-math.inf, -math.inf, math.inf, math.inf)
 AREAS_PER_NEED = 128  # near each other, so that a reader can pass them all by with one test
 
 
-class Look(NamedTuple):
-    """All that a definition can show: the blobs of its pages, and its extent about its origin."""
-
-    blobs: frozenset[str]
-    extent: Bounds
-
-
 def derive_needs(pack: Pack) -> list[Need]:
     """Expects every reference to have been checked."""
+    if not pack.scenes:
+        return []
     page_blobs = {page.name: page.blob for page in pack.pages}
-    cells = {cell.key: cell for cell in pack.cells}
-    looks = {}
-    for name, keys in pack.cells_shown().items():
-        shown = [cells[key] for key in sorted(keys)]
-        looks[name] = Look(frozenset(page_blobs[cell.page] for cell in shown), _extent(shown))
+    cells, shown = {cell.key: cell for cell in pack.cells}, pack.cells_shown()
+
+    @functools.cache
+    def pages_of(definition: str) -> frozenset[str]:
+        return frozenset([page_blobs[cells[key].page] for key in shown[definition]])
+
+    @functools.cache
+    def extent_of(definition: str) -> Bounds:
+        """About its origin, of all that it can show."""
+        return _extent([cells[key] for key in sorted(shown[definition])])
+
     areas: dict[tuple[str, frozenset[str]], set[Bounds]] = defaultdict(set)
     for scene in pack.scenes:
         areas[scene.name, frozenset(scene.blobs)].add(EVERYWHERE)
@@ -37,16 +38,16 @@ def derive_needs(pack: Pack) -> list[Need]:
     for layer in pack.layers:
         blobs = {layer.blob} if layer.blob else set()
         blobs.update([page_blobs[cells[layer.cell].page]] if layer.cell else [])
-        blobs.update(*(looks[tile].blobs for tile in layer.tiles))
+        blobs.update(*map(pages_of, layer.tiles))
         if layer.repeat_x or layer.repeat_y or tuple(layer.parallax) != (1, 1):
             moving.add((layer.scene, layer.order))
         x, y, w, h = layer.bounds
         fixed = w and h and (layer.scene, layer.order) not in moving
         areas[layer.scene, frozenset(blobs)].add(Bounds(x, y, x + w, y + h) if fixed else EVERYWHERE)
     for placed in pack.placed:
-        look = looks[placed.definition]
         fixed = (placed.scene, placed.layer) not in moving
-        areas[placed.scene, look.blobs].add(_bounds(placed, look.extent) if fixed else EVERYWHERE)
+        area = _bounds(placed, extent_of(placed.definition)) if fixed else EVERYWHERE
+        areas[placed.scene, pages_of(placed.definition)].add(area)
     return [
         Need(scene, _enclosing(group), group, sorted(needed))
         for scene, needed in sorted(areas, key=lambda found: (found[0], sorted(found[1])))

@@ -13,7 +13,7 @@ import xxhash
 from pipeline.errors import suggest
 
 from . import blocks, layout
-from .blocks import BLOCK_SIZE
+from .blocks import BLOCK_SIZE, Stored
 from .checks import check_records, check_sizes
 from .contents import BlobSource, Pack
 from .encoding import Encoder
@@ -48,20 +48,20 @@ class BlobFile:
     def add(self, source: BlobSource) -> int:
         """Stores a blob, and returns its key in `places`."""
         content = source() if callable(source) else source
+        if isinstance(content, Stored):
+            return self.add_stored(content)
         with open(content, "rb") if isinstance(content, os.PathLike) else io.BytesIO(content) as file:
             first = file.read(BLOCK_SIZE)
-            return self.add_small(first) if len(first) < BLOCK_SIZE else self.add_large(file)
+            if len(first) < BLOCK_SIZE:
+                return self.add_stored(blocks.store(first, self.compression))
+            return self.add_large(file)
 
-    def add_small(self, content: bytes) -> int:
-        digest = xxhash.xxh3_128_intdigest(content)
+    def add_stored(self, stored: Stored) -> int:
+        digest, size, compression, data = stored
         if digest not in self.places:
-            compression = self.compression
-            stored = blocks.compress(content) if compression == Compression.LZ4 else content
-            if len(stored) >= len(content):
-                compression, stored = Compression.NONE, content
-            offset, checksum = self.pad(compression), xxhash.xxh32_intdigest(stored)
-            self.file.write(stored)
-            self.keep(digest, Place(compression, offset, len(stored), len(content), digest % 2**64, checksum))
+            offset, checksum = self.pad(compression), xxhash.xxh32_intdigest(data)
+            self.file.write(data)
+            self.keep(digest, Place(compression, offset, len(data), size, digest % 2**64, checksum))
         return digest
 
     def add_large(self, file: IO[bytes]) -> int:

@@ -114,9 +114,16 @@ def test_every_ldtk_tile_has_the_number_and_the_pixels_that_ldtk_recorded(maps):
         for path in (maps.source / "ldtk").glob("*.ldtk"):
             project = json.loads(path.read_bytes())
             for tileset in (each for each in project["defs"]["tilesets"] if each["relPath"]):
+                name = f"ldtk/{path.name}/{tileset['identifier']}"
+                spare = pack.open_blob(f"spare/{name}")
                 for number, opaque in enumerate(tileset["cachedPixelData"]["opaqueTiles"]):
-                    tile = pack.defs[f"ldtk/{path.name}/{tileset['identifier']}#{number}"]
-                    assert (texels(pack, tile.cell)[..., 3] == 255).all() == (opaque == "1"), tile.name
+                    tile = f"{name}#{number}"
+                    found = [
+                        texels(each, each.defs[tile].cell) for each in (pack, spare) if tile in each.defs
+                    ]
+                    assert [(pixels[..., 3] == 255).all() for pixels in found] in (
+                        [[True]] if opaque == "1" else [[False], []]  # a blank tile is in neither
+                    ), tile
             for level in project["levels"]:
                 layers = pack.layers(f"ldtk/{path.stem}/{level['identifier']}")
                 ours = [
