@@ -29,8 +29,8 @@ def json_hashes(packed: Packed) -> Iterator[bytes]:
             name: {"loop": packed.animations[name].mode != "once", "durations": [time for _, time in run]}
             for name, run in played.items()
         }
-        if page == 0 and len(own) > 1:
-            names = (packed.key(".json", other) for other in range(1, len(own)))
+        if len(own) > 1:  # PixiJS fails on a later page that has no such list, so theirs is empty
+            names = (packed.key(".json", other) for other in range(1, 0 if page else len(own)))
             meta["related_multi_packs"] = [posixpath.basename(name) for name in names]
         yield _encode(
             frames={frame.name: _frame(packed, frame) for frame in frames},

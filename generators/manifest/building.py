@@ -16,17 +16,20 @@ from pipeline import AssetError, Rule
 from pipeline.sprites.batches import map_parts
 from pipeline.sprites.by_name import covers
 
-from .links import Link, find_links, with_hashes
+from .links import SUFFIXES, Link, find_links, with_hashes
 from .settings import Manifest, keeps_its_name
 
 LARGE_FILE = 1 << 20  # such a file is a part by itself, so that a small neighbour's edit does not read it
 DEFAULT_BUNDLE = "default"
+
+Links = dict[str, list[tuple[Link, str]]]  # by key: each link, and the key that it leads to
 
 
 class Facts(NamedTuple):
     digest: str
     size: int
     links: list[Link]
+    multipack: bool  # it is a page of an atlas, with a list of other pages
 
 
 def build(rule: Rule, table: Manifest) -> None:
@@ -38,7 +41,7 @@ def build(rule: Rule, table: Manifest) -> None:
 
     built = rule.outputs[0].parents[table.name.count("/")]
     copies = {rule.key(path) for path in rule.outputs[1:]}
-    entries = {}
+    entries: dict[str, dict[str, object]] = {}
     for key, path in files.items():
         stem, extension = posixpath.splitext(key)
         name = f"{stem}.{hashes[key]}{extension}" if key in hashes else key
@@ -52,10 +55,17 @@ def build(rule: Rule, table: Manifest) -> None:
         size = facts[key].size + sum(len(digest) + 1 for _, digest in changes)
         # "@" stays, since PixiJS reads a picture's scale from "@2x".
         entries[key] = {"alias": [key], "src": quote(name, safe="/@"), "progressSize": size}
+    for key in _later_pages(facts, links):
+        # The first page loads these. Two pages that each load the other would wait for ever, and PixiJS
+        # fails if one that has no list of pages is asked for by name.
+        if facts[key].multipack:
+            entries[key]["data"] = {"ignoreMultiPack": True}
+        else:
+            del entries[key]
 
     bundles = [
         {"name": name, "assets": [entries[key] for key in keys]}
-        for name, keys in _bundles(rule, table, files).items()
+        for name, keys in _bundles(rule, table, entries).items()
     ]
     rule.outputs[0].write_bytes(msgspec.json.encode({"bundles": bundles}) + b"\n")
 
@@ -74,7 +84,9 @@ def _examine(paths: list[Path]) -> list[Facts]:
     for path in paths:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
-            found.append(Facts(digest, file.tell(), find_links(path)))
+            size = file.tell()
+        data = path.read_bytes() if path.suffix.lower() in SUFFIXES else b""
+        found.append(Facts(digest, size, find_links(path, data), b'"related_multi_packs"' in data))
     return found
 
 
@@ -91,7 +103,7 @@ def _listed_links(rule: Rule, key: str, files: dict[str, Path], links: list[Link
     return listed
 
 
-def _hash(key: str, facts: dict[str, Facts], links: dict[str, list[tuple[Link, str]]]) -> str:
+def _hash(key: str, facts: dict[str, Facts], links: Links) -> str:
     """Of a file and all that it leads to, since their hashes become part of it. Links may form a cycle."""
     reached, waiting = {key}, [key]
     for each in waiting:
@@ -101,6 +113,15 @@ def _hash(key: str, facts: dict[str, Facts], links: dict[str, list[tuple[Link, s
     if not links[key]:
         return facts[key].digest
     return xxhash.xxh3_64_hexdigest(repr([(each, facts[each].digest) for each in sorted(reached)]).encode())
+
+
+def _later_pages(facts: dict[str, Facts], links: Links) -> set[str]:
+    """The descriptions of all but the first page of each atlas."""
+    later: set[str] = set()
+    for key in facts:
+        if facts[key].multipack and key not in later:
+            later |= {other for _, other in links[key] if other != key and other.lower().endswith(".json")}
+    return later
 
 
 def _bundles(rule: Rule, table: Manifest, keys: Iterable[str]) -> dict[str, list[str]]:

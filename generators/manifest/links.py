@@ -25,11 +25,8 @@ class Link(NamedTuple):
     stem_end: int  # where in the file's bytes a hash goes
 
 
-def find_links(path: Path) -> list[Link]:
+def find_links(path: Path, data: bytes) -> list[Link]:
     suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
-        return []
-    data = path.read_bytes()
     if suffix == ".fnt" and data.startswith(b"BMF"):
         remedy = "Export the font's description as text or XML."
         raise AssetError("a browser's engines cannot read a binary BMFont file", path, remedy=remedy)

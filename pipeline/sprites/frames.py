@@ -27,8 +27,12 @@ class Pixels(Struct, frozen=True, gc=False):
     def of(cls, image: Image.Image) -> "Pixels":
         return cls(image.size, lz4.block.compress(image.tobytes()))
 
+    def rgba(self) -> bytes:
+        data: bytes = lz4.block.decompress(self.lz4)
+        return data
+
     def image(self) -> Image.Image:
-        return Image.frombuffer("RGBA", self.size, lz4.block.decompress(self.lz4), "raw", "RGBA", 0, 1)
+        return Image.frombytes("RGBA", self.size, self.rgba())
 
 
 BLANK = Pixels.of(Image.new("RGBA", (1, 1)))

@@ -53,14 +53,21 @@ class Page:
 
     def compose(self) -> Image.Image:
         """Its RGBA pixels. Several threads may each compose one."""
-        layout = self.layout
-        page = Image.new("RGBA", self.size)
-        turn = Image.Transpose.ROTATE_270 if layout.clockwise else Image.Transpose.ROTATE_90
+        import numpy as np
+
+        layout, margin = self.layout, self.layout.extrude
+        texels = np.zeros(self.size[::-1], np.uint32)
         for pixels, x, y, rotated in self.contents:
-            image = pixels.image().transpose(turn) if rotated else pixels.image()
-            page.paste(image, (x, y))
-            if layout.extrude:
-                _extrude(page, x, y, x + image.width, y + image.height, layout.extrude)
+            rows = np.frombuffer(pixels.rgba(), np.uint32).reshape(pixels.size[::-1])
+            if rotated:
+                rows = np.rot90(rows, -1 if layout.clockwise else 1)
+            height, width = rows.shape
+            area = texels[y - margin : y + height + margin, x - margin : x + width + margin]
+            area[margin : margin + height, margin : margin + width] = rows
+            if margin:
+                area[:, :margin], area[:, -margin:] = area[:, margin, None], area[:, -margin - 1, None]
+                area[:margin], area[-margin:] = area[margin], area[-margin - 1]
+        page = Image.frombytes("RGBA", self.size, texels.data)
         if layout.premultiply:
             return premultiply(page)
         if layout.bleed:
@@ -68,14 +75,3 @@ class Page:
 
             bleed(page, layout.bleed)
         return page
-
-
-def _extrude(page: Image.Image, left: int, top: int, right: int, bottom: int, by: int) -> None:
-    def stretch(edge: tuple[int, int, int, int], size: tuple[int, int], to: tuple[int, int]) -> None:
-        page.paste(page.crop(edge).resize(size, Image.Resampling.NEAREST), to)
-
-    stretch((left, top, left + 1, bottom), (by, bottom - top), (left - by, top))
-    stretch((right - 1, top, right, bottom), (by, bottom - top), (right, top))
-    left, right = left - by, right + by
-    stretch((left, top, right, top + 1), (right - left, by), (left, top - by))
-    stretch((left, bottom - 1, right, bottom), (right - left, by), (left, bottom))

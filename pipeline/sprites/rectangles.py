@@ -72,8 +72,9 @@ def pack_rectangles(
     pages, turn = min(((packer.pack(singles, turn), turn) for turn in turns), key=lambda p: _area(p[0]))
     batches = _merged(len(sizes), groups)
     if _split(pages, batches):
-        together = packer.pack(batches, turn)
-        if whole_groups or (_area(together) <= _area(pages) and len(together) <= len(pages)):
+        rival = pages if len(sizes) > ORDER_BUDGET and not whole_groups else []
+        together = packer.pack(batches, turn, rival)
+        if together and (whole_groups or (_area(together) <= _area(pages) and len(together) <= len(pages))):
             pages = together
         packer.gather(pages, batches, turn)
     places = {
@@ -134,8 +135,9 @@ class _Packer:
     square: bool
     multiple: int
 
-    def pack(self, batches: Iterable[Batch], turn: bool) -> list[_Page]:
-        pages = []
+    def pack(self, batches: Iterable[Batch], turn: bool, rival: Sequence[_Page] = ()) -> list[_Page]:
+        """The pages; or none, as soon as they hold less than the `rival`'s, which they seldom make up for."""
+        pages: list[_Page] = []
         waiting = self.ordered(batches, 0, turn)
         while waiting:
             page, left = self.fill_page(waiting, 0, turn)
@@ -146,6 +148,8 @@ class _Packer:
                 queues = [self.ordered(_singles(waiting), order, turn) for order in (0, *others)]
                 best = self.tightest(best, queues, turn)
             pages.append(best)
+            if left and rival and sum(map(self.covered, pages)) < sum(map(self.covered, rival[: len(pages)])):
+                return []
             waiting = left if best is page else self.ordered(left, 0, turn)
         return pages
 

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
+from PIL import Image
 
 from pipeline.errors import AssetError, warn
 from pipeline.formats.images import is_animated, is_aseprite, is_vector, read_frames, read_image
+from pipeline.formats.images.simple_png import read_simple_png
 from pipeline.formats.sprite_sheets import read_sheet_pages
 
 from .animations import Animation
@@ -20,6 +22,7 @@ from .grids import add_grid, cell_of
 from .nine_patches import nine_patch
 from .settings import SpriteTable
 
+MAX_PLAYS = 100
 NOWHERE = Path()  # in a part's result, which must hold no path of this checkout
 
 
@@ -113,16 +116,29 @@ def _read(found: Found, source: Source, as_data: bool) -> None:
         page = read_sheet_pages(source.description)[source.page]
         return add_exported(found, name, source.description, page, read_image(path, as_data=as_data))
 
-    shown = [(read_image(path, as_data=True), 0)] if as_data and not is_animated(path) else read_frames(path)
-    image = shown[0][0]
-    if len(shown) > 1:
-        frames = [Frame(f"{name}/{n}", name, path, image.size) for n in range(len(shown))]
-        names = [found.add(frame, picture).name for frame, (picture, _) in zip(frames, shown, strict=True)]
-        found.animations.append(Animation.of_sprite(name, "", path, names, [time for _, time in shown]))
-    elif path.name.lower().endswith(".9.png"):
+    if image := read_simple_png(path):
+        return _add_still(found, name, path, image)
+    if not is_animated(path):
+        return _add_still(found, name, path, read_image(path, as_data=as_data))
+    return _add_animated(found, name, path)
+
+
+def _add_animated(found: Found, name: str, path: Path) -> None:
+    shown = read_frames(path)
+    frames = [Frame(f"{name}/{number}", name, path, each.image.size) for number, each in enumerate(shown)]
+    names = [found.add(frame, each.image).name for frame, each in zip(frames, shown, strict=True)]
+    durations, plays = [each.duration for each in shown], shown[0].plays
+    # A count beyond all use, such as a GIF's highest, is how some tools say "for ever".
+    if 0 < plays <= MAX_PLAYS:
+        found.animations.append(Animation.of_sprite(name, "", path, names * plays, durations * plays, "once"))
+    else:
+        found.animations.append(Animation.of_sprite(name, "", path, names, durations))
+
+
+def _add_still(found: Found, name: str, path: Path, image: Image.Image) -> None:
+    if path.name.lower().endswith(".9.png"):
         found.add(*nine_patch(name, path, image))
     elif cell := cell_of(found, name):
         add_grid(found, name, path, image, cell)
     else:
         found.add(Frame(name, name, path, image.size, vector=is_vector(path)), image)
-    return None

@@ -16,6 +16,10 @@ def noise(seed, width, height, margins=(0, 0, 0, 0)):
     return pixels.convert("RGBA").crop((-left, -top, width + right, height + bottom))
 
 
+def tables(**atlases):
+    return "".join(f'[[atlas]]\nname = "{name}"\n{keys}\n' for name, keys in atlases.items())
+
+
 def add(game, images):
     for name, image in images.items():
         game.asset(f"{name}.png", encoded(image))

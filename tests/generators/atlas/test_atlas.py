@@ -8,13 +8,9 @@ from PIL import Image
 from pipeline.pack import open_pack
 from tests import aseprite as ase
 from tests.game import Game
-from tests.generators.atlas.pictures import Loaded, add, assortment, noise, visible
+from tests.generators.atlas.pictures import Loaded, add, assortment, noise, tables, visible
 from tests.generators.fonts.specimens import pixel_font
 from tests.pictures import encoded
-
-
-def tables(**atlases):
-    return "".join(f'[[atlas]]\nname = "{name}"\n{keys}\n' for name, keys in atlases.items())
 
 
 def test_every_sprite_of_the_corpus_comes_back_from_pages_that_are_94_percent_full(game, corpus):
@@ -218,6 +214,24 @@ def test_numbered_frames_and_tags_become_animations(atlas):
     assert run.restored("hero/2") == noise(2, 2, 2, (2, 0, 4, 6))
 
 
+def test_pixel_art_gets_a_palette_where_that_loses_nothing_or_is_asked_for(game):
+    chance = np.random.default_rng(1)
+    colours = np.c_[chance.integers(256, size=(200, 3)), [0, *[255] * 199]].astype(np.uint8)
+    images = add(
+        game, {f"s/{name}": Image.fromarray(colours[chance.integers(200, size=(48, 48))]) for name in "abcd"}
+    )
+    art = 'files = ["s/*"]\n'
+    game.settings(tables(exact=art + "bleed = false", asked=art + "palette = 256", few=art + "palette = 16"))
+    game.doit()
+    for name in ("exact", "asked"):
+        Loaded(game.built, name).assert_holds(images)
+        assert Image.open(game.built / f"{name}.png").mode == "P"
+        assert len(game.shipped()[f"{name}.png"]) < sum(
+            path.stat().st_size for path in game.source.rglob("*.png")
+        )
+    assert len(Loaded(game.built, "few").page().getcolors()) <= 16
+
+
 def test_an_edit_rewrites_only_its_page_and_pages_that_are_no_longer_needed_go(game):
     add(game, {f"s/{name}": noise(name, 32, 32) for name in "abc"} | {"dot": noise(0, 1, 1)})
     game.settings(tables(**{"ui/s": 'files = ["s/*"]\nmax_size = 32', "ui/s-dot": 'files = ["dot.png"]'}))
@@ -306,6 +320,8 @@ def test_each_mistake_fails_its_own_atlas_and_names_the_file(game):
     [
         ("../up", "", "plain name"),
         ("a", "padding = -1", "padding"),
+        ("a", 'naming = ["{name}_{dir}"]', "must hold some of {name}"),
+        ("a", 'palette = 16\nformat = "webp"', "palette is for png"),
         ("a", "mipmaps = true", "png cannot hold mipmaps"),
     ],
 )

@@ -176,6 +176,7 @@ int main(void) {
     int i;
     for (i = 0; i < web_frame_count; i++) {
         const web_frame *f = &web_frames[i];
+        if (web_find(f->name) != f || web_find_0_5x(f->name) != &web_frames_0_5x[i]) return 1;
         printf("%s %s %d %d %d %d %d %d %d\n", f->name, web_pages[f->page].key,
                f->x, f->y, f->w, f->h, f->rotated, f->offset_x, f->offset_y);
     }
@@ -183,6 +184,8 @@ int main(void) {
         printf("%s ", web_frames[web_steps[tall->first_step + i].frame].name);
     printf("\n%g %d %d ", web_frames[WEB_S_WIDE1].pivot_x, web_frames_0_5x[WEB_S_WIDE2].bottom, tall->loop);
     printf("%s %d\n", ui_2d_frames[0].name, (int)ui_2d_animation_count);
+    if (web_find("s/tall") || web_find("") || ui_2d_find_animation("")) return 2;
+    if (web_find_animation("s/tall") != tall || ui_2d_find(ui_2d_frames[0].name) != ui_2d_frames) return 3;
     return 0;
 }
 """
