@@ -1,131 +1,126 @@
-"""From the files of one program to its outputs."""
+"""From the files of one program to its stages, compiled for Vulkan and linked."""
 
-import contextlib
 import os
-import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipeline import AssetError, Rule
 from pipeline.formats import glsl, glsl_file
 
-from . import bindings, glslang, locations, targets
-from .glslang import Stage
-from .settings import Shaders
-from .spirv import Storage
-from .stages import ALL_STAGES, PIPELINE, name_and_stage
-from .targets import Program
+from . import bindings, glslang, languages, locations, slang
+from .programs import COMPILED, Source
+from .stage import Stage
+from .stages import ALL_STAGES, name_and_stage
+from .tools import Options
 
 
-class Compiler:
-    def __init__(self, rule: Rule) -> None:
-        self.rule = rule
-        self.settings = rule.settings(Shaders)
-        self.macros = self.settings.macros(rule.params["variant"])
-        self.source = Path(os.path.abspath(rule.params["source"]))
-        self.folders = glsl.search_folders(self.source, self.settings.include_dirs)
+@dataclass
+class Entry:
+    """One stage, not compiled yet."""
 
-    def read(self, paths: list[Path]) -> dict[str, glsl.Shader]:
-        """The stages in some files, in the order in which they run."""
-        sources: dict[str, glsl.Shader] = {}
-        for path in paths:
-            home = self.source / self.rule.key(path)
-            for name, source in glsl.preprocess(path, self.folders, self.rule.depends_on, home).items():
-                stage = glsl_file.STAGES.get(name) or name_and_stage(path)[1]
-                if not any(line.text for line in source.lines):
-                    raise AssetError(
-                        f"the {name or 'shader'} is empty", path, remedy="Write it, or remove it."
-                    )
-                if not stage:
-                    remedy = (
-                        "Name it .vert, .frag or .comp, or add `#shader vertex` and `#shader fragment` lines."
-                    )
-                    raise AssetError("cannot tell which stage this shader is", path, remedy=remedy)
-                if stage in sources:
-                    message = f"{sources[stage].files[0].name} and {path.name} both give the .{stage} stage"
-                    raise AssetError(message, path, remedy="Rename one of them.")
-                sources[stage] = source
-        return {stage: sources[stage] for stage in ALL_STAGES if stage in sources}
+    source: Source
+    shader: glsl.Shader  # of HLSL and Slang, only the main file
 
-    def translate(self, sources: dict[str, glsl.Shader]) -> dict[tuple[str, str], bytes]:
-        """The contents of each output, by its stage and its extension."""
-        rule, settings = self.rule, self.settings
-        wanted = settings.suffixes()
-        for_opengl = [suffix for suffix in wanted if suffix in ("glsl", "essl")]
-        opengl = None
-        warnings: list[AssetError] = []
-        if for_opengl:
-            # What is not OpenGL's GLSL may be Vulkan's. If it is neither, that attempt reports it.
-            with contextlib.suppress(AssetError):
-                opengl, warnings = glslang.compile_for_opengl(rule, sources, self.macros)
-        if not opengl or wanted != for_opengl:
-            others = [[Path(os.path.abspath(path)) for path in paths] for paths in rule.params["others"]]
-            program = self.link(sources, others if wanted != for_opengl else [])
-            warnings = program.warnings
-        for warning in warnings:
-            rule.warn(warning.message, warning.path, warning.line)
 
-        def contents(suffix: str) -> list[bytes]:
-            if suffix == "spv":
-                bindings.refuse_shared_bindings(program.stages)
-                return [stage.module.binary() for stage in program.stages]
-            if suffix == "json":
-                texts = targets.reflect(rule, program)
-            elif suffix == "hlsl":
-                texts = targets.to_hlsl(rule, program, settings.hlsl_version)
-            elif suffix == "msl":
-                texts = targets.to_msl(rule, program, settings.msl_version, rule.params["ios"])
-            else:
-                stages, resources = (opengl, None) if opengl else (program.stages, program.resources)
-                version = settings.essl_version if suffix == "essl" else settings.glsl_version
-                texts = targets.to_opengl(rule, stages, resources, suffix, version)
-            return [text.encode() for text in texts]
+@dataclass
+class Feeder:
+    """What a fragment shader on its own must agree with, of a vertex shader that may be used with it."""
 
-        return {
-            (stage, suffix): data
-            for suffix in wanted
-            for stage, data in zip(sources, contents(suffix), strict=True)
-        }
+    path: str
+    is_lone: bool
+    outputs: locations.Outputs
+    resources: list[bindings.Resource]
+    uniforms: dict[str, str]  # the type of each that the user bound, by its name
+    versions: dict[str, int]  # for glsl and essl
+    binary: bytes
 
-    def link(self, sources: dict[str, glsl.Shader], others: list[list[Path]]) -> Program:
-        """Compile for Vulkan. `others` are the programs from which a lone fragment shader may be fed."""
-        stages, warnings = glslang.compile_for_vulkan(
-            self.rule, sources, self.macros, self.settings.vulkan_version
-        )
-        feeder = self._feeder(stages[0], others)
-        previous = feeder.stages[0] if feeder else None
-        earlier = [each for (name, _), each in feeder.resources.items() if name == "vert"] if feeder else []
-        locations.assign(stages, previous)
-        return Program(stages, bindings.assign(stages, earlier), previous, warnings)
 
-    def _feeder(self, stage: Stage, others: list[list[Path]]) -> Program | None:
-        """The program whose vertex stage writes all that `stage` reads by name, if possible a lone one."""
-        inputs = [
-            each for each in locations.matched_by_name(stage, Storage.INPUT) if stage.module.is_read(each)
-        ]
-        if stage.name != "frag" or not inputs:
-            return None
-        found = [
-            program for paths in others if (program := self._writing([each.name for each in inputs], paths))
-        ]
-        found = [program for program in found if len(program.stages) == 1] or found
-        for variable in inputs:
-            writers = {locations.outputs_of(each.stages[0])[variable.name]: each.stages[0] for each in found}
-            if len(writers) > 1:
-                names = " and ".join(writer.source.files[0].name for writer in writers.values())
-                remedy = "Give it a `layout(location = N)`, or put the two stages in a table of their own."
-                raise stage.error(
-                    f"'{variable.name}' could come from {names}, at different locations",
-                    variable.name,
-                    remedy,
+@dataclass
+class Program:
+    stages: list[Stage]
+    resources: bindings.Resources
+    feeders: list[Feeder] = field(default_factory=list)  # the likeliest first
+
+
+def read(rule: Rule, sources: list[Source], options: Options) -> dict[str, Entry]:
+    """The stages in some files, in the order in which they run."""
+    entries: dict[str, Entry] = {}
+    for source in sources:
+        path = Path(os.path.abspath(source.path))
+        for stage, shader in _shaders(rule, source, path, options).items():
+            if stage in entries:
+                message = (
+                    f"{entries[stage].shader.files[0].name} and {path.name} both give the .{stage} stage"
                 )
-        return found[0] if found else None
+                raise AssetError(message, path, remedy="Rename one of them.")
+            entries[stage] = Entry(source, shader)
+        if (source.language == "glsl") != (sources[0].language == "glsl"):
+            message = f"{Path(sources[0].path).name} and {path.name} are one program, but only one is GLSL"
+            raise AssetError(message, path, remedy="Rename one of them, or write both in one language.")
+    return {stage: entries[stage] for stage in ALL_STAGES if stage in entries}
 
-    def _writing(self, names: list[str], paths: list[Path]) -> Program | None:
-        try:
-            sources = {stage: source for stage, source in self.read(paths).items() if stage in PIPELINE}
-            if "vert" not in sources or not set(re.findall(r"\w+", sources["vert"].text())).issuperset(names):
-                return None
-            program = self.link(sources, [])
-        except AssetError:
-            return None  # its own rule reports that
-        return program if set(locations.outputs_of(program.stages[0])).issuperset(names) else None
+
+def wrong_language(language: str, path: Path | str) -> AssetError:
+    return AssetError(f"this is {language}, not GLSL", path, remedy=languages.remedy_for(language))
+
+
+def _shaders(rule: Rule, source: Source, path: Path, options: Options) -> dict[str, glsl.Shader]:
+    if source.language not in COMPILED:
+        raise wrong_language(source.language, path)
+    if source.language != "glsl":
+        if not all(source.functions.values()):
+            if not glsl_file.read_source(path).strip():
+                raise AssetError("the shader is empty", path, remedy="Write it, or remove it.")
+            remedy = (
+                'Put `[shader("vertex")]` before it, name it in `entry_points = { vert = "VSMain" }`,\n'
+                "or call it `main` in a file that is named for its stage, like lit.vert.hlsl."
+            )
+            raise AssetError(
+                f"cannot tell the entry points of this {languages.TITLES[source.language]} file",
+                path,
+                remedy=remedy,
+            )
+        return {stage: glsl.Shader([path]) for stage in source.functions}
+    root = Path(os.path.abspath(options.source))
+    home = path if path.is_relative_to(root) else root / rule.key(path)
+    folders = glsl.search_folders(root, options.include_dirs)
+    shaders = {}
+    for name, shader in glsl.preprocess(path, folders, rule.depends_on, home).items():
+        if not any(line.text for line in shader.lines):
+            raise AssetError(f"the {name or 'shader'} is empty", path, remedy="Write it, or remove it.")
+        if not (stage := glsl_file.STAGES.get(name) or name_and_stage(path)[1]):
+            remedy = "Name it .vert, .frag or .comp, or add `#shader vertex` and `#shader fragment` lines."
+            raise AssetError("cannot tell which stage this shader is", path, remedy=remedy)
+        shaders[stage] = shader
+    if shaders.keys() != source.functions.keys():
+        remedy = "Generate a file for each stage, or one with a vertex and a fragment stage."
+        raise AssetError("these stages could not be known before the build", path, remedy=remedy)
+    return shaders
+
+
+def is_glsl(entries: dict[str, Entry]) -> bool:
+    return all(entry.source.language == "glsl" for entry in entries.values())
+
+
+def shaders_of(entries: dict[str, Entry]) -> dict[str, glsl.Shader]:
+    return {stage: entry.shader for stage, entry in entries.items()}
+
+
+def compile_stages(
+    rule: Rule, entries: dict[str, Entry], options: Options
+) -> tuple[list[Stage], list[AssetError]]:
+    """The stages and their warnings."""
+    if is_glsl(entries):
+        return glslang.compile_for_vulkan(rule, shaders_of(entries), options)
+    compiled = [
+        slang.compile_for_vulkan(
+            rule, entry.shader.files[0], entry.source.language, name, entry.source.functions[name], options
+        )
+        for name, entry in entries.items()
+    ]
+    return [stage for stage, _ in compiled], [each for _, warnings in compiled for each in warnings]
+
+
+def link(stages: list[Stage], feeders: list[Feeder]) -> Program:
+    locations.assign(stages, feeders[0].outputs if feeders else None)
+    return Program(stages, bindings.assign(stages, [each.resources for each in feeders]), feeders)

@@ -1,62 +1,25 @@
 """Compiling the stages of one program with glslang, and turning its messages into the user's lines."""
 
+import os
 import re
 import subprocess
-from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline import AssetError, Rule
 from pipeline.formats.glsl import Shader
+from pipeline.formats.text import read_code
 
-from .spirv import Decoration, Module, Variable
-
-INSTALL = (
-    "Install glslang and spirv-cross: `apt install glslang-tools spirv-cross`, "
-    "`brew install glslang spirv-cross`, or the Vulkan SDK."
-)
-# The block that holds loose uniforms on every API but OpenGL.
-LOOSE_UNIFORMS = "LooseUniforms"
-MAX_ELEMENTS = 1 << 20  # each takes a slot or a location; bindless tables stay within this
+from . import macros, names, tools
+from .spirv import Decoration, Module, Op, decode, encode
+from .stage import LOOSE_UNIFORMS, Stage, first_of
+from .tools import Options
 
 _MESSAGE = re.compile(r"(ERROR|WARNING): (?:(?:(\d+)|shader\.\w+):(\d+): )?(?:'' : +)?(.*?)\s*")
 _SUMMARY = re.compile(r"compilation terminated|\d+ compilation errors")
 _HEADING = re.compile(r"shader\.(\w+)|Linked (\w+).* stage:")
 _GLOBAL = re.compile(r"0:\? +'([^']+)' \((.*)\)\s*")
 _SAMPLER_IN_STRUCT = re.compile(r"sampler(?:\dD|Cube|Buffer)\w* (\w+)[,}]")
-
-
-@dataclass
-class Stage:
-    name: str  # "vert"
-    source: Shader
-    module: Module
-    declarations: dict[str, str]  # each global's qualifiers and type, in the order of the source
-
-    def is_explicit(self, variable: Variable, qualifier: str) -> bool:
-        """Whether the user wrote this `location` or `binding`; glslang made up the others."""
-        return variable.name != LOOSE_UNIFORMS and f" {qualifier}=" in self.declarations.get(
-            variable.symbol, ""
-        )
-
-    def needs_linking(self) -> bool:
-        """Whether it leaves any location or binding to be matched by name."""
-        return any(
-            self.module.has(variable.id, decoration)
-            and not self.is_explicit(variable, decoration.name.lower())
-            for variable in self.module.variables
-            for decoration in (Decoration.LOCATION, Decoration.BINDING)
-        )
-
-    def variables(self, *storage: int) -> list[Variable]:
-        order = {symbol: index for index, symbol in enumerate(self.declarations)}
-        found = (variable for variable in self.module.variables if variable.storage in storage)
-        return sorted(found, key=lambda variable: order.get(variable.symbol, len(order)))
-
-    def error(self, message: str, name: str, remedy: str) -> AssetError:
-        """An error at the line that first mentions `name`."""
-        word = re.compile(rf"\b{re.escape(name)}\b")
-        line = next((line for line in self.source.lines if word.search(line.text)), None)
-        return AssetError(message, line.path if line else self.source.files[0], line and line.number, remedy)
+_PIECE = 60_000  # characters of source in one instruction, which holds 256 KB at most
 
 
 def version_number(source: Shader) -> int:
@@ -69,73 +32,126 @@ def is_es(source: Shader) -> bool:
 
 
 def compile_for_vulkan(
-    rule: Rule, sources: dict[str, Shader], macros: dict[str, str], vulkan_version: str
+    rule: Rule, sources: dict[str, Shader], options: Options
 ) -> tuple[list[Stage], list[AssetError]]:
     """The stages and their warnings. -R is what admits loose uniforms and gl_VertexID."""
-    flags = ["-V", "-R", "--target-env", f"vulkan{vulkan_version}", "--sdub", LOOSE_UNIFORMS, "0", "0"]
+    flags = [
+        "-V",
+        "-R",
+        "--target-env",
+        f"vulkan{options.vulkan_version}",
+        "--sdub",
+        LOOSE_UNIFORMS,
+        "0",
+        "0",
+    ]
+    flags += ["-g"] * options.debug
     try:
-        stages, warnings = _compile(rule, sources, macros, flags, "310 es")
+        return _compile(rule, sources, options, flags)
     except AssetError as error:
         if not error.message.startswith("Linking") or len(sources) == 1:
             raise
         # glslang links by OpenGL's rules. To Vulkan, blocks of one name in two stages need not be alike.
-        apart = [_compile(rule, {name: source}, macros, flags, "310 es") for name, source in sources.items()]
-        stages, warnings = [stage for (stage,), _ in apart], [each for _, found in apart for each in found]
+        apart = [_compile(rule, {name: source}, options, flags) for name, source in sources.items()]
+        stages = [stage for (stage,), _ in apart]
         if any(stage.needs_linking() for stage in stages):
             raise
-    for stage in stages:
-        # Newer versions of glslang take these out; older ones write a module that no API accepts.
-        if found := _SAMPLER_IN_STRUCT.search("\n".join(stage.declarations.values())):
-            message = "a sampler inside a struct needs a newer glslang, except for the targets glsl and essl"
-            raise stage.error(message, found[1], "Update glslang, or make the sampler a uniform of its own.")
-    return stages, warnings
+        return stages, [each for _, warnings in apart for each in warnings]
 
 
 def compile_for_opengl(
-    rule: Rule, sources: dict[str, Shader], macros: dict[str, str]
+    rule: Rule, sources: dict[str, Shader], options: Options
 ) -> tuple[list[Stage], list[AssetError]]:
     """Loose uniforms stay loose. OpenGL's SPIR-V has no ES profile, so ES is read as desktop GLSL."""
-    return _compile(rule, sources, macros, ["-G"], "450")
+    return _compile(rule, sources, options, ["-G"])
 
 
-def _version(source: Shader, lowest_es: str) -> str:
-    """The source's version, raised to the lowest that SPIR-V can be made from."""
+def _text(source: Shader, flags: list[str]) -> str:
+    """The source, with its version raised to the lowest that SPIR-V can be made from."""
+    macros.refuse_runaway(source.lines)
+    version, number = source.version, version_number(source)
     if is_es(source):
-        return source.version if lowest_es.endswith("es") and version_number(source) > 310 else lowest_es
-    return "330" if not source.version or version_number(source) < 330 else source.version
+        version = "450" if "-G" in flags else f"{max(number, 310)} es"
+    elif number <= 330 and not version.startswith("330"):
+        version = "330"
+    text = source.text(version)
+    if "-g" in flags:  # only a file's name in quotes reaches the debug information
+        first, _, rest = re.sub(r"(?m)^(#line \d+) (\d+)$", r'\1 "\2"', text).partition("\n")
+        text = f'{first}\n#extension GL_GOOGLE_cpp_style_line_directive : require\n#line 2 "0"\n{rest}'
+    return names.disguised_for_glslang(text, is_es(source) and number == 300)
 
 
 def _compile(
-    rule: Rule, sources: dict[str, Shader], macros: dict[str, str], flags: list[str], lowest_es: str
+    rule: Rule, sources: dict[str, Shader], options: Options, flags: list[str]
 ) -> tuple[list[Stage], list[AssetError]]:
-    texts = {stage: source.text(_version(source, lowest_es)) for stage, source in sources.items()}
-    defines = [f"-D{name}={value}" for name, value in macros.items()]
+    texts = {stage: _text(source, flags) for stage, source in sources.items()}
+    defines = [f"-D{name}={value}" for name, value in options.macros.items()]
     # -i prints the declarations, which tell the user's locations and bindings from made-up ones.
-    done = run(rule, texts, [*flags, "--auto-map-locations", "--auto-map-bindings", "-i", *defines])
-    output = (done.stdout + done.stderr).decode(errors="replace")
+    done = run(rule, texts, [*flags, "--auto-map-locations", "--auto-map-bindings", "-i", *defines], options)
+    output = (done.stdout + done.stderr).decode(errors="replace").replace(names.DISGUISE, "")
     errors, warnings, declarations = _read_output(output, sources)
-    if done.returncode or errors:
-        raise _joined(errors, output, next(iter(sources.values())).files[0])
-    modules = {stage: Module((rule.scratch() / f"{stage}.spv").read_bytes()) for stage in sources}
-    stages = [Stage(stage, sources[stage], modules[stage], declarations[stage]) for stage in sources]
-    for stage in stages:
-        for variable in stage.module.variables:
-            if variable.count > MAX_ELEMENTS:
-                message = f"the array '{variable.name}' has more than {MAX_ELEMENTS:,} elements"
-                raise stage.error(message, variable.name, "Make it smaller.")
+    if errors:
+        raise first_of(errors)
+    if done.returncode:
+        raise AssetError("glslang failed", next(iter(sources.values())).files[0], remedy=output[-2000:])
+    stages = []
+    for name, source in sources.items():
+        module = Module((rule.scratch() / f"{name}.spv").read_bytes())
+        if names.DISGUISE in texts[name]:
+            module = _undisguised(module)
+        if "-g" in flags:
+            _embed_files(module, source.files)
+        stages.append(_stage(name, source, module, declarations[name]))
+        # Newer versions of glslang take these out; older ones write a module that no API accepts.
+        if "-V" in flags and (found := _SAMPLER_IN_STRUCT.search("\n".join(declarations[name].values()))):
+            message = "a sampler inside a struct needs a newer glslang, except for the targets glsl and essl"
+            raise stages[-1].error(message, found[1], "Update glslang, or make it a uniform of its own.")
     return stages, warnings
 
 
-def run(rule: Rule, texts: dict[str, str], flags: list[str]) -> subprocess.CompletedProcess[bytes]:
+def _undisguised(module: Module) -> Module:
+    for variable in module.variables:
+        if variable.is_block and variable.symbol != module.names.get(variable.id):
+            module.names[variable.id] = ""  # as it came, so that it is again seen to have no name
+    module.rename(lambda name: name.replace(names.DISGUISE, ""))
+    return Module(module.binary())
+
+
+def _stage(name: str, source: Shader, module: Module, declarations: dict[str, str]) -> Stage:
+    given = {
+        (variable.id, decoration)
+        for variable in module.variables
+        for decoration, qualifier in ((Decoration.LOCATION, " location="), (Decoration.BINDING, " binding="))
+        if variable.name != LOOSE_UNIFORMS and qualifier in declarations.get(variable.symbol, "")
+    }
+    return Stage(name, "glsl", source, module, given, list(declarations))
+
+
+def _embed_files(module: Module, files: list[Path]) -> None:
+    """Give a debugger the user's own files, in place of the text that glslang saw and their numbers."""
+    language = next(operands[:2] for op, operands in module.instructions if op == Op.SOURCE)
+    instructions: list[tuple[int, tuple[int, ...]]] = []
+    for op, operands in module.instructions:
+        if op == Op.STRING and (name := decode(operands[1:])).isdigit() and int(name) < len(files):
+            path = files[int(name)]
+            instructions.append((op, (operands[0], *encode(Path(os.path.relpath(path)).as_posix()))))
+            text = read_code(path)
+            instructions.append((Op.SOURCE, (*language, operands[0], *encode(text[:_PIECE]))))
+            for start in range(_PIECE, len(text), _PIECE):
+                instructions.append((Op.SOURCE_CONTINUED, encode(text[start : start + _PIECE])))
+        elif op not in (Op.SOURCE, Op.SOURCE_CONTINUED):
+            instructions.append((op, operands))
+    module.instructions = instructions
+
+
+def run(
+    rule: Rule, texts: dict[str, str], flags: list[str], options: Options
+) -> subprocess.CompletedProcess[bytes]:
     """Run glslang once on all the stages, which links them and writes STAGE.spv."""
-    folder = rule.scratch()
     for stage, text in texts.items():
-        (folder / f"shader.{stage}").write_bytes(text.encode())
-    arguments = [*flags, *(f"shader.{stage}" for stage in texts)]
-    try:
-        return rule.run(["glslang", *arguments], cwd=folder, check=False, install=INSTALL)
-    except AssetError:  # its older name
-        return rule.run(["glslangValidator", *arguments], cwd=folder, check=False, install=INSTALL)
+        (rule.scratch() / f"shader.{stage}").write_bytes(text.encode())
+    name = "glslang" if tools.find(rule, "glslang") else "glslangValidator"  # its older name
+    return tools.run(rule, [name, *flags, *(f"shader.{stage}" for stage in texts)], options)
 
 
 def _read_output(
@@ -162,13 +178,3 @@ def _read_output(
             problem = AssetError(" ".join(text.split()), path, int(number) if number else None)
             messages[severity][str(problem)] = last = problem  # shared lines are reported by every stage
     return list(messages["ERROR"].values()), list(messages["WARNING"].values()), declarations
-
-
-def _joined(errors: list[AssetError], output: str, path: Path) -> AssetError:
-    if not errors:
-        return AssetError("glslang failed", path, remedy=output[-2000:])
-    first, *others = errors
-    also = [
-        f"Also {Path(str(other.path)).name}:{other.line}: {other.message}" for other in others if other.line
-    ]
-    return AssetError(first.message, first.path, first.line, first.remedy + "\n".join(also[:10]))

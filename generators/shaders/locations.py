@@ -1,15 +1,26 @@
 """Locations for inputs and outputs that have none.
 
-OpenGL matches stages by name and every other API by location. glslang numbers each stage by itself, in the
-order of use, and over the locations that the user gave; so they are all numbered again here.
+OpenGL matches stages by name, Direct3D by semantic, and every other API by location. The compilers number
+each stage by itself, and glslang even over the locations that the user gave; so they are numbered again here.
 """
 
 import itertools
+from typing import NamedTuple
 
-from .glslang import Stage
 from .spirv import Decoration, Storage, Variable
+from .stage import Stage
 
 _PER_VERTEX = {Storage.INPUT: ("tesc", "tese", "geom"), Storage.OUTPUT: ("tesc", "mesh")}
+
+
+class Varying(NamedTuple):
+    location: int
+    size: int  # in locations
+    type: str
+    flat: bool
+
+
+Outputs = dict[str, Varying]  # by name or semantic
 
 
 def interface(stage: Stage, storage: Storage) -> list[Variable]:
@@ -18,12 +29,38 @@ def interface(stage: Stage, storage: Storage) -> list[Variable]:
 
 
 def matched_by_name(stage: Stage, storage: Storage) -> list[Variable]:
-    return [each for each in interface(stage, storage) if not stage.is_explicit(each, "location")]
+    return [each for each in interface(stage, storage) if not stage.is_explicit(each, Decoration.LOCATION)]
 
 
-def outputs_of(stage: Stage) -> dict[str, int]:
+def key_of(stage: Stage, variable: Variable) -> str:
+    return stage.semantics.get(variable.id, variable.name)
+
+
+def varying(stage: Stage, variable: Variable) -> Varying:
+    module = stage.module
+    per_vertex = stage.name in _PER_VERTEX[Storage(variable.storage)]
+    return Varying(
+        module.get(variable.id, Decoration.LOCATION),
+        module.locations_in(variable.type, per_vertex and not module.has(variable.id, Decoration.PATCH)),
+        module.describe(variable.type),
+        module.has(variable.id, Decoration.FLAT) or module.is_integer(variable.element),
+    )
+
+
+def outputs_of(stage: Stage) -> Outputs:
+    return {key_of(stage, each): varying(stage, each) for each in interface(stage, Storage.OUTPUT)}
+
+
+def writers(stage: Stage, given: Outputs) -> dict[Variable, Varying | None]:
+    """For each input, the output that feeds it."""
+    named = matched_by_name(stage, Storage.INPUT)
+    # HLSL and Slang go by their order unless every input has an output with its semantic or name.
+    if stage.language != "glsl" and not all(key_of(stage, each) in given for each in named):
+        named = []
+    at = {output.location + index: output for output in given.values() for index in range(output.size)}
     return {
-        each.name: stage.module.get(each.id, Decoration.LOCATION) for each in interface(stage, Storage.OUTPUT)
+        each: given.get(key_of(stage, each)) if each in named else at.get(varying(stage, each).location)
+        for each in interface(stage, Storage.INPUT)
     }
 
 
@@ -31,36 +68,53 @@ def first_free(taken: set[int], count: int) -> int:
     return next(start for start in itertools.count() if taken.isdisjoint(range(start, start + count)))
 
 
-def assign(stages: list[Stage], previous: Stage | None) -> None:
-    """`previous` is the stage of another program that feeds the first of these."""
-    for stage in stages:
-        given = outputs_of(previous) if previous else {}
-        for variable in matched_by_name(stage, Storage.INPUT):
-            if previous and variable.name not in given:
-                if stage.module.is_read(variable):
-                    message = f"the input '{variable.name}' is not an output of the .{previous.name} stage"
-                    raise stage.error(message, variable.name, "Give it the same name in both stages.")
-                stage.module.drop(variable)  # OpenGL lets it pass, but Direct3D and Metal do not
-        _number(stage, Storage.INPUT, given, by_name=stage.name != "vert")
-        _number(stage, Storage.OUTPUT, {}, by_name=stage.name != "frag")
-        previous = stage
+def assign(stages: list[Stage], given: Outputs | None) -> None:
+    """`given` has the outputs of another program's stage that feeds the first of these."""
+    for index, stage in enumerate(stages):
+        if given is not None:
+            _follow(stage, given, stages[index - 1].name if index else "vert")
+        if stage.language == "glsl":
+            if given is None:
+                _number(stage, Storage.INPUT, by_name=stage.name != "vert")
+            _number(stage, Storage.OUTPUT, by_name=stage.name != "frag")
+        given = outputs_of(stage)
 
 
-def _number(stage: Stage, storage: Storage, given: dict[str, int], by_name: bool) -> None:
+def _follow(stage: Stage, given: Outputs, previous: str) -> None:
+    for variable, output in writers(stage, given).items():
+        if stage.is_explicit(variable, Decoration.LOCATION):
+            continue
+        if output:
+            if stage.language == "glsl" or given.get(key_of(stage, variable)) is output:
+                stage.module.put(variable.id, Decoration.LOCATION, output.location)
+        elif stage.module.is_read(variable):
+            message = f"the input '{variable.name}' is not an output of the .{previous} stage"
+            what = "name" if stage.language == "glsl" else "semantic"
+            raise stage.error(message, variable.name, f"Give it the same {what} in both stages.")
+        elif stage.language == "glsl":
+            stage.module.drop(variable)  # OpenGL lets it pass, but Direct3D and Metal do not
+
+
+def _number(stage: Stage, storage: Storage, by_name: bool) -> None:
     """Between stages the order is by name, so that stages compiled apart agree if they declare the same."""
-    module = stage.module
-
-    def size(variable: Variable) -> int:
-        per_vertex = stage.name in _PER_VERTEX[storage] and not module.has(variable.id, Decoration.PATCH)
-        return module.locations_in(variable.type, per_vertex)
-
     taken: set[int] = set()
     implicit = matched_by_name(stage, storage)
     variables = interface(stage, storage)
     variables.sort(key=lambda each: (each in implicit, each.name if by_name else ""))
     for variable in variables:
+        start, size, *_ = varying(stage, variable)
         if variable in implicit:
-            location = given[variable.name] if variable.name in given else first_free(taken, size(variable))
-            module.put(variable.id, Decoration.LOCATION, location)
-        start = module.get(variable.id, Decoration.LOCATION)
-        taken.update(range(start, start + size(variable)))
+            start = first_free(taken, size)
+            stage.module.put(variable.id, Decoration.LOCATION, start)
+        taken.update(range(start, start + size))
+
+
+def flat_outputs(stages: list[Stage], index: int) -> list[Variable]:
+    """The outputs of a stage that ESSL and WGSL want marked `flat`, though Vulkan asks it only of inputs."""
+    stage, reader = stages[index], stages[-1]
+    outputs = interface(stage, Storage.OUTPUT) if stage.name != "frag" else []
+    flat = set()
+    if reader.name == "frag" and index == len(stages) - 2:
+        fed = writers(reader, outputs_of(stage))
+        flat = {output.location for each, output in fed.items() if output and varying(reader, each).flat}
+    return [each for each in outputs if varying(stage, each).flat or varying(stage, each).location in flat]

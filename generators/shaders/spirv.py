@@ -1,16 +1,26 @@
-"""As much of a SPIR-V module as it takes to read and change the names and numbers of its variables."""
+"""As much of a SPIR-V module as it takes to read its types, and to change its names and numbers."""
 
+import copy
 import struct
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
 
 class Op(IntEnum):
+    SOURCE_CONTINUED = 2
+    SOURCE = 3
     NAME = 5
     MEMBER_NAME = 6
+    STRING = 7
+    EXTENSION = 10
     EXT_INST = 12
     ENTRY_POINT = 15
+    CAPABILITY = 17
     TYPE_VOID = 19
+    TYPE_INT = 21
+    TYPE_FLOAT = 22
     TYPE_VECTOR = 23
     TYPE_MATRIX = 24
     TYPE_IMAGE = 25
@@ -26,15 +36,26 @@ class Op(IntEnum):
     LOAD = 61
     ACCESS_CHAIN = 65
     DECORATE = 71
+    MEMBER_DECORATE = 72
+    COPY_OBJECT = 83
+    I_SUB = 130
 
 
 class Decoration(IntEnum):
     BLOCK = 2
     BUFFER_BLOCK = 3
+    ROW_MAJOR = 4
+    ARRAY_STRIDE = 6
+    MATRIX_STRIDE = 7
+    BUILT_IN = 11
+    NO_PERSPECTIVE = 13
+    FLAT = 14
     PATCH = 15
+    NON_WRITABLE = 24
     LOCATION = 30
     BINDING = 33
     SET = 34
+    OFFSET = 35
 
 
 class Storage(IntEnum):
@@ -46,6 +67,7 @@ class Storage(IntEnum):
     STORAGE_BUFFER = 12
 
 
+Words = tuple[int, ...]
 _HEADER_WORDS = 5
 
 
@@ -61,63 +83,126 @@ class Variable:
     symbol: str  # in the source: its own name or, for a block without one, its last member's
 
 
+@dataclass(frozen=True)
+class Member:
+    name: str
+    type: int
+    offset: int
+    matrix_stride: int
+    row_major: bool
+
+
 class Module:
     def __init__(self, binary: bytes) -> None:
         words = struct.unpack(f"={len(binary) // 4}I", binary)
         self._header = words[:_HEADER_WORDS]
-        self._instructions: list[tuple[int, tuple[int, ...]]] = []
+        self.version = words[1] >> 16, words[1] >> 8 & 0xFF
+        self.instructions: list[tuple[int, Words]] = []
+        of: dict[int, list[Words]] = defaultdict(list)
         position = _HEADER_WORDS
         while position < len(words):
             length, op = divmod(words[position], 1 << 16)
-            self._instructions.append((op, words[position + 1 : position + length]))
+            operands = words[position + 1 : position + length]
+            self.instructions.append((op, operands))
+            of[op].append(operands)
             position += max(length, 1)
 
-        self.names = {operands[0]: _decode(operands[1:]) for operands in self._all(Op.NAME)}
-        self._types = {
-            o[0]: (op, o[1:]) for op, o in self._instructions if Op.TYPE_VOID <= op <= Op.TYPE_POINTER
-        }
-        self._constants = {operands[1]: operands[2] for operands in self._all(Op.CONSTANT, Op.SPEC_CONSTANT)}
-        self._decorations = {(operands[0], operands[1]): operands[2:] for operands in self._all(Op.DECORATE)}
-        self._last_members = {operands[0]: _decode(operands[2:]) for operands in self._all(Op.MEMBER_NAME)}
-        self._read = {operands[2] for operands in self._all(Op.LOAD, Op.ACCESS_CHAIN)}
-        self._read |= {operands[4] for operands in self._all(Op.EXT_INST) if operands[4:]}  # interpolateAt...
-        self.variables = [self._variable(*operands[:3]) for operands in self._all(Op.VARIABLE)]
-
-    def _all(self, *ops: Op) -> list[tuple[int, ...]]:
-        return [operands for op, operands in self._instructions if op in ops]
+        self.names = {each[0]: decode(each[1:]) for each in of[Op.NAME]}
+        self.member_names = {(each[0], each[1]): decode(each[2:]) for each in of[Op.MEMBER_NAME]}
+        types = range(Op.TYPE_VOID, Op.TYPE_POINTER + 1)
+        self.types = {each[0]: (op, each[1:]) for op in types for each in of[op]}
+        self._constants = {each[1]: each[2] for each in of[Op.CONSTANT] + of[Op.SPEC_CONSTANT]}
+        self._decorations = {(each[0], each[1]): each[2:] for each in of[Op.DECORATE]}
+        self._member_decorations = {each[:3]: each[3:] for each in of[Op.MEMBER_DECORATE]}
+        self._read = {each[2] for each in of[Op.LOAD] + of[Op.ACCESS_CHAIN]}
+        self._read |= {each[4] for each in of[Op.EXT_INST] if each[4:]}  # interpolateAt...
+        self.variables = [self._variable(*each[:3]) for each in of[Op.VARIABLE]]
 
     def _variable(self, pointer: int, id: int, storage: int) -> Variable:
-        type = element = self._types[pointer][1][1]
+        type = element = self.types[pointer][1][1] if pointer in self.types else 0
         count = 1
         while self.op_of(element) in (Op.TYPE_ARRAY, Op.TYPE_RUNTIME_ARRAY):
-            element, *length = self._types[element][1]
-            count *= self._constants.get(length[0], 1) if length else 1
+            count *= self.length(element) or 1
+            element = self.types[element][1][0]
         is_block = self.has(element, Decoration.BLOCK) or self.has(element, Decoration.BUFFER_BLOCK)
         name = self.names.get(element if is_block else id, "")
-        symbol = self.names.get(id) or self._last_members.get(element, "")
-        if is_block and not self.names.get(id) and storage not in (Storage.INPUT, Storage.OUTPUT):
-            self.names[id] = f"u_{name}"  # else spirv-cross names it by a number, which any edit changes
+        symbol = self.names.get(id, "")
+        if is_block and not symbol:
+            symbol = self.member_names.get((element, len(self.types[element][1]) - 1), "")
+            if storage not in (Storage.INPUT, Storage.OUTPUT):
+                self.names[id] = f"u_{name}"  # else spirv-cross names it by a number, which any edit changes
         return Variable(id, storage, type, element, count, is_block, name, symbol)
 
+    def copy(self) -> "Module":
+        twin = copy.copy(self)
+        for field in ("instructions", "names", "member_names", "_decorations", "variables"):
+            setattr(twin, field, getattr(self, field).copy())
+        return twin
+
     def op_of(self, type: int) -> int:
-        return self._types.get(type, (0, ()))[0]
+        return self.types.get(type, (0, ()))[0]
+
+    def length(self, array: int) -> int:
+        """0 for an array that has none."""
+        _, *length = self.types[array][1]
+        return self._constants.get(length[0], 1) if length else 0
+
+    def members(self, type: int) -> list[Member]:
+        def number(index: int, decoration: Decoration) -> int:
+            return self._member_decorations.get((type, index, decoration), (0,))[0]
+
+        return [
+            Member(
+                self.member_names.get((type, index), ""),
+                member,
+                number(index, Decoration.OFFSET),
+                number(index, Decoration.MATRIX_STRIDE),
+                (type, index, Decoration.ROW_MAJOR) in self._member_decorations,
+            )
+            for index, member in enumerate(self.types[type][1])
+        ]
+
+    def describe(self, type: int) -> str:
+        """A text that is equal for equal types, in any module."""
+        op, operands = self.types.get(type, (0, ()))
+        if op == Op.TYPE_STRUCT:
+            return str(
+                [f"{each.name}@{each.offset} {self.describe(each.type)}" for each in self.members(type)]
+            )
+        if op in (Op.TYPE_ARRAY, Op.TYPE_RUNTIME_ARRAY):
+            return (
+                f"{self.describe(operands[0])}[{self.length(type)}/{self.get(type, Decoration.ARRAY_STRIDE)}]"
+            )
+        if op in (Op.TYPE_VECTOR, Op.TYPE_MATRIX, Op.TYPE_IMAGE, Op.TYPE_SAMPLED_IMAGE):
+            return f"{op}({self.describe(operands[0])}){operands[1:]}"
+        return str(op) if op == Op.TYPE_POINTER else f"{op}{operands}"
 
     def is_read(self, variable: Variable) -> bool:
         return variable.id in self._read
 
+    def is_integer(self, type: int) -> bool:
+        return (
+            self.op_of(self.types[type][1][0] if self.op_of(type) == Op.TYPE_VECTOR else type) == Op.TYPE_INT
+        )
+
     def is_storage_image(self, type: int) -> bool:
-        return self.op_of(type) == Op.TYPE_IMAGE and self._types[type][1][5] == 2
+        return self.op_of(type) == Op.TYPE_IMAGE and self.types[type][1][5] == 2
+
+    def is_storage_buffer(self, variable: Variable) -> bool:
+        return variable.storage == Storage.STORAGE_BUFFER or self.has(
+            variable.element, Decoration.BUFFER_BLOCK
+        )
 
     def locations_in(self, type: int, per_vertex: bool = False) -> int:
         """How many locations a type fills. With `per_vertex`, its outermost array does not count."""
-        op, operands = self._types[type]
+        op, operands = self.types[type]
         if op == Op.TYPE_ARRAY:
-            return self.locations_in(operands[0]) * (1 if per_vertex else self._constants.get(operands[1], 1))
+            return self.locations_in(operands[0]) * (1 if per_vertex else self.length(type))
         if op == Op.TYPE_MATRIX:
             return self.locations_in(operands[0]) * operands[1]
         if op == Op.TYPE_STRUCT:
             return sum(map(self.locations_in, operands))
-        if op == Op.TYPE_VECTOR and operands[1] > 2 and self._types[operands[0]][1][:1] == (64,):
+        if op == Op.TYPE_VECTOR and operands[1] > 2 and self.types[operands[0]][1][:1] == (64,):
             return 2
         return 1
 
@@ -127,48 +212,51 @@ class Module:
     def get(self, id: int, decoration: Decoration) -> int:
         return self._decorations.get((id, decoration), (0,))[0]
 
-    def put(self, id: int, decoration: Decoration, value: int) -> None:
-        self._decorations[id, decoration] = (value,)
+    def put(self, id: int, decoration: Decoration, *value: int) -> None:
+        self._decorations[id, decoration] = value
 
     def remove(self, id: int, decoration: Decoration) -> None:
         self._decorations.pop((id, decoration), None)
+
+    def rename(self, change: Callable[[str], str]) -> None:
+        """Pass every name, and every member's, through `change`."""
+        self.names = {id: change(name) for id, name in self.names.items()}
+        self.member_names = {key: change(name) for key, name in self.member_names.items()}
 
     def drop(self, variable: Variable) -> None:
         """Remove a variable that no code uses."""
         self.variables.remove(variable)
         self._decorations = {key: value for key, value in self._decorations.items() if key[0] != variable.id}
         kept = []
-        for op, operands in self._instructions:
+        for op, operands in self.instructions:
             if op == Op.ENTRY_POINT:
-                start = 2 + len(_encode(_decode(operands[2:])))
+                start = 2 + len(encode(decode(operands[2:])))
                 operands = (*operands[:start], *(id for id in operands[start:] if id != variable.id))
             if not (op in (Op.NAME, Op.VARIABLE) and operands[op == Op.VARIABLE] == variable.id):
                 kept.append((op, operands))
-        self._instructions = kept
+        self.instructions = kept
 
     def binary(self) -> bytes:
         words = list(self._header)
-        unwritten = self._decorations.copy()
-
-        def write(op: int, *operands: int) -> None:
-            words.extend(((len(operands) + 1) << 16 | op, *operands))
-
-        for op, operands in self._instructions:
-            if op == Op.NAME:
-                write(op, operands[0], *_encode(self.names[operands[0]]))
-            elif op == Op.DECORATE:
+        unwritten = self._decorations
+        for op, operands in self.instructions:
+            if op == Op.DECORATE:
                 for key, values in unwritten.items():
-                    write(op, *key, *values)
+                    words += (len(values) + 3 << 16 | op, *key, *values)
                 unwritten = {}
-            else:
-                write(op, *operands)
+                continue
+            if op == Op.NAME:
+                operands = (operands[0], *encode(self.names[operands[0]]))
+            elif op == Op.MEMBER_NAME:
+                operands = (*operands[:2], *encode(self.member_names[operands[0], operands[1]]))
+            words += (len(operands) + 1 << 16 | op, *operands)
         return struct.pack(f"={len(words)}I", *words)
 
 
-def _decode(words: tuple[int, ...]) -> str:
-    return struct.pack(f"<{len(words)}I", *words).partition(b"\0")[0].decode()
+def decode(words: Words) -> str:
+    return struct.pack(f"<{len(words)}I", *words).partition(b"\0")[0].decode(errors="replace")
 
 
-def _encode(text: str) -> tuple[int, ...]:
+def encode(text: str) -> Words:
     count = len(text.encode()) // 4 + 1
     return struct.unpack(f"<{count}I", text.encode().ljust(4 * count, b"\0"))

@@ -6,13 +6,32 @@ from pipeline.formats import glsl_file
 
 # These feed each other, in this order. Each of the others is compiled by itself.
 PIPELINE = ("vert", "tesc", "tese", "geom", "frag")
-ALL_STAGES = (*PIPELINE, "comp", "task", "mesh", "rgen", "rint", "rahit", "rchit", "rmiss", "rcall")
+# Each stage, and its name in `[shader("...")]`.
+ATTRIBUTES = {
+    "vert": "vertex",
+    "tesc": "hull",
+    "tese": "domain",
+    "geom": "geometry",
+    "frag": "fragment",
+    "comp": "compute",
+    "task": "amplification",
+    "mesh": "mesh",
+    "rgen": "raygeneration",
+    "rint": "intersection",
+    "rahit": "anyhit",
+    "rchit": "closesthit",
+    "rmiss": "miss",
+    "rcall": "callable",
+}
+ALL_STAGES = tuple(ATTRIBUTES)
+# [[embed]] does not take these for shaders: a .cs file may be C#, and a .ps file PostScript.
+_EXTENSIONS = glsl_file.OTHER_EXTENSIONS | {"cs": "comp", "ps": "frag", "hs": "tesc", "ds": "tese"}
 
 
 def name_and_stage(path: Path) -> tuple[str, str | None]:
     """`lit.vert`, `lit.vs` and `lit.vert.glsl` are ("lit", "vert"); `lit.glsl` is ("lit", None)."""
     for name in (path, Path(path.stem)):
         extension = name.suffix[1:].lower()
-        if (stage := glsl_file.OTHER_EXTENSIONS.get(extension, extension)) in ALL_STAGES:
+        if (stage := _EXTENSIONS.get(extension, extension)) in ALL_STAGES:
             return name.stem, stage
     return path.stem, None

@@ -230,17 +230,19 @@ def _guard(lines: list[Line]) -> tuple[str, slice]:
 class Outlines:
     """What planning can learn of shaders without parsing them again. `remember` is the project's."""
 
-    def __init__(self, remember: Callable[..., Any]) -> None:
+    def __init__(
+        self, remember: Callable[..., Any], outline: Callable[[Path], Outline] = glsl_file.outline
+    ) -> None:
         self._remember = remember
+        self._outline = outline
         self._includes: dict[tuple[Path, tuple[Path, ...]], list[Path]] = {}
 
-    def of(self, path: Path) -> Outline | None:
-        """None for a file that is damaged or not built yet; its rule reports what is wrong."""
+    def of(self, path: Path) -> Any:
+        """The file's outline, or None if it is damaged or not built yet; its rule reports what is wrong."""
         try:
-            outline: Outline = self._remember(glsl_file.outline, path)
+            return self._remember(self._outline, path)
         except AssetError:
             return None
-        return outline
 
     def included_by(self, path: Path, folders: tuple[Path, ...]) -> list[Path]:
         """All the files that `path` includes, directly or not, under any condition."""

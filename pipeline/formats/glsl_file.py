@@ -9,13 +9,14 @@ from pipeline.errors import AssetError, suggest
 from pipeline.formats.placeholders import refuse_placeholder
 from pipeline.formats.text import read_code
 
-# What may follow `#shader`, and the usual extension of a file that holds that stage alone.
+# What may follow `#shader` or `#type`, and the usual extension of a file that holds that stage alone.
 STAGES = {
     "vertex": "vert",
     "tess_control": "tesc",
     "tess_evaluation": "tese",
     "geometry": "geom",
     "fragment": "frag",
+    "pixel": "frag",
     "compute": "comp",
 }
 OTHER_EXTENSIONS = {"vs": "vert", "tcs": "tesc", "tes": "tese", "gs": "geom", "fs": "frag"}
@@ -50,19 +51,20 @@ class Outline(TypedDict):
 def read_lines(path: Path) -> list[Line]:
     """The lines of a file. A comment becomes a space, and a continued line stands where it began."""
     lines = []
-    for number, text in _without_comments(_joined(_read(path)), path):
+    for number, text in _without_comments(_joined(read_source(path)), path):
         directive = _DIRECTIVE.match(text)
-        lines.append(Line(path, number, text, *(directive.groups() if directive else ())))
+        name, argument = directive.groups() if directive else ("", "")
+        lines.append(Line(path, number, text, "shader" if name == "type" else name, argument))
     return lines
 
 
-def _read(path: Path) -> str:
+def read_source(path: Path) -> str:
     refuse_placeholder(path, may_be_empty=True)
     if path.stat().st_size > MAX_BYTES or (text := read_code(path)).count("\n") > MAX_LINES:
         raise too_large(path)
     if "\0" in text:
         raise AssetError(
-            "this is not GLSL text", path, remedy="Leave it out of `files`, or embed it as `raw`."
+            "this is not GLSL text, nor any other shader's", path, remedy="Leave it out of `files`, or embed it as `raw`."
         )
     return text
 
@@ -131,6 +133,7 @@ def split_stages(lines: list[Line]) -> dict[str, list[Line]]:
             raise AssetError(
                 f"'{stage}' is not a shader stage", line.path, line.number, suggest(stage, STAGES)
             )
+        stage = "fragment" if stage == "pixel" else stage
         if stage in stages:
             raise AssetError(f"a second {stage} stage", line.path, line.number, "Move it to another file.")
         current = stages[stage] = shared.copy()
@@ -138,8 +141,11 @@ def split_stages(lines: list[Line]) -> dict[str, list[Line]]:
 
 
 def outline(path: Path) -> Outline:
+    return outline_of(read_lines(path))
+
+
+def outline_of(lines: list[Line]) -> Outline:
     """Mistakes in directives are passed over here, and reported when the file is preprocessed."""
-    lines = read_lines(path)
     stages = {line.argument.lower() for line in lines if line.directive == "shader"}
     includes = (line for line in lines if line.directive == "include")
     return {

@@ -1,11 +1,11 @@
 import json
 import re
 import shutil
-import subprocess
 
 import pytest
 
 from tests.game import SCRIPTS, Game, need
+from tests.generators.shaders.checks import numbers, run
 from tests.generators.test_embed import embedded
 
 # The stages name their varyings in different orders, and one reads only some: OpenGL matches them by name.
@@ -73,14 +73,14 @@ ES_VERTEX = """\
 #version 300 es
 layout(location = 0) in vec2 position;
 uniform float scale;
-out float a; out float red;
-void main() { a = 0.0; red = 1.0; gl_Position = vec4(position * scale, 0.0, 1.0); }
+out float a; out float warm;
+void main() { a = 0.0; warm = 1.0; gl_Position = vec4(position * scale, 0.0, 1.0); }
 """
 ES_FRAGMENT = """\
 #version 300 es
 precision mediump float;
-in float red; uniform vec4 tint; out vec4 colour;
-void main() { colour = vec4(red, 0.2, 0.6, 1.0) * tint * 0.5; }
+in float warm; uniform vec4 tint; out vec4 colour;
+void main() { colour = vec4(warm, 0.2, 0.6, 1.0) * tint * 0.5; }
 """
 PLAIN = "#version 330\nout vec4 colour;\nvoid main() { colour = vec4(VALUE); }\n"
 PROGRAMS = [("gl", "gl"), ("vk", "vk"), ("screen", "blur")]
@@ -98,11 +98,10 @@ def built(tmp_path_factory):
     sources = {
         "gl.glsl": OPENGL,
         "common.glsl": COMMON,
-        "not_included_yet.glsl": COMMON,
         "vk.vert": VULKAN_VERTEX,
         "vk.frag.glsl": VULKAN_FRAGMENT,
         "screen.vs": ES_VERTEX,
-        "sky.fs": PLAIN.replace("out", "in float red; out").replace("VALUE", "red"),
+        "sky.fs": PLAIN.replace("out", "in float a; out").replace("VALUE", "a"),
         "blur.fs": ES_FRAGMENT,
         "move.comp": COMPUTE,
     }
@@ -116,17 +115,6 @@ def built(tmp_path_factory):
     """)
     assert "warning" not in game.doit().output
     return game.built
-
-
-def run(*command):
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def numbers(path, section, key="location"):
-    reflection = json.loads(run("spirv-cross", path, "--reflect"))
-    return {entry["name"]: entry[key] for entry in reflection[section]}
 
 
 def test_each_stage_gives_one_file_for_each_target_and_includes_give_none(built):
@@ -189,8 +177,8 @@ def test_varyings_without_locations_meet_by_name(built):
 
 
 def test_a_fragment_shader_on_its_own_follows_the_vertex_shader_that_feeds_it(built):
-    assert numbers(built / "screen.vert.spv", "outputs") == {"a": 0, "red": 1}
-    assert numbers(built / "blur.frag.spv", "inputs") == {"red": 1}
+    assert numbers(built / "screen.vert.spv", "outputs") == {"a": 0, "warm": 1}
+    assert numbers(built / "blur.frag.spv", "inputs") == {"warm": 1}
     assert numbers(built / "screen.vert.spv", "ubos", "binding") == {"LooseUniforms": 0}
     assert numbers(built / "blur.frag.spv", "ubos", "binding") == {"LooseUniforms": 1}
 
@@ -393,8 +381,8 @@ def test_each_mistake_is_reported_in_the_users_own_file(game):
         "torn.frag:3: error: 'v' could come from one.vert and other.vert",
         "shared.frag:3: error: 'A' and 'b' both have binding 0",
         "huge.frag:2: error: the array 'all' has more than",
-        "too_new.frag: error: cannot be essl: in version 300",
-        "initial.frag: error: cannot be essl: in version 300",
+        "too_new.frag:3: error: cannot be essl: in version 300",
+        "initial.frag:2: error: cannot be essl: in version 300",
     ]:
         assert f"assets/source/{message}" in output
     assert sorted(game.shipped()) == [
