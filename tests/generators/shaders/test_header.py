@@ -26,7 +26,8 @@ void main() {}
 """
 HLSL = """\
 struct Light { float3 place; float power; };
-cbuffer Scene : register(b1) { float first; float3 glow; float weights[2]; float after; float3x4 turn; Light lights[2]; };
+cbuffer Scene : register(b1) { float first; float3 glow;
+    float weights[2]; float after; float3x4 turn; Light lights[2]; };
 [shader("vertex")] float4 main(float3 position : POSITION) : SV_Position { return turn[0] * position.x; }
 """
 SCALARS = {"float": 4, "int": 4, "uint": 4, "double": 8, "vec2": 8, "ivec2": 8, "vec3": 12}

@@ -18,7 +18,8 @@ SCREEN = """#version 450
 layout(location = 0) out vec2 outUV; layout(binding = 0) uniform UBO { vec4 place; } ubo;
 void main() { outUV = vec2(gl_VertexIndex); gl_Position = ubo.place; }"""
 EFFECT = """#version 450
-layout(location = 0) in vec2 inUV; layout(location = 0) out vec4 c; layout(binding = 1) {} UBO {{ vec4 v; }} ubo;
+layout(location = 0) in vec2 inUV; layout(location = 0) out vec4 c;
+layout(binding = 1) {} UBO {{ vec4 v; }} ubo;
 void main() {{ c = inUV.xyxy * ubo.v; }}"""
 
 
@@ -93,7 +94,9 @@ def test_what_only_vulkan_allows_between_stages_links_in_webgl(game, page):
         layout(push_constant) uniform Push { layout(offset = 16) vec4 glow; } push;
         layout(binding = 2) uniform texture2D picture; layout(binding = 3) uniform sampler smoothly;
         layout(location = 0) out vec4 c;
-        void main() { c = ubo.tint * layer * shade + push.glow + texture(sampler2D(picture, smoothly), vec2(0)); }
+        void main() {
+            c = ubo.tint * layer * shade + push.glow + texture(sampler2D(picture, smoothly), vec2(0));
+        }
     """
     table(game, {"a.glsl": source}, 'targets = ["spirv", "essl"]')
     game.doit("strict=true")
@@ -111,7 +114,8 @@ def test_any_name_compiles_and_those_that_a_game_looks_up_are_kept(game, page, t
         in vec4 buffer; out float fade;
         layout(std140) uniform Camera { vec4 pan; };
         vec4 far() { return pan; }
-        void main() { vec4 pan = buffer; for (int i = 0; i < gl_VertexID; i++) pan *= far(); gl_Position = pan; fade = 1.0; }
+        void main() { vec4 pan = buffer; for (int i = 0; i < gl_VertexID; i++) pan *= far();
+                      gl_Position = pan; fade = 1.0; }
         #shader fragment
         uniform sampler2D sampler; uniform float _1, float3; in float fade; out vec4 linear;
         uint bitCount(uint device) { return device & 1u; }
@@ -128,8 +132,7 @@ def test_any_name_compiles_and_those_that_a_game_looks_up_are_kept(game, page, t
         game.shipped()["b/b.frag.glsl"].decode().split("\n")
     )
     assert linked_in_webgl(page, game.built, "a")["uniforms"] == ["_1", "float3", "pan", "sampler"]
-    assert b"*= pan;" in game.shipped()["a.vert.essl"].replace(b"far()", b"pan")
-    assert b"pan *= pan" not in game.shipped()["a.vert.essl"].replace(b"pan_local", b"local")
+    assert b"pan_local *= far();" in game.shipped()["a.vert.essl"]
     assert list(numbers(game.built / "a.frag.spv", "textures", "binding")) == ["sampler"]
     run("glslangValidator", "-V", "-e", "main", game.built / "a.frag.hlsl", "-o", tmp_path / "out.spv")
     assert not re.search(rb"float lerp\(|float4 linear\b", game.shipped()["a.frag.hlsl"])
@@ -148,7 +151,7 @@ def test_every_file_that_a_table_takes_is_built_or_named(game):
         "unity.shader": 'Shader "Unlit" { SubShader {} }',
         "toy.glsl": "void mainImage(out vec4 c, in vec2 p) { c = vec4(1); }",
         "d3d.frag": "float4 main() : SV_Target { return 1; }",
-        "wide.frag": "#version 450\nlayout(location = 0) out vec4 c;\nvoid main() {\ndouble d = c.x;\nc.y = float(d * d); }",
+        "wide.frag": "#version 450\nout vec4 c;\nvoid main() {\ndouble d = c.x;\nc.y = float(d * d); }",
     }
     table(game, files, 'targets = ["essl"]')
     output = game.doit(fails=True).output
@@ -188,7 +191,8 @@ def test_macros_that_never_end_are_refused_at_their_use_and_a_slow_compiler_is_s
 
 def test_optimize_shrinks_the_code_and_debug_holds_the_users_own_files(game):
     library = "// Halves it.\nvec4 halved(vec4 a) {\n    return a * 0.5;\n}\n"
-    main = '#version 330\n#include "lib.glsl"\nuniform sampler2D idle; out vec4 c;\nvoid main() { c = halved(vec4(1)); }'
+    main = '#version 330\n#include "lib.glsl"\nuniform sampler2D idle; out vec4 c;\n'
+    main += "void main() { c = halved(vec4(1)); }"
     table(game, {"a.frag": main, "lib.glsl": library}, "optimize = true")
     game.doit()
     run("spirv-val", "--target-env", "vulkan1.0", game.built / "a.frag.spv")

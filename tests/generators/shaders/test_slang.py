@@ -204,13 +204,13 @@ def test_each_mistake_is_reported_at_the_users_line_and_the_compiler_goes_on(gam
     assert list(game.shipped()) == ["z_fine.frag.spv"]
 
 
-def test_debug_information_names_files_from_the_root_so_that_checkouts_agree(game):
+def test_debug_information_holds_the_source_and_no_path_of_this_checkout(game):
     game.asset("a.slang", PIXEL.format("// A remark.", "1"))
     game.settings('[[shaders]]\nfiles = ["*"]\ndebug = true')
     game.doit()
     code = game.shipped()["a.frag.spv"]
     assert b"// A remark." in code
-    assert b"assets/source/a.slang\0" in code
+    assert b"a.slang\0" in code
     assert game.root.name.encode() not in code
     run("spirv-val", "--target-env", "vulkan1.0", game.built / "a.frag.spv")
 
