@@ -64,7 +64,9 @@ def read_source(path: Path) -> str:
         raise too_large(path)
     if "\0" in text:
         raise AssetError(
-            "this is not GLSL text, nor any other shader's", path, remedy="Leave it out of `files`, or embed it as `raw`."
+            "this is not GLSL text, nor any other shader's",
+            path,
+            remedy="Leave it out of `files`, or embed it as `raw`.",
         )
     return text
 
