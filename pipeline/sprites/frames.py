@@ -64,10 +64,6 @@ class Frame(Struct, frozen=True, gc=False):
     def of(cls, name: str, path: Path, image: Image.Image, trim: int | None = None) -> "Frame":
         return cls(name, name, path, image.size).showing(image, trim)
 
-    @property
-    def image(self) -> Image.Image:
-        return self.pixels.image()
-
     def showing(self, image: Image.Image, trim: int | None) -> "Frame":
         """With this untrimmed picture, less the edges whose alpha is at most `trim`, if that is given.
 

@@ -49,13 +49,6 @@ class Sheet:
             self.numbers = list(range(len(self.pages)))
             self.places = {name: Place(*spot) for name, spot in spots.items()}
 
-    @property
-    def sizes(self) -> list[Size]:
-        return [page.size for page in self.pages]
-
-    def compose(self, number: int):  # type: ignore[no-untyped-def]
-        return self.pages[number].compose()
-
     def _refuse_too_large(self, frames: Iterable[Frame]) -> None:
         most = max(self.layout.room - 2 * self.layout.extrude, 0)
         for frame in frames:

@@ -19,7 +19,7 @@ MODES |= {bytes([bits, 3, 0, 0, 0]): ("P", f"P;{bits}") for bits in (1, 2, 4)}
 KNOWN = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND", b"gAMA", b"sRGB", b"pHYs", b"tIME", b"bKGD", b"sBIT"}
 TEXTS = {b"tEXt", b"zTXt", b"iTXt"}
 SRGB_GAMMAS = ((45454).to_bytes(4), (45455).to_bytes(4))
-UNSET = {"RGBA": (1, 2, 3, 4), "RGB": (1, 2, 3), "P": 255}
+UNSET: dict[str, int | tuple[int, ...]] = {"RGBA": (1, 2, 3, 4), "RGB": (1, 2, 3), "P": 255}
 
 
 def read_simple_png(path: Path) -> Image.Image | None:

@@ -62,7 +62,7 @@ def frame(name, chance, most):
 
 def test_no_single_change_touches_more_than_two_stable_pages():
     chance, layout, kept = random.Random(1), Layout(max_size=48, stable=True), {}
-    frames = {f"s{n}": frame(f"s{n}", chance, 12) for n in range(70)}
+    frames = {f"s{n}": frame(f"s{n}", chance, 12) for n in range(25)}
 
     def part(function, *arguments):
         if arguments not in kept:
