@@ -16,6 +16,7 @@ from .settings import SpriteTable
 @dataclass
 class Found:
     table: SpriteTable
+    as_data: bool  # colour profiles are not applied
     frames: list[Frame] = field(default_factory=list)
     animations: list[Animation] = field(default_factory=list)
     used: set[tuple[str, str]] = field(default_factory=set)  # the globs of `sheets` and `layers` that matched

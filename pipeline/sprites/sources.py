@@ -90,9 +90,9 @@ def _keys_of(picture: str, description: str, alone: bool) -> Iterator[str]:
 def read_sources(sources: list[Source], table: SpriteTable, as_data: bool) -> list[Contents]:
     results = []
     for source in sources:
-        found = Found(table)
+        found = Found(table, as_data)
         try:
-            _read(found, source, as_data)
+            _read(found, source)
         except MemoryError:
             remedy = "Make it smaller, or split it into several files."
             raise AssetError(
@@ -104,8 +104,8 @@ def read_sources(sources: list[Source], table: SpriteTable, as_data: bool) -> li
     return results
 
 
-def _read(found: Found, source: Source, as_data: bool) -> None:
-    name, path = source.name, source.path
+def _read(found: Found, source: Source) -> None:
+    name, path, as_data = source.name, source.path, found.as_data
     if is_aseprite(path):
         from .timelines import add_aseprite
 

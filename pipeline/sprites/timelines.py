@@ -1,5 +1,6 @@
 """Aseprite's layers, slices and tags as sprites and animations."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -22,6 +23,7 @@ MAX_LAYER_PIXELS = 1 << 30  # in all the frames of one file's split layers
 
 def add_aseprite(found: Found, name: str, path: Path) -> None:
     document = read_aseprite(path)
+    draw = functools.partial(render_frame, document, as_data=found.as_data)
     drawn = _chosen_layers(found, document)
     sprites = {name: drawn}
     if found.table.split_layers:
@@ -36,9 +38,9 @@ def add_aseprite(found: Found, name: str, path: Path) -> None:
         for layer in document.layers:
             layer.visible = layer.index in visible
         if len(document.frames) == 1 and (cell := cell_of(found, sprite)):
-            add_grid(found, sprite, path, render_frame(document, 0), cell)
+            add_grid(found, sprite, path, draw(0), cell)
         else:
-            add_timeline(found, sprite, document, lambda number: render_frame(document, number))
+            add_timeline(found, sprite, document, draw)
 
 
 def _branch(layer: Layer) -> list[Layer]:

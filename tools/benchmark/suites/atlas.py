@@ -1,5 +1,6 @@
-"""Atlases from nothing, beside AssetPack and free-tex-packer-core: time, page area and PNG bytes."""
+"""Atlases and manifests, cold and after one edit, beside AssetPack and free-tex-packer-core."""
 
+import functools
 import json
 import random
 import shutil
@@ -13,30 +14,75 @@ from tools.benchmark.harness import CORPUS, NODE_MODULES, Timing, make_cold, pro
 PEERS = NODE_MODULES.parent / "atlas_peers.mjs"
 SPRITES = CORPUS / "sprites"
 ART = "art{tps}"  # the tag that makes AssetPack pack a folder
+ATLAS = '[[atlas]]\nname = "sprites"\nfiles = ["**/*.png"]\n'
+SHADES = iter(range(256))  # each edit has its own, so that no cache has seen it
+Make = Callable[[Path], None]
 
 
 def run(folder: Path) -> None:
-    compare(folder / "corpus", "1,289 sprites of the corpus", corpus_sprites)
-    edit_one(folder / "corpus")
+    compare(folder / "corpus", "1,289 sprites of the corpus (target: 3x free-tex-packer)", corpus_sprites)
     compare(folder / "large", "100 large sprites", large_sprites)
     compare(folder / "tiny", "1,500 tiny sprites", lambda art: pixel_art(art, 1500, 6, 24))
-    few = cold(folder / "few", lambda art: pixel_art(art, 1000, 8, 96))
-    many = cold(folder / "many", lambda art: pixel_art(art, 10_000, 8, 96))
-    report("1,000 sprites", few)
-    report(
-        "10,000 sprites", many, note=f"{many.seconds / few.seconds:.1f} times as long (target: 12 or less)"
-    )
+
+    small, medium, large = (folder / name for name in ("1000", "3000", "10000"))
+    for root in (small, medium, large):
+        prepare(root, functools.partial(pixel_art, count=int(root.name), least=8, most=96))
+    few = cold_and_edited(small, "1,000 sprites", ATLAS)
+    many = cold_and_edited(large, "10,000 sprites", ATLAS, target=4)
+    print(f"10,000 sprites take {many.seconds / few.seconds:.1f} times as long as 1,000 (target: 12 or less)")
+    cold_and_edited(medium, "3,000 sprites in bc7", ATLAS + 'format = "bc7"', target=8)
+
+    features = {
+        "with naming and a palette": ATLAS + 'naming = ["{name}_{frame}"]\npalette = 256',
+        "in a hashed manifest": '[[manifest]]\nfiles = ["**"]\nhashed = true',
+    }
+    for root in (small, large):
+        count = f"{int(root.name):,} sprites"
+        for feature, settings in features.items():
+            cold_and_edited(root, f"{count} {feature}", settings, repeat=1)
+        cold_and_edited(root, f"{count} on stable pages", ATLAS + "stable = true", repeat=1, resize=True)
+    for count in (10, 300):
+        prepare(
+            root := folder / f"sheets{count}", functools.partial(pixel_art, count=count, least=128, most=128)
+        )
+        cold_and_edited(root, f"{count} sheets of 32 cells", ATLAS + 'sheets."**".cell = [16, 32]', repeat=1)
 
 
-def cold(root: Path, make: Callable[[Path], None]) -> Timing:
-    art = project(root, '[[atlas]]\nname = "sprites"\nfiles = ["**/*.png"]\n') / ART
+def prepare(root: Path, make: Make) -> None:
+    art = project(root, ATLAS) / ART
     art.mkdir()
     make(art)
-    return timed(["doit"], root, before=lambda: make_cold(root))
 
 
-def compare(root: Path, case: str, make: Callable[[Path], None]) -> None:
-    ours, peers = cold(root, make), {}
+def cold(root: Path, repeat: int = 3) -> Timing:
+    return timed(["doit"], root, lambda: make_cold(root), repeat)
+
+
+def cold_and_edited(
+    root: Path, case: str, settings: str, target: int = 0, repeat: int = 3, resize: bool = False
+) -> Timing:
+    """Reports both builds, and returns the cold one. The edit is of one pixel, or of a sprite's size."""
+    (root / "assets.toml").write_text(settings, "utf-8")
+    first, built = cold(root, repeat), root / "assets" / "built"
+    report(case, first, note=pages(built) if settings.startswith(ATLAS) else "")
+    path = min((root / "assets" / "source").rglob("*.png"))
+
+    def edit() -> None:
+        image = Image.open(path).convert("RGBA")
+        image.putpixel((image.width // 2, image.height // 2), (next(SHADES), 1, 2, 255))
+        image.resize((image.width + 5 * resize, image.height), Image.Resampling.NEAREST).save(path)
+
+    before = {file: file.stat().st_mtime_ns for file in built.rglob("*.*")}
+    edited = timed(["doit"], root, edit, repeat)
+    written = sum(file.stat().st_mtime_ns != before.get(file) for file in built.rglob("*.*"))
+    name = f"one of them {'resized' if resize else 'edited'}" + f" (target: {target}x cold)" * bool(target)
+    report(name, edited, {"our cold build": first}, f"{written} of {len(before)} files written")
+    return first
+
+
+def compare(root: Path, case: str, make: Make) -> None:
+    prepare(root, make)
+    ours, peers = cold(root), {}
     for peer, repeat in (("free-tex-packer-core", 3), ("assetpack", 1)):
         output = root / peer
 
@@ -49,28 +95,15 @@ def compare(root: Path, case: str, make: Callable[[Path], None]) -> None:
 
 
 def pages(folder: Path) -> str:
-    files = list(folder.rglob("*.png"))
-    area = sum(image.width * image.height for image in map(Image.open, files))
-    used = 0
-    for sheet in folder.rglob("*.json"):
-        boxes = [frame["frame"] for frame in json.loads(sheet.read_bytes())["frames"].values()]
+    files, area, used = [], 0, 0
+    for path in folder.rglob("*.json"):
+        sheet = json.loads(path.read_bytes())
+        files.append(path.with_name(sheet["meta"]["image"]))
+        area += sheet["meta"]["size"]["w"] * sheet["meta"]["size"]["h"]
+        boxes = [frame["frame"] for frame in sheet["frames"].values()]
         used += sum(w * h for _, _, w, h in {tuple(box[key] for key in "xywh") for box in boxes})
     megabytes = sum(file.stat().st_size for file in files) / 1e6
     return f"[{len(files)} pages, {area / 1e6:.3f} Mpx, {used / area:.1%} full, {megabytes:.2f} MB]"
-
-
-def edit_one(root: Path) -> None:
-    path = min((root / "assets" / "source").rglob("*.png"))
-    image, shades = Image.open(path).convert("RGBA"), iter(range(256))
-
-    def edit() -> None:
-        image.putpixel((image.width // 2, image.height // 2), (next(shades), 0, 0, 255))
-        image.save(path)
-
-    before = {file: file.stat().st_mtime_ns for file in (root / "assets" / "built").iterdir()}
-    timing = timed(["doit"], root, before=edit)
-    changed = sum(file.stat().st_mtime_ns != time for file, time in before.items())
-    report("one of them edited", timing, note=f"{changed} of {len(before)} files rewritten")
 
 
 def corpus_sprites(art: Path) -> None:
