@@ -3,13 +3,10 @@
 import numpy as np
 
 from pipeline.formats.textures.blocks import effort
-from pipeline.formats.textures.options import Options
+from pipeline.formats.textures.options import RANGES, Options
 from pipeline.formats.textures.strips import on_all_cores
 from pipeline.pictures.floats import Array, to_integers
 
-LARGEST_HALF = 65504
-# The least and the greatest value of each format.
-RANGES = {"rgba16f": (-LARGEST_HALF, LARGEST_HALF), "rgb9e5": (0, 65408), "bc6h": (0, LARGEST_HALF)}
 BC6H_PROFILES = {0: "veryfast", 20: "fast", 50: "basic", 80: "slow", 95: "veryslow"}  # by lowest quality
 STRIP_PIXELS = 1 << 16
 

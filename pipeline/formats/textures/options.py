@@ -13,8 +13,10 @@ Container = Literal["ktx2", "dds"]
 
 PICTURES = {"png": ".png", "webp": ".webp", "jpeg": ".jpg"}
 BASIS = ("uastc", "etc1s")
-FLOATS = ("rgba16f", "rgb9e5", "bc6h")
 DATA_ONLY = ("r8", "rg8", "r16", "bc4", "bc5")  # GPUs cannot be counted on to decode sRGB from these
+# The least and the greatest value of each floating-point format.
+RANGES = {"rgba16f": (-65504, 65504), "rgb9e5": (0, 65408), "bc6h": (0, 65504)}
+FLOATS = tuple(RANGES)
 ONE_CHANNEL = ("r8", "r16", "bc4")
 WITHOUT_ALPHA = ("jpeg", "rgb9e5", "bc6h", *DATA_ONLY)
 
@@ -56,6 +58,8 @@ class Options:
         if self.container == "dds" and not self.format.startswith(("bc", "r")):
             problem = f"a DDS file cannot hold {self.format}; it holds the bc formats and uncompressed ones"
             raise ValueError(problem)
+        if self.format in (*FLOATS, "r16") and (self.bleed or self.alpha_cutoff):
+            raise ValueError(f"bleed and alpha_cutoff are for formats of 8 bits, not for {self.format}")
         if self.normal_map and self.format in ONE_CHANNEL:
             raise ValueError(f"{self.format} has one channel, too few for a normal map; choose bc5 or rg8")
         if (self.normal_map or self.alpha_is_data) and (self.premultiply or self.bleed):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias,
 
 from PIL import Image
 
+from pipeline.errors import AssetError
 from pipeline.formats.textures.options import Options
 from pipeline.pictures.pixels import Size
 
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 R = TypeVar("R")
+
+MAX_TOTAL_PIXELS = 1 << 29  # six faces of 8192 fit
+MAX_PICTURES = 6 * 2048
 
 # RGBA with straight alpha: 8 bits in a Pillow image, or rows of uint16 or float32, as `pictures.floats` says.
 Picture: TypeAlias = "Image.Image | NDArray[Any]"
@@ -28,6 +32,27 @@ def size_of(picture: Picture) -> Size:
 
 def size_at(size: Size, level: int) -> Size:
     return max(1, size[0] >> level), max(1, size[1] >> level)
+
+
+def cropped(picture: Picture, cell: tuple[int, int], size: Size) -> Picture:
+    """The part at this column and row, of a grid whose cells have `size`."""
+    left, top = cell[0] * size[0], cell[1] * size[1]
+    if isinstance(picture, Image.Image):
+        return picture.crop((left, top, left + size[0], top + size[1]))
+    return picture[top : top + size[1], left : left + size[0]]
+
+
+def upside_down(picture: Picture) -> Picture:
+    if isinstance(picture, Image.Image):
+        return picture.transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+    return picture[::-1]
+
+
+def check_total(path: Path, count: int, size: Size) -> None:
+    if count * size[0] * size[1] > MAX_TOTAL_PIXELS or count > MAX_PICTURES:
+        problem = f"{count} pictures of {size[0]}x{size[1]} are more than one texture may hold"
+        remedy = f"The limits are {MAX_TOTAL_PIXELS:,} pixels and {MAX_PICTURES:,} pictures. Scale it down."
+        raise AssetError(problem, path, remedy=remedy)
 
 
 class Shape(NamedTuple):
@@ -54,6 +79,7 @@ class Stack:
 
     shape: Shape
     levels: list[list[Picture]]
+    is_linear: bool = False  # its file says that its integers are not sRGB
 
     @classmethod
     def of(cls, picture: Picture) -> "Stack":

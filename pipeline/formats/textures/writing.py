@@ -8,7 +8,7 @@ from PIL import Image
 from pipeline.errors import AssetError
 from pipeline.formats.textures.levels import make_levels, without_fringes
 from pipeline.formats.textures.options import BASIS, FLOATS, Options
-from pipeline.formats.textures.texture import Helper, Picture, Stack, Texture, size_of
+from pipeline.formats.textures.texture import Helper, Picture, Stack, Texture, size_of, upside_down
 from pipeline.pictures.pixels import Size, is_opaque
 
 
@@ -54,7 +54,7 @@ def write_texture(
 
 def keeps_depth(source: Stack, options: Options) -> bool:
     """Whether the file gets more than 8 bits a channel. A PNG does for deep data, but never for colour."""
-    if options.format == "png" and not (options.is_colour or options.palette):
+    if options.format == "png" and not (options.is_colour or options.palette or options.alpha_is_opacity):
         return not all(isinstance(picture, Image.Image) for picture in source.levels[0])
     return options.format in (*FLOATS, "r16")
 
@@ -84,7 +84,7 @@ def _as_stored(source: Stack, size: Size, options: Options) -> Stack:
     levels = [_chain(level, size_of(level[0]), alone, in_floats, is_volume)[0] for level in given[:-1]]
     levels += _chain(given[-1], size_of(given[-1][0]) if levels else size, options, in_floats, is_volume)
     stack = Stack(source.shape, levels)
-    return stack.map(_upside_down) if options.flip else stack
+    return stack.map(upside_down) if options.flip else stack
 
 
 def _chain(
@@ -114,9 +114,3 @@ def _in_8_bits(picture: Picture, options: Options) -> Image.Image:
     from pipeline.pictures.floats import to_image
 
     return to_image(picture, options.is_colour)
-
-
-def _upside_down(picture: Picture) -> Picture:
-    if isinstance(picture, Image.Image):
-        return picture.transpose(Image.Transpose.FLIP_TOP_BOTTOM)
-    return picture[::-1]

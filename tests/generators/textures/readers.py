@@ -6,6 +6,7 @@ import math
 import subprocess
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import texture2ddecoder
 from PIL import Image
@@ -29,7 +30,9 @@ ASTC = [
     "12x12",
 ]
 # From vulkan_core.h: VkFormat, and the decoder that it calls for.
-VULKAN = {37: "rgba8", 43: "rgba8 srgb", 139: "bc4", 141: "bc5"}
+VULKAN = {37: "rgba8", 43: "rgba8 srgb", 139: "bc4", 141: "bc5", 0: "basis"}
+VULKAN |= {9: "r8", 16: "rg8", 70: "r16", 97: "rgba16f", 123: "rgb9e5", 143: "bc6h"}
+PLAIN = {"r8": "u1", "rg8": "u1", "r16": "<u2", "rgba16f": "<f2", "rgb9e5": "<u4"}
 for first, name in [(131, "bc1"), (133, "bc1a"), (137, "bc3"), (145, "bc7"), (147, "etc2"), (151, "etc2a8")]:
     VULKAN |= {first: name, first + 1: f"{name} srgb"}
 for index, block in enumerate(ASTC):
@@ -44,11 +47,31 @@ class Ktx2:
         self.size = found["pixelWidth"], found["pixelHeight"]
         self.data = [base64.b64decode(level) for level in found["levels"]]
         self.sizes = [tuple(max(1, side >> level) for side in self.size) for level in range(len(self.data))]
+        self.shape = found["faceCount"], found["layerCount"], found["pixelDepth"]
+
+    def pictures(self, number=0):
+        """A level's faces, layers or slices."""
+        faces, layers, depth = self.shape
+        data, count = self.data[number], faces * max(1, layers) * max(1, depth >> number % len(self.data))
+        length = len(data) // count
+        pieces = (data[at : at + length] for at in range(0, len(data), length))
+        return np.array([self._decode(piece, self.sizes[number]) for piece in pieces])
 
     def level(self, number):
-        """Rows of RGBA pixels."""
-        name, data, size = self.format.split()[0], self.data[number], self.sizes[number]
-        if name == "rgba8":
+        """Rows of pixels."""
+        return self.pictures(number)[0]
+
+    def _decode(self, data, size):
+        name = self.format.split()[0]
+        if name in PLAIN:
+            rows = np.frombuffer(data, PLAIN[name]).reshape(size[1], size[0], -1)
+            if name == "rgb9e5":
+                return (rows >> [0, 9, 18] & 511) * 2.0 ** ((rows >> 27).astype(int) - 24)
+            return rows.astype(float)
+        if name == "bc6h":
+            whole = size[1] + -size[1] % 4, size[0] + -size[0] % 4, 3
+            return imagecodecs.bcn_decode(data, 6, shape=whole)[: size[1], : size[0]].astype(float)
+        if name in ("rgba8", "basis"):
             return pixels(Image.frombytes("RGBA", size, data))
         if name == "bc1a":
             return pixels(Image.frombytes("RGBA", size, data, "bcn", 1))

@@ -1,0 +1,49 @@
+"""`[[textures]]`: images in a picture format or a GPU format, scaled, with mipmaps, or joined into one."""
+
+from pathlib import Path
+
+from pipeline import Project, Rule
+
+from .groups import groups
+from .settings import Textures
+
+# The kinds whose images are pages, which other files of theirs name and measure.
+PAGED = {
+    "atlas": "Set `format`, `mipmaps` or `scales` in the [[atlas]] table instead.",
+    "fonts": "Leave its pages out of this table.",
+}
+
+
+def rules(project: Project) -> list[Rule]:
+    planned = []
+    lookups: dict[tuple[Path, int], Rule] = {}  # tables that ask for the same one share it
+    for table in project.tables("textures", Textures):
+        encoding = table.encoding()
+        files = {path: project.key(path) for path in project.glob(table.files)}
+        for group in groups(table, files):
+            output = project.built / f"{group.name}{table.suffix}{encoding.extension}"
+            params = {"roles": group.roles} if any(group.roles) else None
+            planned.append(Rule(inputs=group.paths, outputs=[output], params=params, table=table))
+            if table.brdf_lut:
+                lookup = output.with_name(f"brdf_lut.{encoding.container}")
+                rule = Rule(outputs=[lookup], params={"brdf_lut": table.brdf_lut}, table=table)
+                lookups.setdefault((lookup, table.brdf_lut), rule)
+        for path in files:
+            _warn_of_page(project, table, path, encoding.extension)
+    return [*planned, *lookups.values()]
+
+
+def _warn_of_page(project: Project, table: Textures, path: Path, extension: str) -> None:
+    kind = project.made_by(path)
+    may_scale = table.max_size or table.power_of_two or table.multiple_of
+    if kind in PAGED and (path.suffix != extension or may_scale or table.suffix or table.encoding().flip):
+        problem = f"this converts pages of [[{kind}]], whose other files still describe the originals"
+        warning = project.error(table, problem, key="files")
+        project.warn(warning.message, warning.path, warning.line, PAGED[kind])
+
+
+def generate(rule: Rule) -> None:
+    from .building import brdf_lut, texture
+
+    make = brdf_lut if "brdf_lut" in rule.params else texture
+    rule.outputs[0].write_bytes(make(rule, rule.settings(Textures)))
