@@ -24,11 +24,13 @@ XML_PLACES = re.compile(
     r"""<(?:image\b[^>]*?\bsource|page\b[^>]*?\bfile|TextureAtlas\b[^>]*?\bimagePath)\s*=\s*(["'])(.*?)\1"""
     r"|(<key>(?:realT|t)extureFileName</key>\s*<string>|<init_from>(?:\s*<ref>)?)([^<]*)"
 )
-FNT_PAGE = re.compile(r'^\s*page\b.*?\bfile=(?:"([^"\n]*)"|(\S+))', re.MULTILINE | re.IGNORECASE)
-ATLAS_PAGE = re.compile(r"(?:\A|\n[ \t]*\n)[ \t]*([^\s:][^\n:]*)$", re.MULTILINE)  # it follows a blank line
+FNT_PAGE = re.compile(r'^[ \t]*page\b.*?\bfile=(?:"([^"\n]*)"|(\S+))', re.MULTILINE | re.IGNORECASE)
+ATLAS_PAGE = re.compile(
+    r"(?:\A\s*+|\n[ \t]*\n[ \t]*)([^\s:][^\n:]*)$", re.MULTILINE
+)  # it follows a blank line
 MTL_MAP = re.compile(
     r"^[ \t]*(?:map_\w+|bump|disp|decal|refl|norm)[ \t]+"
-    r"(?:-(?:imfchan|type)[ \t]+\w+[ \t]+|-\w+(?:[ \t]+(?:[-+.\d]+|on|off))+[ \t]+)*(.+)",
+    r"(?:-(?:imfchan|type)[ \t]+\w+[ \t]+|-[a-z]+(?:[ \t]+(?:[-+.\d]+|on|off))+[ \t]+)*(.+)",
     re.MULTILINE | re.IGNORECASE,
 )
 
