@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import msgspec
 from pipeline import Project, Rule
 from pipeline.formats import glsl
 
-from . import c_files, contents
+from . import c_files, contents, methods
 from .settings import Embed, Treatment
 
 
@@ -39,16 +40,24 @@ def _rule(project: Project, name: str, tables: list[Embed]) -> Rule:
                 remedy = f'Leave one out, with "!{key}" in `files`, or give the tables different names.'
                 raise project.error(table, f"'{name}' would hold {key} in two forms", remedy, key="files")
     ordered = [chosen[key] for key in sorted(chosen)]
-    needs_files = any(treatment.method in c_files.READ_FILES for treatment in treatments)
+    needs_files = any(treatment.method in methods.READ_FILES for treatment in treatments)
+    by_default = project.options.get("embed_split") == "true"
+    split = len(ordered) >= c_files.WORTH_SPLITTING and all(
+        by_default if table.split is None else table.split for table in tables
+    )
+    holders = [project.generated / file for file in c_files.holders(name, split)]
     return Rule(
         inputs=[path for path, _ in ordered],
-        outputs=[project.generated / f"{name}.c", project.generated / f"{name}.h"],
-        output_patterns=[project.generated / c_files.data_folder(name) / "*.bin"] if needs_files else [],
+        outputs=list(
+            dict.fromkeys([project.generated / f"{name}.c", project.generated / f"{name}.h", *holders])
+        ),
+        output_patterns=[methods.data_folder(holder) / "*.bin" for holder in holders if needs_files],
         params={
             "name": name,
             "source": os.path.relpath(project.source, project.root),
             "treatments": msgspec.to_builtins(treatments),
             "treatment_of_input": [index for _, index in ordered],
+            "warn_larger": all(table.warn_larger for table in tables),
         },
     )
 
@@ -57,9 +66,13 @@ def generate(rule: Rule) -> None:
     params: dict[str, Any] = rule.params
     treatments = msgspec.convert(params["treatments"], list[Treatment])
     source = Path(os.path.abspath(params["source"]))
-    assets = (
-        asset
-        for path, index in zip(rule.inputs, params["treatment_of_input"], strict=True)
-        for asset in contents.assets_in(path, treatments[index], source, rule)
-    )
-    c_files.write(params["name"], assets, {treatment.method for treatment in treatments}, *rule.outputs)
+    growth = contents.Growth()
+
+    def assets_of(inputs: list[int]) -> Iterator[contents.Asset]:
+        for index in inputs:
+            treatment = treatments[params["treatment_of_input"][index]]
+            yield from contents.assets_in(rule.inputs[index], treatment, source, rule, growth)
+
+    c_files.write(rule, params["name"], assets_of, {treatment.method for treatment in treatments})
+    if params["warn_larger"]:
+        growth.warn(rule, params["name"])

@@ -1,16 +1,24 @@
-"""NAME.h and NAME.c. The header depends on the keys alone, so new content recompiles one file."""
+"""NAME.h and NAME.c, and the pieces of a split table.
 
-from collections.abc import Iterable, Iterator
+The header depends on the keys alone, so new content recompiles one file.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import xxhash
 
-from pipeline.formats import c_bytes, c_source
+from pipeline import Rule
+from pipeline.formats import c_source
 
 from .contents import Asset
+from .methods import READ_FILES, data_folder, definition, preamble
 
-# The methods with which the compiler reads the data from files of their own.
-READ_FILES = ("embed", "incbin")
+# A split table's data is in this many files. The number is fixed, since Visual Studio must reload a project
+# whose sources come or go.
+PIECES = 8
+WORTH_SPLITTING = 32  # files
 
 _INTERFACE = """\
 /* `data` is 16-byte aligned, and followed by a NUL that `size` does not count. */
@@ -25,70 +33,6 @@ extern const size_t {name}_asset_count;
 """
 _OWN_NAMES = ("asset", "find", "assets", "asset_count")
 
-# For tcc, glibc's headers define `__attribute__` as nothing; they leave this spelling alone.
-_ALIGNED = """\
-#if defined(_MSC_VER) && !defined(__clang__)
-#define EMBEDDED __declspec(align(16)) const unsigned char
-#else
-#define EMBEDDED __attribute((aligned(16))) const unsigned char
-#endif
-"""
-
-_PREAMBLES = {
-    "embed": """\
-#ifndef __has_embed
-#error "This compiler has no #embed, which needs GCC 15 or Clang 19. Choose another method in [[embed]]."
-#elif defined(__clang__)
-#pragma clang diagnostic ignored "-Wc23-extensions"
-#pragma clang diagnostic ignored "-Wc++11-narrowing" /* Clang 19 takes the bytes for signed in C++ */
-#elif defined(__cplusplus)
-#pragma GCC diagnostic ignored "-Wc++26-extensions"
-#else
-#pragma GCC diagnostic ignored "-Wpedantic"
-#endif
-""",
-    "incbin": r"""
-#if !defined(__GNUC__) && !defined(__clang__) || defined(__wasm__) || defined(__EMSCRIPTEN__)
-#error "This compiler has no .incbin. Choose another method in [[embed]]."
-#endif
-
-/* The assembler does not look beside this file. __FILE__ leads there, even at link time (LTO), unless
-   -ffile-prefix-map changed it; then the include path does. */
-#ifdef __has_include
-#if __has_include(<NAME.c>) && !__has_include(__FILE__)
-#define EMBED_SOURCE "NAME.c"
-#endif
-#endif
-#ifndef EMBED_SOURCE
-#define EMBED_SOURCE __FILE__
-#endif
-
-#define EMBED_QUOTE(text) #text
-#define EMBED_EXPAND(text) EMBED_QUOTE(text)
-#define EMBED_LABEL(symbol) EMBED_EXPAND(__USER_LABEL_PREFIX__) symbol
-#if defined(__APPLE__)
-#define EMBED_BEGIN(symbol) ".pushsection __TEXT,__const\n"
-#define EMBED_END(symbol) ".popsection\n"
-#elif defined(_WIN32) || defined(__CYGWIN__)
-#define EMBED_BEGIN(symbol) ".section .rdata,\"dr\"\n"
-#define EMBED_END(symbol) ".text\n"
-#else
-#define EMBED_BEGIN(symbol) ".pushsection .rodata." symbol ",\"a\"\n.type " symbol ",%object\n"
-#define EMBED_END(symbol) ".size " symbol ",.-" symbol "\n.popsection\n"
-#endif
-/* Quoting the path again keeps its backslashes, and .irp then adds to it inside the quotes. */
-#define EMBED_FILE(symbol, file) __asm__(EMBED_BEGIN(symbol) ".globl " EMBED_LABEL(symbol) "\n.balign 16\n" \
-    EMBED_LABEL(symbol) ":\n.irp source," EMBED_EXPAND(EMBED_SOURCE) "\n" \
-    ".incbin \"\\source\\().data/" file "\"\n.endr\n.byte 0\n" EMBED_END(symbol))
-""",
-}
-
-_OLD_MSVC = """\
-#if defined(_MSC_VER) && _MSC_VER < 1930 && !defined(__clang__)
-#error "Before Visual Studio 2022, a string holds 65,535 bytes at most. Set method = array in [[embed]]."
-#endif
-"""
-
 _INDEX = """
 const {name}_asset {name}_assets[] = {{
 {rows}
@@ -98,69 +42,91 @@ const size_t {name}_asset_count = {count};
 """
 
 
-def data_folder(name: str) -> str:
-    return f"{name}.c.data"
+class Entry(NamedTuple):
+    key: str
+    symbol: str
+    size: int
 
 
-def write(name: str, assets: Iterable[Asset], methods: set[str], source: Path, header: Path) -> None:
-    """Assets are written as they come, so only one is in memory at a time."""
-    names = c_source.Names()
-    for own in _OWN_NAMES:
-        names.claim(f"{name}_{own}", f"the interface of {name}.h")
-    preambles = [_PREAMBLES[method].replace("NAME", name) for method in READ_FILES if method in methods]
-    if methods - {"incbin"}:
-        preambles.append(_ALIGNED)
-    index = []
+def holders(name: str, split: bool) -> list[str]:
+    """The files that hold the data."""
+    return [f"{name}.{number}.c" for number in range(1, PIECES + 1)] if split else [f"{name}.c"]
+
+
+def write(
+    rule: Rule, name: str, assets_of: Callable[[list[int]], Iterator[Asset]], methods: set[str]
+) -> None:
+    """`assets_of` reads the inputs with these indices."""
+    source, header, *pieces = rule.outputs
+    writer = _Writer(rule, name, methods)
+    inputs: list[list[int]] = [[] for _ in pieces]
+    for index, path in enumerate(rule.inputs if pieces else ()):
+        # By its key alone, so that an asset stays in its piece whatever else comes or goes.
+        inputs[xxhash.xxh3_64_intdigest(rule.key(path).encode()) % PIECES].append(index)
+    for piece, indices in zip(pieces, inputs, strict=True):
+        writer.write_piece(piece, list(assets_of(indices)))
+
     with source.open("wb") as file:
-        file.write(c_source.source_file("\n".join(preambles), [f"{name}.h", "<string.h>"]).encode())
-        for asset in assets:
-            symbol = names.claim(c_source.identifier(name, asset.key), asset.key, asset.path)
-            names.claim(f"{symbol}_size", f"the size of {asset.key}", asset.path)
-            file.write(f"\n{c_source.comment(asset.key)}\n".encode())
-            file.writelines(_definition(symbol, asset, source.with_name(data_folder(name))))
-            file.write(f"const size_t {symbol}_size = {len(asset.data)};\n".encode())
-            index.append((asset.key, symbol, len(asset.data)))
-        index.sort()
-        rows = [f"    {{{c_source.string_literal(key)}, {symbol}, {size}}}," for key, symbol, size in index]
+        opening = "" if pieces else preamble(methods, source)
+        file.write(c_source.source_file(opening, [header.name, "<string.h>"]).encode())
+        if not pieces:  # written as they come, so only one asset is in memory at a time
+            assets = assets_of(list(range(len(rule.inputs))))
+            file.writelines(writer.definitions(((writer.enter(asset), asset) for asset in assets), source))
+        entries = sorted(writer.entries)
+        rows = [f"    {{{c_source.string_literal(key)}, {symbol}, {size}}}," for key, symbol, size in entries]
         table = "\n".join(rows) or '    {"", NULL, 0} /* C has no empty array */'
-        file.write(f"{_INDEX.format(name=name, rows=table, count=len(index))}{_find(name)}\n".encode())
+        file.write(f"{_INDEX.format(name=name, rows=table, count=len(entries))}{_find(name)}\n".encode())
 
-    declarations = [
-        f"{c_source.comment(key)}\n"
-        f"extern const unsigned char {symbol}[];\nextern const size_t {symbol}_size;\n"
-        for key, symbol, _ in index
-    ]
+    declarations = [f"{c_source.comment(key)}\n{_declaration(symbol)}" for key, symbol, _ in entries]
     body = "\n".join([_INTERFACE.format(name=name), *declarations])
-    header.write_bytes(c_source.header_file(f"{name}.h", body, ["<stddef.h>"]).encode())
+    header.write_bytes(c_source.header_file(header.name, body, ["<stddef.h>"]).encode())
+
+
+class _Writer:
+    def __init__(self, rule: Rule, name: str, methods: set[str]) -> None:
+        self.rule = rule
+        self.name = name
+        self.methods = methods
+        self.entries: list[Entry] = []
+        self.names = c_source.Names()
+        for own in _OWN_NAMES:
+            self.names.claim(f"{name}_{own}", f"the interface of {name}.h")
+
+    def enter(self, asset: Asset) -> str:
+        """Add the asset to the index, and return its symbol."""
+        symbol = self.names.claim(c_source.identifier(self.name, asset.key), asset.key, asset.path)
+        self.names.claim(f"{symbol}_size", f"the size of {asset.key}", asset.path)
+        self.entries.append(Entry(asset.key, symbol, len(asset.data)))
+        return symbol
+
+    def write_piece(self, piece: Path, assets: list[Asset]) -> None:
+        """It declares its own symbols: with the header, every new key would recompile it."""
+        symbols = list(map(self.enter, assets))
+        if self.methods.isdisjoint(READ_FILES):  # spelling out the bytes is the slow part
+            content = [(asset.key, asset.method, xxhash.xxh3_128_hexdigest(asset.data)) for asset in assets]
+            if self.rule.reuse(piece, repr(content).encode()):
+                return
+        declarations = c_source.with_c_linkage("".join(map(_declaration, symbols)))
+        with piece.open("wb") as file:
+            opening = f"{preamble(self.methods, piece)}\n{declarations}"
+            file.write(c_source.source_file(opening, ["<stddef.h>"]).encode())
+            file.writelines(self.definitions(zip(symbols, assets, strict=True), piece))
+
+    def definitions(self, assets: Iterable[tuple[str, Asset]], source: Path) -> Iterator[bytes]:
+        folder = data_folder(source)
+        if not self.methods.isdisjoint(READ_FILES):
+            folder.mkdir(exist_ok=True)
+        for symbol, asset in assets:
+            yield f"\n{c_source.comment(asset.key)}\n".encode()
+            yield from definition(self.rule, symbol, asset, folder)
+            yield f"const size_t {symbol}_size = {len(asset.data)};\n".encode()
+
+
+def _declaration(symbol: str) -> str:
+    return f"extern const unsigned char {symbol}[];\nextern const size_t {symbol}_size;\n"
 
 
 def _find(name: str) -> str:
     signature, count = f"const {name}_asset *{name}_find(const char *key)", f"key ? {name}_asset_count : 0"
     row = f"{name}_assets[middle]"
     return c_source.search_function(signature, count, f"{name}_asset ", row, "strcmp(key, row->key)")
-
-
-def _definition(symbol: str, asset: Asset, folder: Path) -> Iterator[bytes]:
-    if asset.method == "strings":
-        if len(asset.data) >= 65535:
-            yield _OLD_MSVC.encode()
-        yield f"EMBEDDED {symbol}[] =\n".encode()
-        yield from c_bytes.string_lines(asset.data)
-        yield b";\n"
-    elif asset.method == "array":
-        yield f"EMBEDDED {symbol}[] = {{\n".encode()
-        yield from c_bytes.number_lines(asset.data)
-        yield b"0};\n"
-    else:
-        # A name that is short, plain and unlike the others on every file system, whatever the key is.
-        file = f"{xxhash.xxh3_64_hexdigest(symbol.encode())}.bin"
-        folder.mkdir(exist_ok=True)
-        (folder / file).write_bytes(asset.data)
-        # make and ccache do not see the data file, and ccache ignores comments.
-        yield f"typedef char {symbol}_content_{xxhash.xxh3_128_hexdigest(asset.data)};\n".encode()
-        if asset.method == "embed":
-            # The array's length adds the NUL: a value beside #embed would make compilers slow.
-            yield f"EMBEDDED {symbol}[{len(asset.data) + 1}] = {{\n".encode()
-            yield f'#embed "{folder.name}/{file}" if_empty(0)\n}};\n'.encode()
-        else:
-            yield f'EMBED_FILE("{symbol}", "{file}");\n'.encode()

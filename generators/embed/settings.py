@@ -27,6 +27,8 @@ class Embed(Table, kw_only=True):
     flip: bool = False
     premultiply: bool = False
     include_dirs: list[str] = []
+    split: bool | None = None
+    warn_larger: bool = True
 
     def __post_init__(self) -> None:
         c_source.check_name(self.name)

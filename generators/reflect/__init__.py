@@ -6,8 +6,6 @@ from pathlib import Path
 from pipeline import Project, Rule, Table
 from pipeline.formats.c_source import check_name
 
-SOURCE_FILES = (".c", ".cc", ".cpp", ".cxx", ".m", ".mm")
-
 
 class Reflect(Table, kw_only=True):
     name: str
@@ -37,18 +35,6 @@ def rules(project: Project) -> list[Rule]:
 
 
 def generate(rule: Rule) -> None:
-    from .c_tables import header
-    from .declarations import Declarations
-    from .types import reflected_types
+    from .gathering import gathered_header
 
-    declarations = Declarations()
-    includes = []
-    for path, include in zip(rule.reads, rule.params["includes"], strict=True):
-        if declarations.read(path) and path.suffix.lower() not in SOURCE_FILES:
-            includes.append(include)
-    name = rule.settings(Reflect).name
-    types = reflected_types(declarations)
-    if rule.reads and not types:
-        message = f"no type in the files of [[reflect]] '{name}' is marked"
-        rule.warn(message, "assets.toml", remedy="Put `// @reflect` above a struct or an enum.")
-    rule.outputs[0].write_bytes(header(name, types, includes).encode())
+    rule.outputs[0].write_bytes(gathered_header(rule, rule.settings(Reflect).name).encode())

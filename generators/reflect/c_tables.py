@@ -4,7 +4,9 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from string import Template
+from typing import NamedTuple
 
 from pipeline.formats import c_source
 from pipeline.formats.c_source import identifier
@@ -114,31 +116,44 @@ static inline const ${n}_attribute *${n}_attribute_of(const ${n}_field *field, c
 }""")
 
 
-def header(name: str, types: list[Type], includes: list[str]) -> str:
+class Function(NamedTuple):
+    """The C that describes one type."""
+
+    type_name: str
+    name: str
+    line: int  # of the type's definition
+    conditions: tuple[str, ...]
+    body: str
+
+
+def function_of(name: str, reflected: Type) -> Function:
+    brace = reflected.definition.body
+    body = "\n".join(_under(brace.conditions, Body(name, reflected).lines()))
+    return Function(reflected.name, _function(name, reflected), brace.line, brace.conditions, body)
+
+
+def header(name: str, described: list[tuple[Path, Function]], includes: list[str]) -> str:
+    """Each function comes with the file that defines its type."""
     prefix = {"n": name, "N": name.upper()}
     names = c_source.Names()
-    by_name: dict[str, list[Type]] = {}  # the branches of an #if may each define a type
-    for reflected in types:
-        file, body = reflected.definition.file, reflected.definition.body
-        twins = by_name.setdefault(reflected.name, [])
-        if not twins or any(twin.definition.body.conditions == body.conditions for twin in twins):
-            source = f"{reflected.name} ({file.path.name}:{body.line})"
-            names.claim(_function(name, reflected), source, file.path, body.line)
-        twins.append(reflected)
+    by_name: dict[str, list[Function]] = {}  # the branches of an #if may each define a type
+    for path, function in described:
+        twins = by_name.setdefault(function.type_name, [])
+        if not twins or any(twin.conditions == function.conditions for twin in twins):
+            names.claim(
+                function.name, f"{function.type_name} ({path.name}:{function.line})", path, function.line
+            )
+        twins.append(function)
 
-    functions = [_function(name, twins[0]) for twins in by_name.values()]
+    functions = [twins[0].name for twins in by_name.values()]
     signatures = [f"static inline const {name}_type *{function}(void)" for function in functions]
     paragraphs = [
         OPENING.substitute(prefix, numbers=MAX_NUMBERS, rank=MAX_RANK),
         "\n".join(f"{signature};" for signature in signatures),
     ]
     for signature, twins in zip(signatures, by_name.values(), strict=True):
-        lines = [
-            line
-            for twin in twins
-            for line in _under(twin.definition.body.conditions, Body(name, twin).lines())
-        ]
-        if twins[-1].definition.body.conditions:
+        lines = [twin.body for twin in twins]
+        if twins[-1].conditions:
             lines.append("    return NULL;")
         paragraphs.append("\n".join([signature, "{", *lines, "}"]))
     paragraphs.append(CLOSING.substitute(prefix, functions="".join(f"        {f},\n" for f in functions)))

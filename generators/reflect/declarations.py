@@ -1,13 +1,10 @@
 """Every struct, enum and typedef of some files, by its full name. What else they hold is stepped over."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from pipeline import AssetError
-from pipeline.formats.text import read_code
 
 from .declarators import (
     TAGS,
@@ -21,8 +18,6 @@ from .declarators import (
 from .tokens import Attribute, Comment, File, Token, comments_of, spelled
 
 ACCESS = ("public", "protected", "private")
-# More than the names that a file defines, but far fewer than those that it uses.
-MAY_DEFINE = re.compile(r"\b(\w++)\s*+(?=[;,:=)\[{/#\\]|final\b|alignas\b|_)")
 Scope = tuple[str, ...]
 
 
@@ -46,12 +41,19 @@ class Definition:
     bases: list[Token]
     alias: str = ""  # the typedef that names it
     marked: bool = False
+    reflected: bool = False  # marked, or public and named inside one that is reflected
     attributes: list[Attribute] = field(default_factory=list)
     members: list[Statement] = field(default_factory=list)
 
     @property
     def inner_scope(self) -> Scope:
         return (*self.scope, self.tag or self.alias) if self.tag or self.alias else self.scope
+
+    def reflect(self) -> None:
+        self.reflected = True
+        for member in self.members:
+            if member.public and member.defines and member.defines.tag:
+                member.defines.reflect()
 
 
 @dataclass
@@ -75,36 +77,27 @@ class Declarations:
         self.tags: dict[Scope, Definition] = {}
         self.aliases: dict[Scope, list[Alias]] = {}  # several where the branches of an #if differ
         self.used: dict[Scope, None] = {}  # namespaces named by `using namespace`
-        # Most files mark nothing, and are parsed only if they may define a name that a marked type uses.
-        self._unparsed: dict[Path, str] = {}
-        self._may_define: dict[str, list[Path]] = {}
 
-    def read(self, path: Path) -> bool:
-        """Add a file's declarations, and say whether it marks any."""
-        text = read_code(path)
-        if "@reflect" in text:
-            return self._parse(path, text)
-        self._unparsed[path] = text
-        for name in set(MAY_DEFINE.findall(text)):
-            self._may_define.setdefault(name, []).append(path)
-        if re.search(r"(?:using|inline)\s+namespace", text):
-            self._borrow_from(path)
-        return False
+    @classmethod
+    def of(cls, files: Iterable["Declarations"], namespaces: list[Scope]) -> "Declarations":
+        """Those of several files, for looking names up."""
+        joined = cls()
+        joined.used = dict.fromkeys(namespaces)
+        for each in files:
+            joined.tags |= each.tags
+            for full, aliases in each.aliases.items():
+                joined.aliases.setdefault(full, []).extend(aliases)
+        return joined
 
-    def _borrow_from(self, path: Path) -> None:
-        if path in self._unparsed:
-            with suppress(AssetError):  # it could only have lent its typedefs
-                self._parse(path, self._unparsed.pop(path))
-
-    def _parse(self, path: Path, text: str) -> bool:
+    def parse(self, path: Path, text: str) -> None:
         file = File(path, text)
-        marks = bool(file.markers)
         self._scope(file, file.tokens, ())
         if file.markers:
             line = min(comment.line for comment in file.markers)
             remedy = "Put it above the definition of a struct, class, union or enum outside any function."
             raise file.error(line, "@reflect marks nothing that can be reflected", remedy)
-        return marks
+        for definition in self.marked:
+            definition.reflect()
 
     def _scope(self, file: File, tokens: list[Token], scope: Scope, public: bool = True) -> list[Statement]:
         statements = []
@@ -205,9 +198,6 @@ class Declarations:
         """A type's definition, or else its plainest name, and the steps that typedefs add to it."""
         tagged = re.match(r"(?:struct|class|union|enum) ", name)
         path = tuple(name[tagged.end() if tagged else 0 :].split("::"))
-        if scalar_kind(name) == "other":
-            for file in self._may_define.pop(path[-1], ()):
-                self._borrow_from(file)
         outer = [scope[:length] for length in range(len(scope), -1, -1)]
         for full in (start + path for start in [*outer, *self.used]) if path[0] else [path[1:]]:
             if full in self.tags and (

@@ -67,9 +67,9 @@ class Type:
         return {"class": "struct", "enum class": "enum"}.get(self.definition.keyword, self.definition.keyword)
 
 
-def reflected_types(declarations: Declarations) -> list[Type]:
+def reflected_types(marked: list[Definition], declarations: Declarations) -> list[Type]:
     reader = Reader(declarations)
-    for definition in declarations.marked:
+    for definition in marked:
         reader.named(definition)
     for reflected in reader.types:  # grows, as types that are defined inside others turn up
         if line := reflected.definition.body.include:
@@ -80,6 +80,10 @@ def reflected_types(declarations: Declarations) -> list[Type]:
         else:
             reflected.fields = reader.fields(reflected, reflected.definition, False, 0)
     return reader.types
+
+
+def _type_of(definition: Definition) -> Type:
+    return Type("::".join((*definition.scope, definition.alias or definition.tag)), definition, definition)
 
 
 def _values(definition: Definition) -> Iterator[Entry]:
@@ -104,26 +108,19 @@ class Reader:
         self.budget = MAX_MEMBERS
         self.types: list[Type] = []
         self.by_definition: dict[Definition, Type] = {}
-        self.nested: set[Definition] = set()  # inside a reflected type, so they need no mark
 
     def named(self, definition: Definition) -> Type:
         if definition not in self.by_definition:
-            name = "::".join((*definition.scope, definition.alias or definition.tag))
-            self.types.append(Type(name, definition, definition))
+            self.types.append(_type_of(definition))
             self.by_definition[definition] = self.types[-1]
-            self.nested.update(
-                each.defines
-                for each in definition.members
-                if each.public and each.defines and each.defines.tag
-            )
         return self.by_definition[definition]
 
     def fields(self, owner: Type, definition: Definition, in_union: bool, depth: int) -> list[Field]:
         """The fields that `definition` gives to `owner`: as itself, as a base, or as an anonymous member."""
         self.budget -= 1 + sum(len(split_at_commas(member.tokens)) for member in definition.members)
         if self.budget < 0:
-            message = f"the marked types have more than {MAX_MEMBERS:,} members"
-            raise definition.file.error(definition.body.line, message, "Split them between tables.")
+            message = f"the file's marked types have more than {MAX_MEMBERS:,} members"
+            raise definition.file.error(definition.body.line, message, "Split them between files.")
         in_union = in_union or definition.keyword == "union"
         own: list[Field] = []
         for statement in definition.members:
@@ -206,8 +203,9 @@ class Reader:
         if rank > MAX_RANK:
             raise Unreadable(f"'{name}' has more than {MAX_RANK} dimensions")
         target = None
-        if isinstance(base, Definition) and (base.marked or base in self.nested):
-            target = self.named(base)
+        if isinstance(base, Definition) and base.reflected:
+            # A marked type of another file is that file's to describe.
+            target = _type_of(base) if base.marked else self.named(base)
         elif inner and not steps:
             member = f"{owner.member}.{name}".lstrip(".") + "[0]" * rank
             self.types.append(target := Type(f"{owner.name}.{name}", inner, owner.owner, member))

@@ -233,6 +233,10 @@ def _paragraphs(*texts: str) -> str:
     return "\n\n".join(text.strip("\n") for text in texts if text) + "\n"
 
 
+def with_c_linkage(body: str) -> str:
+    return _paragraphs('#ifdef __cplusplus\nextern "C" {\n#endif', body, "#ifdef __cplusplus\n}\n#endif")
+
+
 def header_file(
     name: str, body: str, includes: Iterable[str] = (), origin: str = "", extern_c: bool = True
 ) -> str:
@@ -242,7 +246,7 @@ def header_file(
     """
     guard = identifier("DOIT_ASSETS", name, upper=True)
     if extern_c:
-        body = _paragraphs('#ifdef __cplusplus\nextern "C" {\n#endif', body, "#ifdef __cplusplus\n}\n#endif")
+        body = with_c_linkage(body)
     start = f"{_opening(origin)}\n#ifndef {guard}\n#define {guard}"
     return _paragraphs(start, _includes(includes), body, "#endif")
 

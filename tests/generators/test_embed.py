@@ -9,6 +9,7 @@ import subprocess
 import pytest
 from PIL import Image
 
+from tests.c_program import check_as_msvc
 from tests.game import Game, files_in, need
 from tests.pipeline.formats.test_images import by_pypng
 
@@ -308,3 +309,54 @@ def test_a_mistaken_table_is_an_error_at_its_line(game, keys, message):
     game.asset("a.txt", "a")
     game.settings(f'[[embed]]\nfiles = ["a.txt"]\n{keys}')
     assert re.search(rf"assets.toml:\d+: error: .*{message}", game.doit(fails=True).output)
+
+
+def many(game, keys):
+    files = {f"{number}.txt": b"text %d" % number for number in range(40)}
+    for key, content in files.items():
+        game.asset(key, content)
+    game.settings(f'[[embed]]\nname = "editor"\nfiles = "*"\n{keys}')
+    game.doit()
+    return files
+
+
+@pytest.mark.parametrize(
+    ("method", "compiler"), [("strings", "tcc"), ("incbin", "g++"), ("embed", "clang-19"), ("array", "gcc")]
+)
+def test_an_edit_to_a_split_table_changes_one_source_and_equals_a_clean_build(game, method, compiler):
+    files = many(game, f'split = true\nmethod = "{method}"')
+    before = files_in(game.generated)
+    files["7.txt"] = b"TEXT 7"
+    game.asset("7.txt", files["7.txt"])
+    game.doit()
+    after = files_in(game.generated)
+    assert len([name for name in after if after[name] != before[name] and name[-2:] in (".c", ".h")]) == 1
+    assert dumped(compiled(game, "editor", compiler, *game.generated.glob("editor.?.c"))) == files
+
+    (game.source / "8.txt").unlink()
+    game.doit()
+    after = files_in(game.generated)
+    shutil.rmtree(game.root / ".doit-assets")
+    shutil.rmtree(game.generated)
+    game.doit()
+    assert files_in(game.generated) == after
+
+
+def test_a_table_is_one_source_unless_it_is_split(game):
+    assert many(game, "") == embedded(game)
+
+
+@pytest.mark.parametrize("language", ["/TC", "/TP"])
+def test_the_sources_compile_in_microsofts_dialect(awkward, language):
+    check_as_msvc(awkward, language, [awkward.generated / f"{method}.c" for method in METHODS])
+
+
+def test_images_that_grow_much_as_pixels_are_a_warning(game):
+    Image.new("RGB", (1024, 1024)).save(game.source / "sky.png")
+    tables = {"pixels": "", "accepted": "warn_larger = false", "files": "raw = true"}
+    game.settings(
+        "".join(f'[[embed]]\nname = "{name}"\nfiles = "*"\n{keys}\n' for name, keys in tables.items())
+    )
+    output = game.doit("embed_method=incbin").output
+    assert "sky.png: warning: as pixels, the images of 'pixels' grow from 0.00 MB to 4.2 MB" in output
+    assert output.count(": warning: ") == 1

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.c_program import CPP, C, output_of
+from tests.c_program import CPP, C, check_as_msvc, output_of
 from tests.game import REPOSITORY, Game
 
 C_HEADER = r"""
@@ -269,6 +269,33 @@ def test_types_come_from_unmarked_headers_in_any_code_page_unless_an_if_decides_
     assert "Globs in `files` start below the project's root" in game.doit().output
     kinds = re.findall(r'{"(\w+)", "\w+", TYPES_KIND_(\w+)', (game.generated / "types.h").read_text())
     assert dict(kinds) == {"first": "UINT", "second": "UINT", "third": "OTHER", "fourth": "FLOAT"}
+
+
+def test_an_edit_to_any_header_that_a_type_draws_on_reaches_its_table(game):
+    def kinds():
+        game.doit()
+        header = (game.generated / "types.h").read_text()
+        assert header.count('"Outer::Inner", TYPES_KIND_STRUCT, sizeof') == 1
+        return dict(re.findall(r'{"(\w+)", "[\w:]+", TYPES_KIND_(\w+)', header))
+
+    game.settings('[[reflect]]\nname = "types"\nfiles = "*.h"')
+    game.write("a.h", "// @reflect\nstruct A : Parent { level own; Outer::Inner inner; Later later; };")
+    game.write("b.h", "// @reflect\nstruct B { Outer::Inner again; };")
+    game.write("base.h", "struct Base { unit inherited; }; typedef Base Parent;")
+    game.write("level.h", "typedef unit level;")
+    game.write("outer.h", "// @reflect\nstruct Outer { struct Inner { unit deep; }; };")
+    game.write("unit.h", "typedef int unit;")
+    structs = {"inner": "STRUCT", "again": "STRUCT"}
+    assert kinds() == structs | {"inherited": "INT", "own": "INT", "deep": "INT", "later": "OTHER"}
+    game.write("unit.h", "typedef float unit;")
+    game.write("z.h", "// @reflect\nenum Later { SOON };")
+    assert kinds() == structs | {"inherited": "FLOAT", "own": "FLOAT", "deep": "FLOAT", "later": "ENUM"}
+
+
+@pytest.mark.parametrize("language", ["/TC", "/TP"])
+def test_the_tables_compile_in_microsofts_dialect(world, language):
+    program = '#include "types.h"\nint main(void) { return !types_type_at(0); }\n'
+    check_as_msvc(world, language, [world.write("msvc.c", program)])
 
 
 def test_check_agrees_with_a_header_that_includes_by_relative_paths(world):

@@ -1,8 +1,11 @@
 """[[data]] on a table of 100,000 rows, beside a script on Python's csv and json; [[reflect]] and [[ids]]."""
 
 import csv
+import itertools
 import random
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from tools.benchmark.harness import make_cold, project, report, timed
@@ -40,6 +43,39 @@ def write_table(path: Path, rows: int) -> None:
             writer.writerow([f"item_{row}", name, *numbers, weight, rare, description])
 
 
+def cold_and_edited(case: str, root: Path, edit: Callable[[int], object], note: str = "") -> None:
+    cold, edits = timed(["doit"], root, lambda: make_cold(root)), itertools.count(1)
+    report(case, timed(["doit"], root, lambda: edit(next(edits))), {"our cold build": cold}, note)
+
+
+def one_header_edited(root: Path) -> None:
+    """Each header uses a type of the one before it."""
+    project(root, '[[reflect]]\nname = "types"\nfiles = "*.h"')
+
+    def write(header: int, limit: int = 0) -> None:
+        fields = "".join(f"    float field{each}[2]; // @range(0, {limit})\n" for each in range(9))
+        fields += f"    struct Type{max(0, header - 1)}_0 *other;\n"
+        structs = "".join(f"// @reflect\nstruct Type{header}_{each} {{\n{fields}}};\n" for each in range(10))
+        (root / f"types{header}.h").write_text(structs, "utf-8")
+
+    for header in range(100):
+        write(header)
+    cold_and_edited("reflect, one of 100 headers of 100 fields", root, partial(write, 50), "(target: 3x)")
+
+
+def one_row_edited(root: Path) -> None:
+    source = project(root, '[[data]]\nname = "monsters"\nfiles = "*.yaml"\nmerge = true')
+
+    def write(monster: int, health: int = 0) -> None:
+        attacks = "".join(f"- {{name: bite {each}, dice: [{each}, 6], chance: 0.5}}\n" for each in range(10))
+        (source / f"monster{monster}.yaml").write_text(f"health: {health}\nattacks:\n{attacks}", "utf-8")
+
+    for count in (40, 1000):
+        for monster in range(count):
+            write(monster)
+        cold_and_edited(f"merge, one of {count:,} YAML files", root, partial(write, 7))
+
+
 def run(scratch: Path) -> None:
     root = scratch / "data"
     source = project(root)
@@ -57,10 +93,8 @@ def run(scratch: Path) -> None:
             cold(f"{rows:,}-row CSV to {to}{note}", f'[[data]]\nfiles = "items.csv"\nto = "{to}"', peers)
 
     (source / "items.csv").unlink()
-    fields = "".join(f"    float field{number}[2]; // @range(0, 1)\n" for number in range(10))
-    structs = "".join(f"// @reflect\nstruct Type{number} {{\n{fields}}};\n" for number in range(1000))
-    (root / "marked.h").write_text(structs, "utf-8")
-    cold("reflect, 1,000 structs of 10 fields", '[[reflect]]\nname = "types"\nfiles = "marked.h"', {})
+    one_header_edited(scratch / "reflect")
+    one_row_edited(scratch / "merge")
 
     for number in range(5000):
         (source / f"sound_{number}.ogg").touch()

@@ -1,39 +1,26 @@
-"""From an asset to an object file, beside `xxd -i`; and shaders, beside make running the same tools."""
+"""From an asset to an object file, beside `xxd -i`; and one edit, beside a cold build."""
 
 import random
-import shutil
 from pathlib import Path
 
-from tools.benchmark.harness import make_cold, project, report, timed
+from tools.benchmark.harness import REPOSITORY, make_cold, project, report, timed
 
 EMBED = '[[embed]]\nname = "editor"\nfiles = ["**"]\n'
 COMPILE = "-c source/generated/editor.c -o editor.o"
 
-VERTEX = """#version 450
-layout(location = 0) in vec3 position;
-layout(location = 0) out vec3 normal;
-layout(binding = 0) uniform Camera { mat4 view; };
-void main() { normal = position * NUMBER.0; gl_Position = view * vec4(position, 1.0); }
-"""
-FRAGMENT = """#version 450
-layout(location = 0) in vec3 normal;
-layout(location = 0) out vec4 colour;
-void main() { colour = vec4(max(dot(normalize(normal), vec3(0.5)), 0.0) * NUMBER.0); }
-"""
-MAKEFILE = """
-all: $(patsubst assets/source/%,assets/built/%.hlsl,$(wildcard assets/source/*))
-.SECONDARY:
-assets/built/%.spv: assets/source/%
-\t@mkdir -p assets/built; glslangValidator --quiet -V $< -o $@
-%.hlsl: %.spv
-\t@spirv-cross $< --hlsl --shader-model 50 --output $@
+CMAKE = f"""\
+cmake_minimum_required(VERSION 3.20)
+project(game C)
+add_executable(game main.c)
+include("{REPOSITORY.as_posix()}/pipeline/include/DoitAssets.cmake")
+doit_assets(TARGET game)
 """
 
 
 def run(folder: Path) -> None:
     one_large_file(folder / "large")
     many_small_files(folder / "small")
-    shaders(folder / "shaders")
+    one_edit(folder / "edit")
 
 
 def one_large_file(root: Path) -> None:
@@ -62,12 +49,21 @@ def many_small_files(root: Path) -> None:
         report(f"2,000 files of 2 KB to an object file, {method}", ours, {"xxd -i and gcc": xxd})
 
 
-def shaders(root: Path) -> None:
-    source = project(root, '[[shaders]]\nfiles = ["*"]\ntargets = ["spirv", "hlsl"]\n')
-    for index in range(40):
-        (source / f"{index}.vert").write_text(VERTEX.replace("NUMBER", str(index)), "utf-8")
-        (source / f"{index}.frag").write_text(FRAGMENT.replace("NUMBER", str(index)), "utf-8")
-    (root / "Makefile").write_text(MAKEFILE, "utf-8")
-    make = timed(["sh", "-c", "make -j$(nproc)"], root, lambda: shutil.rmtree(root / "assets/built", True))
-    ours = timed(["doit"], root, lambda: make_cold(root))
-    report("40 programs to SPIR-V and HLSL", ours, {"make -j with the same tools": make})
+def one_edit(root: Path) -> None:
+    source, chance = project(root, EMBED), random.Random(0)
+
+    def fill(index: int) -> None:
+        (source / f"{index}.bin").write_bytes(chance.randbytes(chance.randrange(50_000)))
+
+    for index in range(2000):
+        fill(index)
+    (root / "main.c").write_text(
+        '#include "editor.h"\nint main(void) { return !editor_find("7.bin"); }\n', "utf-8"
+    )
+    (root / "CMakeLists.txt").write_text(CMAKE, "utf-8")
+    timed(["cmake", "-GNinja", "-Bbuild"], root, repeat=1)
+    build = ["cmake", "--build", "build"]
+    cold = timed(build, root, repeat=1)
+    edit = timed(build, root, lambda: fill(7))
+    case = "one of 2,000 files, 50 MB in all, to the linked program with CMake"
+    report(case, edit, {"our cold build": cold}, "(target: 3x)")
