@@ -84,8 +84,10 @@ class SheetPage(Struct):
 
 def read_sheet_pages(path: Path) -> list[SheetPage]:
     """What the file says of each picture. JSON that is about something else gives an empty list."""
+    if '"frames"' not in (text := read_text(path)):
+        return []
     try:
-        document = parse_json(read_text(path), path)
+        document = parse_json(text, path)
     except RecursionError:
         return []
     is_multiatlas = isinstance(document, dict) and isinstance(document.get("textures"), list)

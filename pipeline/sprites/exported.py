@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from pathlib import Path
+from string import digits
 
 from PIL import Image
 
@@ -56,9 +57,18 @@ def _timelines(name: str, page: SheetPage) -> dict[str, list[Region]]:
     for region, match in zip(page.frames, map(OF_A_LAYER.fullmatch, stems), strict=True):
         layers[f"{name}/{match[1]}" if match else ""].append(region)
     if len(layers) > 1 and "" not in layers:
-        return layers
-    of_one_file = page.meta.frame_tags or len({stem.rstrip("0123456789") for stem in stems}) == 1
-    return {name: page.frames} if of_one_file else {}
+        return {sprite: _in_order(regions) for sprite, regions in layers.items()}
+    of_one_file = page.meta.frame_tags or len({stem.rstrip(digits) for stem in stems}) == 1
+    return {name: _in_order(page.frames)} if of_one_file else {}
+
+
+def _in_order(regions: list[Region]) -> list[Region]:
+    """By the numbers in their names, if they differ in no more: a formatter may have sorted them as text."""
+    stems = [_stem(region.filename) for region in regions]
+    if len({stem.rstrip(digits) for stem in stems}) > 1:
+        return regions
+    order = sorted(range(len(stems)), key=lambda n: (len(stems[n]), stems[n]))
+    return [regions[n] for n in order]
 
 
 def _add_tagged(

@@ -48,7 +48,7 @@ def from_aseprite(names, **meta):
     frames = {
         name: {"frame": box(4 * n, 0, 4, 5), "rotated": False, "trimmed": False, "duration": 10 * (n + 1)}
         | {"spriteSourceSize": box(0, 0, 4, 5), "sourceSize": {"w": 4, "h": 5}}
-        for n, name in enumerate(names)
+        for n, name in sorted(enumerate(names), key=lambda each: each[1])  # as a formatter leaves them
     }
     return json.dumps({"frames": frames, "meta": {"image": "C:\\art\\old name.png", "scale": "1", **meta}})
 
@@ -81,7 +81,7 @@ def atlas(tmp_path_factory):
     tags = [{"name": "walk", "from": 1, "to": 3, "direction": "pingpong"}]
     tags += [{"name": "die", "from": 0, "to": 1, "direction": "reverse", "repeat": "2"}]
     slices = [{"name": "feet", "keys": [{"frame": 0, "bounds": box(1, 3, 2, 2), "pivot": {"x": 1, "y": 2}}]}]
-    numbered = [f"hero {n}.aseprite" for n in range(4)]
+    numbered = [f"hero {n}.aseprite" for n in range(8, 12)]
     game.asset("json/tagged.json", from_aseprite(numbered, frameTags=tags, slices=slices).encode("utf-16"))
     game.asset("json/split.json", from_aseprite([f"a ({layer}) {n}.ase" for layer in "xy" for n in (0, 1)]))
     game.asset("json/many.json", from_aseprite(["bee 0.ase", "bee 1.ase", "fly 0.ase", "fly 1.ase"]))

@@ -41,11 +41,12 @@ def run(folder: Path) -> None:
         for feature, settings in features.items():
             cold_and_edited(root, f"{count} {feature}", settings, repeat=1)
         cold_and_edited(root, f"{count} on stable pages", ATLAS + "stable = true", repeat=1, resize=True)
-    for count in (10, 300):
+    for sheets in (10, 300):
         prepare(
-            root := folder / f"sheets{count}", functools.partial(pixel_art, count=count, least=128, most=128)
+            root := folder / f"sheets{sheets}",
+            functools.partial(pixel_art, count=sheets, least=128, most=128),
         )
-        cold_and_edited(root, f"{count} sheets of 32 cells", ATLAS + 'sheets."**".cell = [16, 32]', repeat=1)
+        cold_and_edited(root, f"{sheets} sheets of 32 cells", ATLAS + 'sheets."**".cell = [16, 32]', repeat=1)
 
 
 def prepare(root: Path, make: Make) -> None:
