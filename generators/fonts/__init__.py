@@ -9,73 +9,80 @@ from pipeline import Project, Rule
 from .settings import Fonts
 
 if TYPE_CHECKING:
-    from .typeface import Typeface
+    from .font import Font
 
 
 def rules(project: Project) -> list[Rule]:
     planned = []
     for table in project.tables("fonts", Fonts):
-        texts = project.glob(table.characters_from)
+        texts = _texts_by_suffix(project, table)
+        fallbacks = _in_listed_order(project, table.fallback)
         for path in project.glob(table.files):
-            built = project.built_path(path)
-            if table.is_subset:
-                outputs, pages = [built.with_name(f"{built.stem}{table.suffix}.{table.format}")], []
-            else:
-                names = [_name(built, table, size) for size in table.each_size]
-                outputs = [built.with_name(f"{name}.{each}") for name in names for each in table.each_format]
-                pages = [built.with_name(f"{name}_*.png") for name in names]
-            planned.append(
-                Rule(inputs=[path], reads=texts, outputs=outputs, output_patterns=pages, table=table)
-            )
+            fonts = [path, *(each for each in fallbacks if each != path)]
+            planned += [_rule(project, table, fonts, suffix, each) for suffix, each in texts.items()]
     return planned
 
 
-def _name(font: Path, table: Fonts, size: int) -> str:
-    stem = re.sub(r'["=*\n\r]', "_", font.stem)  # BMFont text has no way to quote these
-    return f"{stem}{table.suffix}{'-sdf' * table.sdf}-{size}"
+def _texts_by_suffix(project: Project, table: Fonts) -> dict[str, list[Path]]:
+    """With `per_language`, each built file is one language's, and the sources are every language's."""
+    texts = project.glob(table.characters_from)
+    if not table.per_language:
+        return {table.suffix: texts}
+    shared = [path for path in texts if not project.made_by(path)]
+    found: dict[str, list[Path]] = {}
+    for path in filter(project.made_by, texts):
+        language = path.parent.parent.name if path.parent.name == "LC_MESSAGES" else path.stem
+        found.setdefault(f"{table.suffix}-{language}", [*shared]).append(path)
+    return found
+
+
+def _in_listed_order(project: Project, globs: list[str]) -> list[Path]:
+    matched = project.glob(globs)
+    listed = (path for glob in globs if not glob.startswith("!") for path in project.glob(glob))
+    return [path for path in dict.fromkeys(listed) if path in matched]
+
+
+def _rule(project: Project, table: Fonts, fonts: list[Path], suffix: str, texts: list[Path]) -> Rule:
+    built = project.built_path(fonts[0])
+    if table.is_subset:
+        names = [built.stem + suffix, *(f"{built.stem}{suffix}-{each.stem}" for each in fonts[1:])]
+        pages = []
+    else:
+        stem = re.sub(r'["=*\n\r]', "_", built.stem + suffix)  # BMFont text has no way to quote these
+        stem += f"-{table.field_type}" * bool(table.field_type)
+        names = [f"{stem}-{size}" for size in table.each_size]
+        pages = [built.with_name(f"{name}_*.png") for name in names]
+    outputs = [built.with_name(f"{name}.{each}") for name in names for each in table.each_format]
+    params = {"is_translation": [project.made_by(path) == "strings" for path in texts]}
+    return Rule(inputs=fonts, reads=texts, outputs=outputs, output_patterns=pages, params=params, table=table)
 
 
 def generate(rule: Rule) -> None:
+    """All work on a font is in parts, so a text edit that changes no character does not even open it."""
     from .characters import choose_characters
-    from .typeface import Typeface
+    from .font import Font
 
     table = rule.settings(Fonts)
-    typeface = Typeface(rule.inputs[0], table.axes)
-    characters = choose_characters(rule, table, typeface)
+    fonts = [Font(path, table.axes, is_fallback=number > 0) for number, path in enumerate(rule.inputs)]
+    shares = choose_characters(rule, table, fonts)
     if table.is_subset:
-        from .subset import subset
+        for font, characters, output in zip(fonts, shares, rule.outputs, strict=True):
+            output.write_bytes(rule.part(_subset, font, characters, table))
+        return
+    names = [output.stem for output in rule.outputs[:: len(table.each_format)]]
+    for name, content in rule.part(_bitmaps, rule, fonts, shares, names, table).items():
+        rule.outputs[0].with_name(name).write_bytes(content)
 
-        rule.outputs[0].write_bytes(subset(typeface, characters, table))
-    else:
-        _write_bitmaps(rule, table, typeface, characters)
+
+def _subset(font: "Font", characters: str, table: Fonts) -> bytes:
+    from .subset import subset
+
+    return subset(font.typeface, characters, table)
 
 
-def _write_bitmaps(rule: Rule, table: Fonts, typeface: "Typeface", characters: str) -> None:
-    from freetype import FT_Exception
+def _bitmaps(
+    rule: Rule, fonts: list["Font"], shares: list[str], names: list[str], table: Fonts
+) -> dict[str, bytes]:
+    from .bitmaps import bitmap_files
 
-    from pipeline.formats.textures import Encoding
-
-    from .bmfont import describe, page_name
-    from .glyphs import Rasteriser
-    from .kerning import kerning_pairs
-    from .pages import make_pages
-
-    kerning = kerning_pairs(typeface, characters) if table.kerning else {}
-    rasteriser = None
-    for size, output in zip(table.each_size, rule.outputs[:: len(table.each_format)], strict=True):
-        try:
-            rasteriser = rasteriser or Rasteriser(typeface, table)
-            pages = make_pages(rasteriser, characters, size)
-        except FT_Exception as error:
-            raise typeface.damaged(str(error).removeprefix("FT_Exception:").strip(" ()")) from None
-        if (grid := rasteriser.grid) and size % grid:
-            problem = f"this pixel font is drawn at size {grid}, so at {size} its strokes are uneven"
-            remedy = f"Choose sizes such as {grid} and {2 * grid}, or set antialias = true."
-            rule.warn(problem, typeface.path, remedy=remedy)
-
-        for number, image in enumerate(pages.images):
-            output.with_name(page_name(output.stem, number)).write_bytes(Encoding("png").encode(image))
-        description = describe(output.stem, pages, kerning, table)
-        for each in table.each_format:
-            text = description.as_xml() if each == "xml" else description.as_text()
-            output.with_suffix(f".{each}").write_bytes(text)
+    return bitmap_files(rule, list(zip(fonts, shares, strict=True)), names, table)

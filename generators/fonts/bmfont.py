@@ -1,12 +1,26 @@
 """A bitmap font's description in AngelCode's BMFont format, as text or as XML."""
 
+import html
+import math
 from typing import NamedTuple
-from xml.etree import ElementTree
 
+from pipeline.sprites.rectangles import Place
+
+from .glyph import Glyph
 from .pages import Pages
 from .settings import Fonts
 
 Fields = dict[str, int | str]
+
+GLYPH, GLYPH_AND_OUTLINE, WHITE = 0, 2, 4  # what a channel holds
+QUOTED = {"face", "charset", "file", "letter"}
+
+
+class Line(NamedTuple):
+    size: int
+    height: int
+    base: int  # from a line's top to its baseline
+    smooth: bool
 
 
 class Description(NamedTuple):
@@ -24,67 +38,74 @@ class Description(NamedTuple):
         lines += [("kernings", {"count": len(self.kernings)}), *(("kerning", pair) for pair in self.kernings)]
         if self.distance_field:
             lines.append(("distanceField", self.distance_field))
-        return "".join(" ".join([tag, *map(_field, fields.items())]) + "\n" for tag, fields in lines).encode()
+        return "".join([_as_line(tag, fields) for tag, fields in lines]).encode()
 
     def as_xml(self) -> bytes:
-        def add(parent: ElementTree.Element, tag: str, fields: Fields) -> ElementTree.Element:
-            return ElementTree.SubElement(parent, tag, {name: str(value) for name, value in fields.items()})
-
-        font = ElementTree.Element("font")
-        add(font, "info", self.info)
-        add(font, "common", self.common)
-        if self.distance_field:
-            add(font, "distanceField", self.distance_field)
+        single = {"info": self.info, "common": self.common, "distanceField": self.distance_field}
+        lines = ['<?xml version="1.0" encoding="UTF-8"?>', "<font>"]
+        lines += [f"  {_as_element(tag, fields)}" for tag, fields in single.items() if fields]
         for tag, members in ("page", self.pages), ("char", self.chars), ("kerning", self.kernings):
-            group = add(font, f"{tag}s", {} if tag == "page" else {"count": len(members)})
-            for fields in members:
-                add(group, tag, fields)
-        ElementTree.indent(font)
-        return (
-            b'<?xml version="1.0" encoding="UTF-8"?>\n'
-            + ElementTree.tostring(font, "unicode").encode()
-            + b"\n"
-        )
+            lines.append("  <pages>" if tag == "page" else f'  <{tag}s count="{len(members)}">')
+            lines += [f"    {_as_element(tag, fields)}" for fields in members]
+            lines.append(f"  </{tag}s>")
+        return "\n".join([*lines, "</font>\n"]).encode()
 
 
-def _field(field: tuple[str, int | str]) -> str:
-    name, value = field
-    return f'{name}="{value}"' if name in ("face", "charset", "file", "letter") else f"{name}={value}"
+def _as_line(tag: str, fields: Fields) -> str:
+    words = [f'{name}="{value}"' if name in QUOTED else f"{name}={value}" for name, value in fields.items()]
+    return f"{tag} {' '.join(words)}\n"
+
+
+def _as_element(tag: str, fields: Fields) -> str:
+    words = [
+        f'{name}="{html.escape(str(each)) if name in QUOTED else each}"' for name, each in fields.items()
+    ]
+    return f"<{tag} {' '.join(words)} />"
 
 
 def page_name(name: str, number: int) -> str:
     return f"{name}_{number}.png"
 
 
-def describe(name: str, pages: Pages, kerning: dict[tuple[str, str], float], table: Fonts) -> Description:
-    border = table.spread if table.sdf else 0
+def describe(
+    name: str,
+    line: Line,
+    glyphs: dict[str, Glyph],
+    pages: Pages,
+    kerning: dict[tuple[str, str], float],
+    table: Fonts,
+) -> Description:
+    border = table.spread if table.field_type else 0
     # PixiJS reads a value that starts like a number as one, and many pixel fonts have such names.
     numeric = name.lstrip("+-. ")[:1].isdigit()
-    info: Fields = {"face": "_" * numeric + name, "size": pages.size, "bold": 0, "italic": 0, "charset": ""}
-    info |= {"unicode": 1, "stretchH": 100, "smooth": int(pages.smooth), "aa": 1}
+    info: Fields = {"face": "_" * numeric + name, "size": line.size, "bold": 0, "italic": 0, "charset": ""}
+    info |= {"unicode": 1, "stretchH": 100, "smooth": int(line.smooth), "aa": 1}
     info |= {"padding": ",".join([str(border)] * 4), "spacing": f"{table.padding},{table.padding}"}
+    if table.outline:
+        info["outline"] = math.ceil(table.outline)
 
     width, height = pages.images[0].size
-    common: Fields = {"lineHeight": pages.line_height, "base": pages.base, "scaleW": width, "scaleH": height}
+    common: Fields = {"lineHeight": line.height, "base": line.base, "scaleW": width, "scaleH": height}
     common |= {"pages": len(pages.images), "packed": 0}
-    common |= {"alphaChnl": 0, "redChnl": 4, "greenChnl": 4, "blueChnl": 4}  # 0: the glyph; 4: white
+    common["alphaChnl"] = WHITE if table.msdf else GLYPH_AND_OUTLINE if table.outline else GLYPH
+    is_white = all(glyph.mode == "L" for glyph in glyphs.values())
+    common |= dict.fromkeys(["redChnl", "greenChnl", "blueChnl"], WHITE if is_white else GLYPH)
 
-    amounts = ((pair, round(ems * pages.size)) for pair, ems in sorted(kerning.items()))
+    amounts = ((pair, round(ems * line.size)) for pair, ems in sorted(kerning.items()))
     return Description(
         info,
         common,
         [{"id": n, "file": "./" * numeric + page_name(name, n)} for n in range(len(pages.images))],
-        [_char(character, pages) for character in pages.glyphs],
+        [_char(character, glyph, pages.places[character], line) for character, glyph in glyphs.items()],
         [{"first": ord(a), "second": ord(b), "amount": amount} for (a, b), amount in amounts if amount],
-        {"fieldType": "sdf", "distanceRange": 2 * table.spread} if table.sdf else {},
+        {"fieldType": table.field_type, "distanceRange": 2 * table.spread} if table.field_type else {},
     )
 
 
-def _char(character: str, pages: Pages) -> Fields:
-    glyph, place = pages.glyphs[character]
-    width, height = glyph.image.size if glyph.image else (0, 0)
+def _char(character: str, glyph: Glyph, place: Place, line: Line) -> Fields:
+    width, height = glyph.size
     fields: Fields = {"id": ord(character), "x": place.x, "y": place.y, "width": width, "height": height}
-    fields |= {"xoffset": glyph.left, "yoffset": pages.base - glyph.top, "xadvance": glyph.advance}
+    fields |= {"xoffset": glyph.left, "yoffset": line.base - glyph.top, "xadvance": glyph.advance}
     fields |= {"page": place.page, "chnl": 15}
     if ord(character) > 0xFFFF:  # PixiJS cuts an id to 16 bits
         fields["letter"] = character

@@ -4,12 +4,28 @@ FreeType can measure on the outline itself, but then also finds edges inside a g
 overlap, as those of variable fonts and pixel fonts do.
 """
 
+import math
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
+from .glyph import Glyph
 
-def distance_field(large: Image.Image, zoom: int, spread: int) -> Image.Image:
+
+def distance_field(large: Glyph, zoom: int, spread: int) -> Glyph:
+    """The field of a glyph that was drawn `zoom` times as large."""
+    if not large.pixels:
+        return large
+    width, height = large.size
+    left, right = large.left // zoom - spread, math.ceil((large.left + width) / zoom) + spread
+    top, bottom = math.ceil(large.top / zoom) + spread, (large.top - height) // zoom - spread
+    x, y = left * zoom - large.left, large.top - top * zoom
+    framed = large.image().crop((x, y, x + (right - left) * zoom, y + (top - bottom) * zoom))
+    return Glyph.of(_measure(framed, zoom, spread), left, top, large.advance)
+
+
+def _measure(large: Image.Image, zoom: int, spread: int) -> Image.Image:
     """A pixel for each `zoom` x `zoom` of `large`: 255 at `spread` pixels inside, 0 as far outside.
 
     `zoom` is odd, so that a pixel's centre is that of a large pixel. The border of `large` is empty.

@@ -5,22 +5,26 @@ from collections import defaultdict
 
 import uharfbuzz as hb
 
-from .typeface import Typeface
+from .font import Font
 
+KERNING_TABLES = {"GPOS", "kern", "kerx"}
 SUBSTITUTIONS = {"GSUB", "morx", "mort"}
 APART = "\uffff"  # no font has it, so it keeps one pair from the next
 UNKERNED_SCRIPTS = {"Hani", "Hang"}  # set on a grid, and too many to try every pair
 
 
-def kerning_pairs(typeface: Typeface, characters: str) -> dict[tuple[str, str], float]:
-    """How much further apart each pair is set, in ems."""
+def kerning_pairs(source: Font, scripts: dict[str, list[str]]) -> dict[tuple[str, str], float]:
+    """How much further apart each pair is set, in ems. `scripts` comes from `by_script`."""
+    typeface = source.typeface
+    if not KERNING_TABLES & set(typeface.tables):
+        return {}
     # A bitmap font has one glyph a character, so ligatures and alternates must not take their place.
     tables = {tag: data for tag, data in typeface.tables.items() if tag not in SUBSTITUTIONS}
     font = hb.Font(hb.Face.create_for_tables(lambda face, tag, _: tables.get(tag, b""), None))
     font.set_variations(typeface.axes)
 
     pairs: dict[tuple[str, str], float] = {}
-    for script, members in _by_script(characters).items():
+    for script, members in scripts.items():
         alone = {c: _shaped(font, c, script) for c in members}
         simple = [c for c in members if len(alone[c]) == 1]
         advances = {c: alone[c][0].x_advance for c in simple}
@@ -35,7 +39,7 @@ def kerning_pairs(typeface: Typeface, characters: str) -> dict[tuple[str, str], 
     return pairs
 
 
-def _by_script(characters: str) -> dict[str, list[str]]:
+def by_script(characters: str) -> dict[str, list[str]]:
     """The characters that can meet in a line of each script: its own, and digits and punctuation."""
     scripts: dict[str, list[str]] = defaultdict(list, Latn=[])
     common: list[str] = []

@@ -1,7 +1,10 @@
 """A font file, checked and opened."""
 
+import io
 import struct
 import sys
+from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 import uharfbuzz as hb
@@ -10,43 +13,78 @@ from pipeline import AssetError
 from pipeline.errors import suggest
 from pipeline.formats.placeholders import refuse_placeholder
 
+from .cmaps import is_plain, with_unicode_cmap
+
 SIGNATURES = (b"\0\1\0\0", b"OTTO", b"true", b"ttcf")
+WEB_SIGNATURES = (b"wOFF", b"wOF2")
 OUTLINE_TABLES = {"glyf", "CFF ", "CFF2"}
+PICTURE_TABLES = {"CBDT", "sbix", "SVG "}
 MAX_TABLES = 100  # OpenType defines about fifty
 
 
 class Typeface:
-    def __init__(self, path: Path, axes: dict[str, float]) -> None:
+    def __init__(self, path: Path, axes: dict[str, float], is_fallback: bool) -> None:
         refuse_placeholder(path)
         self.path = path
         self.data = path.read_bytes()
+        if self.data.startswith(WEB_SIGNATURES):
+            self.data = self.through_fonttools(_unpacked, self.data)
         if not self.data.startswith(SIGNATURES):
-            remedy = "Use the font's .ttf or .otf file; WOFF is only written, not read."
+            remedy = "Use the font's .ttf, .otf, .woff or .woff2 file."
             raise AssetError("this is not a TrueType or OpenType font", path, remedy=remedy)
-        self.face = hb.Face(self.data)
         try:
             self.tables = _tables(self.data)
-            self.axes = self._position(axes)
+            if not (OUTLINE_TABLES | PICTURE_TABLES) & set(self.tables):
+                remedy = "Use one that is not made of black and white bitmaps."
+                raise AssetError("the font has no outlines", path, remedy=remedy)
+            if "cmap" in self.tables and not is_plain(self.tables["cmap"]):
+                self.data = self.through_fonttools(with_unicode_cmap, self.data, path)
+                self.tables = _tables(self.data)
+            self.face = hb.Face(self.data)
+            self.axes = self._position(axes, is_fallback)
         except struct.error:
             raise self.damaged("it is cut short") from None
         except UnicodeDecodeError:
             raise self.damaged("the name of a table or an axis is not text") from None
-        if not OUTLINE_TABLES & set(self.tables):
-            raise AssetError("the font has no outlines", path, remedy="Use one that is not made of bitmaps.")
-        self.characters = [chr(code) for code in sorted(self.face.unicodes) if code <= sys.maxunicode]
-        self._font = hb.Font(self.face)
+        self.is_varied = bool(self.axes.keys() & axes.keys())
+        self.has_outlines = bool(OUTLINE_TABLES & set(self.tables))
+        self.has_colour = bool({"COLR", *PICTURE_TABLES} & set(self.tables))
+        self.font = hb.Font(self.face)
+        self.font.set_variations(self.axes)
+        self.selectors = "".join(map(chr, self.face.variation_selectors))
+
+    @cached_property
+    def characters(self) -> str:
+        mapped = (chr(code) for code in self.face.unicodes if code <= sys.maxunicode)
+        return "".join(filter(self.glyph, mapped))
 
     def glyph(self, character: str) -> int:
         """The index of the character's glyph, or 0 if the font has none."""
-        index = self._font.get_nominal_glyph(ord(character)) or 0
+        index = self.font.get_nominal_glyph(ord(character)) or 0
         return index if index < self.face.glyph_count else 0  # some font editors write one too many
+
+    def advance(self, index: int, size: int) -> int:
+        return round(float(self.font.get_glyph_h_advance(index)) * size / int(self.face.upem))
 
     def damaged(self, detail: object) -> AssetError:
         return AssetError(f"the font is damaged: {detail}", self.path, remedy="Export or check it out again.")
 
-    def _position(self, axes: dict[str, float]) -> dict[str, float]:
-        """A value for every axis, in the font's order."""
+    def through_fonttools(self, convert: Callable[..., bytes], *arguments: object) -> bytes:
+        try:
+            return convert(*arguments)
+        except (AssetError, ImportError):
+            raise
+        except Exception as error:  # fontTools raises every type there is on a damaged table
+            raise self.damaged(repr(error)) from None
+
+    def _position(self, axes: dict[str, float], is_fallback: bool) -> dict[str, float]:
+        """A value for every axis, in the font's order. A fallback comes as near to `axes` as it can."""
         known = {axis.tag: axis for axis in self.face.axis_infos}
+        if is_fallback:
+            return {
+                tag: min(max(axes.get(tag, axis.default_value), axis.min_value), axis.max_value)
+                for tag, axis in known.items()
+            }
         for tag, value in axes.items():
             if tag not in known:
                 remedy = suggest(tag, known) if known else "It is not a variable font, so remove `axes`."
@@ -55,6 +93,14 @@ class Typeface:
                 remedy = f"Choose from {known[tag].min_value:g} to {known[tag].max_value:g}."
                 raise AssetError(f"{tag} = {value:g} is outside the font's range", self.path, remedy=remedy)
         return {tag: axes.get(tag, axis.default_value) for tag, axis in known.items()}
+
+
+def _unpacked(web_font: bytes) -> bytes:
+    from fontTools.ttLib import woff2
+
+    file = io.BytesIO()
+    woff2.decompress(io.BytesIO(web_font), file)  # it reads the first WOFF too
+    return file.getvalue()
 
 
 def _tables(data: bytes) -> dict[str, bytes]:

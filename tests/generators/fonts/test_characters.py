@@ -3,7 +3,15 @@ import json
 import pytest
 from fontTools.ttLib import TTFont
 
-from tests.generators.fonts.specimens import SHAPES, Fnt, pixel_font
+from tests.generators.fonts.specimens import (
+    SHAPES,
+    Fnt,
+    changed,
+    expected_line,
+    outline,
+    pixel_font,
+    with_cmaps,
+)
 from tests.generators.textures.project import add_table
 
 
@@ -106,6 +114,9 @@ def test_a_bad_font_or_request_fails_alone_and_by_name(game):
     ("keys", "problem"),
     [
         ({"format": "woff2", "sdf": True}, "woff2 keeps the outlines"),
+        ({"sdf": True, "msdf": True}, "choose one of"),
+        ({"msdf": True, "outline": 1}, "shader draws"),
+        ({"per_language": True}, "needs translations"),
         ({"ranges": [[9, 1]]}, "lower code point"),
     ],
 )
@@ -113,3 +124,46 @@ def test_keys_that_do_not_go_together_are_refused(game, keys, problem):
     game.asset("font.ttf", pixel_font())
     add_table(game, "fonts", files=["font.ttf"], **keys)
     assert problem in game.doit(fails=True).output
+
+
+def test_a_fallback_gives_what_the_font_lacks_in_the_listed_order_and_is_not_shipped(game):
+    game.asset("main.ttf", with_cmaps((4, 3, 1, {32: " ", ord("L"): "L", ord("T"): "T"})))
+    game.asset("z.ttf", with_cmaps((4, 3, 1, {ord("L"): "+", ord("猫"): "j"})))
+    game.asset("a.ttf", with_cmaps((4, 3, 1, {ord("猫"): "+", ord("Г"): "Г", ord("д"): "д"})))
+    keys = {"files": ["main.ttf"], "fallback": ["z.ttf", "a.ttf"], "characters": "LT猫ГдQ"}
+    add_table(game, "fonts", sizes=[8], **keys)
+    add_table(game, "fonts", format="ttf", **keys)
+    assert "main.ttf and its fallback lack 'Q' (U+0051)\n" in game.doit().output
+    font = Fnt(game.built / "main-8.fnt")
+    for character, shape in zip("L猫Г", "LjГ", strict=True):
+        assert font.on_line(character, (9, 9)) == expected_line([(shape, 0)], 1, (9, 9))
+    assert font.kerning == {"LT": -2, "Гд": -1}
+    subsets = {path.name: "".join(map(chr, TTFont(path).getBestCmap())) for path in game.built.glob("*.ttf")}
+    assert subsets == {"main.ttf": " LT", "main-z.ttf": "猫", "main-a.ttf": "Гд"}
+
+
+def test_each_language_gets_a_font_of_its_own_texts_and_only_an_edited_one_is_built_again(game):
+    game.asset("font.ttf", pixel_font())
+    game.asset("names.txt", "j")
+    game.asset("all.csv", "key,en,ru\nlast,LT,Гд\n")
+    add_table(game, "strings", name="text", files=["all.csv"], format=["json", "mo"])
+    keys = {"files": ["font.ttf"], "sizes": [8], "per_language": True}
+    add_table(game, "fonts", characters_from=["built:text/*.json", "names.txt"], **keys)
+    add_table(game, "fonts", characters_from=["built:text/ru.mo"], suffix="-mo", **keys)
+    game.doit("strict=true")
+    held = {path.stem: "".join(Fnt(path).chars) for path in game.built.glob("*.fnt")}
+    assert held == {"font-en-8": " LTj", "font-ru-8": " jГд", "font-mo-ru-8": " +LTjГд"}
+    game.asset("all.csv", "key,en,ru\nlast,Lé,Гд\n")
+    assert [each for each in game.doit().built if each.startswith("fonts")] == ["fonts font-en-8.fnt"]
+    assert "".join(Fnt(game.built / "font-en-8.fnt").chars) == " Ljé"
+
+
+def test_a_character_that_is_mapped_but_not_drawn_is_a_warning(game):
+    hollow = changed(pixel_font(), lambda font: font["glyf"].glyphs.update(u54=outline([])))
+    kinds = {"plain": {}, "sdf": {"sdf": True}, "msdf": {"msdf": True}, "subset": {"format": "woff2"}}
+    for name, keys in kinds.items():
+        game.asset(f"{name}.ttf", hollow)
+        add_table(game, "fonts", files=[f"{name}.ttf"], ranges=[[0, 0x7F]], **keys)
+    output = game.doit().output
+    for name in kinds:
+        assert f"{name}.ttf: warning: the font draws nothing for 'T' (U+0054)\n" in output

@@ -10,7 +10,7 @@ from fontTools.ttLib import TTFont
 from PIL import Image
 
 from tests.game import Game, need_npm
-from tests.generators.fonts.specimens import SHAPES, Fnt, expected_line, pixel_font
+from tests.generators.fonts.specimens import SHAPES, Fnt, expected_line, pixel_font, system_font
 from tests.generators.textures.project import add_table
 
 REAL = {
@@ -55,9 +55,13 @@ def open_site(game, page, serve, script=None):
         page.add_script_tag(path=script)
 
 
-def picture(url):
+def colours(url):
     image = Image.open(io.BytesIO(base64.b64decode(url.split(",")[1]))).convert("RGBA")
-    return np.asarray(image.convert("RGBa").getchannel("G"))
+    return np.asarray(image.convert("RGBa"))[..., :3]
+
+
+def picture(url):
+    return colours(url)[..., 1]
 
 
 def ink(rows):
@@ -101,6 +105,7 @@ def real(tmp_path_factory, corpus):
         game.copy(corpus / "fonts" / path, f"{name}.ttf")
     add_table(game, "fonts", files=["*.ttf"], sizes=[16, 96])
     add_table(game, "fonts", files=["*.ttf"], sizes=[64], sdf=True)
+    add_table(game, "fonts", files=["*.ttf"], sizes=[64], msdf=True, characters="AVTo&g")
     add_table(game, "fonts", files=["*.ttf"], format="woff2", characters="AVTo&g")
     game.doit("strict=true")
     return game
@@ -117,9 +122,10 @@ def test_pixijs_draws_real_fonts_as_chromium_does_and_scales_distance_fields_sha
         original = "assets/built/kenpixel.woff2" if name == "kenpixel" else f"assets/source/{name}.ttf", 200
         bitmap = picture(page.evaluate(PIXI, [f"assets/built/{name}-96.fnt", "AVTo&g", 96]))
         assert overlap(ink(bitmap), chromium(*original, 96)) > 0.7, name
-        field = picture(page.evaluate(PIXI, [f"assets/built/{name}-sdf-64.xml", "AVTo&g", 112]))
-        assert overlap(ink(field), chromium(*original, 112)) > 0.6, name
-        assert ((field > 16) & (field < 240)).sum() < 0.7 * (field >= 240).sum(), name
+        for kind in "sdf", "msdf":
+            field = picture(page.evaluate(PIXI, [f"assets/built/{name}-{kind}-64.xml", "AVTo&g", 112]))
+            assert overlap(ink(field), chromium(*original, 112)) > 0.6, (name, kind)
+            assert ((field > 16) & (field < 240)).sum() < 0.7 * (field >= 240).sum(), (name, kind)
         assert chromium(f"assets/built/{name}.woff2", 200, 96) == chromium(*original, 96), name
 
     bold = chromium("assets/source/mona.ttf", 700, 96)
@@ -150,3 +156,35 @@ def test_every_pair_of_letters_is_kerned_as_chromium_kerns_it(real, page, serve)
 def test_of_real_fonts_only_the_pixel_font_is_drawn_without_grey(real):
     greys = {name: len(set(Fnt(real.built / f"{name}-16.fnt").pages[0].tobytes())) > 2 for name in REAL}
     assert greys == {"garamond": True, "kenpixel": False, "mona": True, "montserrat": True}
+
+
+def test_pixijs_draws_fallbacks_emoji_and_outlines_as_chromium_does(game, page, serve):
+    fonts = {"body.ttf": "DejaVuSerif.ttf", "han.ttc": "wqy-microhei.ttc", "emoji.ttf": "NotoColorEmoji.ttf"}
+    for name, file in fonts.items():
+        game.asset(name, system_font(file))
+    keys = {"files": ["body.ttf"], "fallback": ["han.ttc", "emoji.ttf"], "characters": "A猫🍎"}
+    add_table(game, "fonts", sizes=[96], **keys)
+    add_table(game, "fonts", sizes=[96], suffix="-edged", outline=4, outline_colour="#ff0000", **keys)
+    add_table(game, "fonts", format="woff2", **keys)
+    game.doit("strict=true")
+
+    def cropped(url):
+        image = Image.fromarray(colours(url))
+        box = image.convert("L").point(lambda value: 255 * (value > 40)).getbbox()
+        return image.crop(box)
+
+    def difference(ours, theirs):
+        assert np.allclose(ours.size, theirs.size, atol=2)
+        return abs(np.subtract(ours.resize((16, 16)), theirs.resize((16, 16)), dtype=float)).mean()
+
+    open_site(game, page, serve, need_npm("pixi.js") / "dist/pixi.min.js")
+    for character, subset in {"A": "body", "猫": "body-han", "🍎": "body-emoji"}.items():
+        page.evaluate(USE_FONT, [f"assets/built/{subset}.woff2", 400, 96])
+        fill = f"pen.fillText('{character}', 20, 140), pen.canvas.toDataURL()"
+        ours = cropped(page.evaluate(PIXI, ["assets/built/body-96.fnt", f" {character}", 96]))
+        assert difference(ours, cropped(page.evaluate(fill))) < 10, character
+        if character != "🍎":  # a canvas strokes no picture
+            page.evaluate("Object.assign(pen, { strokeStyle: 'red', lineWidth: 8, lineJoin: 'round' })")
+            theirs = cropped(page.evaluate(f"pen.strokeText('{character}', 20, 140), {fill}"))
+            ours = cropped(page.evaluate(PIXI, ["assets/built/body-edged-96.fnt", f" {character}", 96]))
+            assert difference(ours, theirs) < 10, character

@@ -41,7 +41,8 @@ def test_every_kind_of_file_gives_the_same_texts_however_it_is_saved(game):
         "xlsx": {"all.xlsx": workbook.getvalue()},
         "nested": {
             "English.json": '{"menu": {"quit": "Quit"}, "size": "Size, \\"large\\"\\nor small"}',
-            "texts.yml": 'de:\n  menu:\n    quit: Schließen\n  size: |-\n    Größe, "groß"\n    oder klein\n',
+            "texts.yml": "de:\n  menu:\n    quit: Schließen\n  size: |-\n"
+            '    Gro\u0308ße, "groß"\n    oder klein\n',
         },
     }
     for kind, files in kinds.items():
