@@ -1,7 +1,7 @@
 """`[[strings]]`: translators' files as JSON, gettext catalogues or C, complete in every language."""
 
 from pipeline import Project, Rule
-from pipeline.formats.c_source import file_name
+from pipeline.formats.c_source import file_name, hides_system_header
 
 from .settings import Strings
 
@@ -11,6 +11,9 @@ def rules(project: Project) -> list[Rule]:
     for table in project.tables("strings", Strings):
         stem = file_name(table.name)
         outputs = [project.generated / f"{stem}.{each}" for each in "hc" if "c" in table.format]
+        if outputs and hides_system_header(stem):
+            message = f"{stem}.h will hide the system's header of that name"
+            project.warn(message, "assets.toml", remedy='Give [[strings]] another `name`, such as "text".')
         if table.index:
             outputs.append(project.built / f"{table.name}.json")
         # Only a file's content may say which languages there are.

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from pipeline import Table
+from pipeline.formats.text import check_encoding
 from pipeline.table import check_output_name
 
 CODE = re.compile(r"[A-Za-z]{2,8}(?:[-_@][A-Za-z0-9]{1,12})*")
@@ -36,10 +37,7 @@ class Strings(Table, kw_only=True):
                 raise ValueError(f'{code!r} is no language code, such as "de" or "pt_BR"')
         if self.domain and "mo" not in self.format:
             raise ValueError('`domain` is for format = "mo"')
-        try:
-            "".encode(self.encoding or "utf-8")
-        except (LookupError, UnicodeError):
-            raise ValueError(f"unknown encoding '{self.encoding}'") from None
+        check_encoding(self.encoding)
 
     def file_of(self, language: str, format: str) -> str:
         """The key of one language's output."""
