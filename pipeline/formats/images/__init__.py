@@ -90,15 +90,15 @@ def draw_at_sizes(path: Path, sizes: Iterable[int]) -> dict[int, Image]:
         return {size: drawing.draw(size) for size in sizes}
 
 
-def read_frames(path: Path) -> list[Frame]:
+def read_frames(path: Path, *, as_data: bool = False) -> list[Frame]:
     """Each frame of an animation, whole, as `read_image` gives a picture. A still picture is one frame."""
     from . import animations, bitmaps
 
     data = read_bytes(path)
     with explaining(path):
         if animations.is_animated(data):
-            return bitmaps.to_frames(path, data)
-    return [Frame(decode_image(data, path), animations.DEFAULT_DURATION)]
+            return bitmaps.to_frames(path, data, as_data)
+    return [Frame(decode_image(data, path, as_data=as_data), animations.DEFAULT_DURATION)]
 
 
 def read_samples(path: Path, *, as_data: bool = False) -> NDArray[Any]:

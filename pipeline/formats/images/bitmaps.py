@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import re
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from PIL import Image
@@ -54,11 +56,11 @@ def to_samples(path: Path, data: bytes, as_data: bool) -> NDArray[Any]:
     return np.ascontiguousarray((pixels.swapaxes(0, 1) if swap else pixels)[::down, ::across])
 
 
-def to_frames(path: Path, data: bytes) -> list[Frame]:
+def to_frames(path: Path, data: bytes, as_data: bool) -> list[Frame]:
     frames: list[Frame] = []
     plays = animations.plays(data)
     for stored, duration in animations.frames(path, data):
-        image = _as_image(path, stored)
+        image = _as_image(path, _for_use(path, stored, as_data))
         if (len(frames) + 1) * image.width * image.height > MAX_PIXELS:
             raise too_large(path, "the animation, with all its frames,")
         frames.append(Frame(image, duration, plays))
@@ -68,17 +70,26 @@ def to_frames(path: Path, data: bytes) -> list[Frame]:
 def _decode(path: Path, data: bytes, as_data: bool, deep: bool) -> Stored:
     if not (found := _SIGNATURES.match(data)):
         raise unknown(path, data)
-    reader = importlib.import_module(f"{__package__}.{found.lastgroup}")
     if animations.is_animated(data):
         remedy = "Save the frame that you want as a still picture, or give the file to an [[atlas]]."
         warn("only the first frame of this animation is used", path, remedy=remedy)
         stored = next(animations.frames(path, data))[0]
     else:
-        stored = reader.decode(path, data, deep)
+        stored = _reader(found.lastgroup).decode(path, data, deep)
+    return _for_use(path, stored, as_data)
+
+
+@functools.cache
+def _reader(name: str) -> ModuleType:
+    return importlib.import_module(f"{__package__}.{name}")
+
+
+def _for_use(path: Path, stored: Stored, as_data: bool) -> Stored:
     if as_data:
         return stored._replace(profile=None)
-    if found.lastgroup == "png" and not stored.profile:
-        reader.warn_of_colour_space(path, data)
+    if stored.other_colours:  # browsers obey such a statement, while most editors and engines do not
+        problem = f"the picture states {stored.other_colours} but has no profile, so it is taken as sRGB"
+        warn(problem, path, remedy="Export it in sRGB, or with a colour profile.")
     return stored
 
 

@@ -73,6 +73,7 @@ class Stored(NamedTuple):
     pixels: Image | NDArray[Any]  # RGBA; an array holds more than 8 bits
     profile: bytes | None = None
     orientation: int = 1  # as in EXIF
+    other_colours: str = ""  # what the file says of its colours, if they are not sRGB and have no profile
 
 
 class Frame(NamedTuple):
@@ -162,8 +163,11 @@ def too_large(path: Path, subject: str, side: int = MAX_SIDE) -> AssetError:
     return AssetError(problem, path, remedy="Scale it down, or split it.")
 
 
-def orientation_of(image: Image) -> int:
-    if "exif" in image.info:
+def orientation_in(exif: bytes | None) -> int:
+    if exif:
+        from PIL import Image
+
         with contextlib.suppress(Exception):  # unreadable metadata leaves the pixels sound
-            return int(image.getexif().get(0x0112, 1))
+            (tags := Image.Exif()).load(exif)
+            return int(tags.get(0x0112, 1))
     return 1

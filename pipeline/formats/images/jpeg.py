@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from . import profiles
-from .files import Stored, open_header, orientation_of, unsupported
+from .files import Stored, open_header, orientation_in, unsupported
 
 _MARKER = re.compile(rb"\xff[^\0\x01\xd0-\xd8\xff]")
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
@@ -23,7 +23,7 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
     if _finished(scans, progressive=kind & 3 == 2) < 64 * len(set(frame[6::3])):
         raise ValueError("its last scans are missing")
     image.decodermaxblock = len(data)  # arithmetic decoding cannot wait for more
-    return Stored(*profiles.as_rgba(path, image), orientation_of(image))
+    return Stored(*profiles.as_rgba(path, image), orientation_in(image.info.get("exif")))
 
 
 def _outline(path: Path, data: bytes) -> tuple[int, bytes, list[bytes], int]:

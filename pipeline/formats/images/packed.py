@@ -11,9 +11,9 @@ BYTE_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}  # modes that hold so many b
 
 def raw(mode: str, size: tuple[int, int], data: bytes, layout: str, stride: int) -> Image.Image:
     """As `Image.frombytes`, but a file that is too short is refused before its memory is taken."""
-    if len(data) < stride * size[1] - 3:  # some writers leave out the last row's padding
+    if len(data) < stride * size[1]:
         raise ValueError("some of its rows are missing")
-    return Image.frombytes(mode, size, data.ljust(stride * size[1], b"\0"), "raw", layout, stride)
+    return Image.frombytes(mode, size, data, "raw", layout, stride)
 
 
 def unpack(

@@ -5,7 +5,7 @@ from pathlib import Path
 from PIL.ImageFile import ImageFile
 
 from . import profiles
-from .files import Stored, open_header, orientation_of, unsupported
+from .files import Stored, open_header, orientation_in, unsupported
 
 _KINDS = {b"R": "WEBP", b"q": "QOI", b"P": "PPM", b"\x0a": "PCX"}
 _PCX_LAYOUTS = {(1, 1), (1, 2), (1, 4), (8, 1), (8, 3)}  # bits and planes
@@ -18,7 +18,7 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
     image = open_header(path, data, kind)
     if kind == "PPM" and (image.mode in ("I", "F") or _largest(image) > 255):
         return _deep_pnm(path, image, data)
-    return Stored(*profiles.as_rgba(path, image), orientation_of(image))
+    return Stored(*profiles.as_rgba(path, image), orientation_in(image.info.get("exif")))
 
 
 def _largest(image: ImageFile) -> int:

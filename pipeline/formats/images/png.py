@@ -1,4 +1,4 @@
-"""PNG: the depths that Pillow drops, and the damage that it would decode into wrong pixels."""
+"""PNG. Pillow decodes the rows; its reader of the chunks is slower, drops depth and lets damage through."""
 
 import struct
 import zlib
@@ -7,157 +7,161 @@ from pathlib import Path
 
 from PIL import Image
 
-from pipeline.errors import warn
-
 from . import profiles
-from .files import Stored, open_header, orientation_of
+from .files import Stored, check_size, orientation_in
 
-SAMPLES = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}  # in a pixel, by colour type
+Chunks = dict[bytes, bytes]
+
+MAX_PROFILE = 1 << 25  # bytes
+
+_MODES = {0: "L", 2: "RGB", 3: "P", 4: "LA", 6: "RGBA"}  # by colour type
+_CHECKED = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"fcTL", b"fdAT")
 # Each pass's first column and row, and its steps across and down.
-ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)]
-MAX_SHRINKING = 1032  # that deflate can reach
-PIECE = 1 << 14  # of compressed bytes at a time, which bounds the memory
-SRGB_POINTS = (31270, 32900, 64000, 33000, 30000, 60000, 15000, 6000)  # white, red, green and blue in cHRM
+_ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)]
+_MAX_SHRINKING = 1032  # that deflate can reach
+_PIECE = 1 << 14  # of compressed bytes at a time, which bounds the memory
+_SRGB_POINTS = (31270, 32900, 64000, 33000, 30000, 60000, 15000, 6000)  # white, red, green and blue in cHRM
 
 
 def decode(path: Path, data: bytes, deep: bool) -> Stored:
-    image = open_header(path, data, "PNG")
-    _check_before_decoding(image, data)
-    image.load()
-    _check_after_decoding(image, data)
-    profile, depth = image.info.get("icc_profile"), data[24]
-    pixels = _from_deep_grey(image) if image.mode.startswith("I") else _to_rgba(path, image, data)
-    # Converted at 8 bits, a deep picture would show bands.
-    if depth == 16 and (deep or (profile and not profiles.is_srgb(profile))):
-        import numpy as np
-
-        samples = np.asarray(pixels).astype(np.uint16) << 8
-        if image.mode.startswith("I"):
-            samples[..., :3] = np.asarray(image)[..., None]
+    found, pieces = {}, []
+    for name, content in chunks(data):
+        if name == b"IDAT":
+            pieces.append(content)
         else:
-            low = np.asarray(_low_bytes(path, data))
-            samples[..., : low.shape[2]] |= low
-        if image.mode != "RGBA":
-            samples[..., 3] |= samples[..., 3] >> 8
-        return Stored(samples, profile, orientation_of(image))
-    return Stored(pixels, profile, orientation_of(image))
+            found[name] = content
+    rows, details = Rows(path, found[b"IHDR"], b"".join(pieces)), describe(found)
+    profile = details[0]
+    # Converted at 8 bits, a deep picture would show bands.
+    if rows.depth < 16 or not (deep or (profile and not profiles.is_srgb(profile))):
+        return Stored(rows.to_rgba(found), *details)
+    import numpy as np
+
+    low = np.asarray(rows.low_bytes().convert("RGBA"))
+    samples = np.asarray(rows.to_rgba(found)).astype(np.uint16)
+    has_alpha = rows.mode.endswith("A")
+    return Stored(samples << 8 | (low if has_alpha else np.dstack([low[..., :3], samples[..., 3]])), *details)
 
 
-def chunks(data: bytes) -> Iterator[tuple[bytes, memoryview, int]]:
-    """Each chunk's name, content and checksum."""
-    view, start = memoryview(data), 8
-    while start < len(data) and (name := data[start + 4 : start + 8]) != b"IEND":
-        end = start + 8 + int.from_bytes(view[start : start + 4])
-        yield name, view[start + 8 : end], int.from_bytes(view[end : end + 4])
+def chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """Each chunk's name and content."""
+    start = 8
+    while start + 8 <= len(data) and (name := data[start + 4 : start + 8]) != b"IEND":
+        end = start + 8 + int.from_bytes(data[start : start + 4])
+        content, checksum = data[start + 8 : end], data[end : end + 4]
+        if name in _CHECKED and zlib.crc32(content, zlib.crc32(name)).to_bytes(4) != checksum:
+            raise ValueError("its pixels do not match their checksum" if checksum else "it ends early")
+        yield name, content
         start = end + 4
 
 
-def before_pixels(data: bytes) -> dict[bytes, memoryview]:
-    found = {}
-    for name, content, _ in chunks(data):
-        if name == b"IDAT":
-            break
-        found[name] = content
-    return found
+def animation_control(data: bytes) -> tuple[int, int]:
+    """The numbers of frames and of plays."""
+    start = 8
+    while start + 16 <= len(data) and (name := data[start + 4 : start + 8]) != b"IDAT":
+        if name == b"acTL":
+            return struct.unpack_from(">2I", data, start + 8)
+        start += 12 + int.from_bytes(data[start : start + 4])
+    return 1, 0
 
 
-def chunk(name: bytes, content: bytes) -> bytes:
-    return len(content).to_bytes(4) + name + content + zlib.crc32(name + content).to_bytes(4)
+def describe(found: Chunks) -> tuple[bytes | None, int, str]:
+    """What `Stored` holds beside the pixels."""
+    profile = None
+    if b"iCCP" in found:
+        packed = found[b"iCCP"].partition(b"\0")[2][1:]
+        try:
+            profile = zlib.decompressobj().decompress(packed, MAX_PROFILE)
+        except zlib.error:
+            profile = packed  # to be named as unreadable where it would be applied
+    return profile, orientation_in(found.get(b"eXIf")), "" if profile else _other_colours(found)
 
 
-def verify(name: bytes, content: memoryview, checksum: int) -> None:
-    if zlib.crc32(content, zlib.crc32(name)) != checksum:
-        raise ValueError("its pixels do not match their checksum")
-
-
-def warn_of_colour_space(path: Path, data: bytes) -> None:
-    """Without a profile, browsers obey these chunks while most editors and engines do not."""
-    found = before_pixels(data)
+def _other_colours(found: Chunks) -> str:
     if b"cICP" in found:
-        stated = "" if found[b"cICP"][:2] == b"\x01\x0d" else "a colour space other than sRGB (cICP)"
-    elif b"sRGB" in found:
-        stated = ""
-    elif (gamma := int.from_bytes(found.get(b"gAMA", b""))) and not 44000 < gamma < 47000:
-        stated = f"a gamma of {100000 / gamma:.2g} (gAMA)"
-    else:
-        points = struct.unpack(">8I", found[b"cHRM"]) if len(found.get(b"cHRM", b"")) == 32 else SRGB_POINTS
-        apart = max(abs(ours - theirs) for ours, theirs in zip(SRGB_POINTS, points, strict=True))
-        stated = "primaries other than sRGB's (cHRM)" if apart > 1000 else ""
-    if stated:
-        problem = f"the picture states {stated} but has no colour profile, so its values are taken as sRGB"
-        warn(problem, path, remedy="Export it in sRGB, or with a colour profile.")
+        return "" if found[b"cICP"][:2] == b"\x01\x0d" else "a colour space other than sRGB (cICP)"
+    if b"sRGB" in found:
+        return ""
+    if (gamma := int.from_bytes(found.get(b"gAMA", b""))) and not 44000 < gamma < 47000:
+        return f"a gamma of {100000 / gamma:.2g} (gAMA)"
+    if len(found.get(b"cHRM", b"")) == 32:
+        points = zip(_SRGB_POINTS, struct.unpack(">8I", found[b"cHRM"]), strict=True)
+        if any(abs(ours - theirs) > 1000 for ours, theirs in points):
+            return "primaries other than sRGB's (cHRM)"
+    return ""
 
 
-def _from_deep_grey(image: Image.Image) -> Image.Image:
-    """Keep the high byte of 16-bit grey, which Pillow would clip to white."""
-    wide = image.convert("I")
-    grey = wide.point(lambda value: value / 256).convert("L").convert("RGB")
-    key = image.info.get("transparency")
-    grey.putalpha(255 if key is None else wide.point([255 * (value != key) for value in range(65536)], "L"))
-    return grey
+class Rows:
+    """The compressed pixels of a picture or a frame."""
 
+    def __init__(self, path: Path, header: bytes, stream: bytes) -> None:
+        width, height, self.depth, kind, self.interlaced = struct.unpack(">2I2B2xB", header)
+        check_size(path, width, height)
+        self.size, self.mode, self.stream = (width, height), _MODES[kind], stream
+        self.length = 0
+        for left, top, across, down in _ADAM7 if self.interlaced else [(0, 0, 1, 1)]:
+            if bits := len(range(left, width, across)) * self.depth * len(self.mode):
+                self.length += len(range(top, height, down)) * (1 + (bits + 7) // 8)
+        if self.length > len(stream) * _MAX_SHRINKING:
+            raise ValueError("the file is too small for the size in its header")
 
-def _to_rgba(path: Path, image: Image.Image, data: bytes) -> Image.Image:
-    """A PNG names its transparent colour at the file's own depth, which Pillow compares with 8 bits."""
+    def to_rgba(self, found: Chunks) -> Image.Image:
+        """Of 16-bit samples, the high bytes."""
+        image, clear = self._high_bytes(), found.get(b"tRNS")
+        self._check_complete(image)
+        if self.mode == "P":
+            image.putpalette(found[b"PLTE"][:768])
+            if clear:
+                image.info["transparency"] = clear[:256]
+        elif clear and len(clear) == 2 * len(self.mode) and not self.mode.endswith("A"):
+            return self._without_colour(image, clear)
+        return image if image.mode == "RGBA" else image.convert("RGBA")
 
-    def keyed(pixels: Image.Image, key: object) -> Image.Image:
-        pixels.info["transparency"] = key
-        return pixels.convert("RGBA")
+    def low_bytes(self) -> Image.Image:
+        """Told that the samples are little-endian, Pillow keeps the other byte of each."""
+        if self.mode != "LA":
+            return self._decode(self.mode, "L;16" if self.mode == "L" else f"{self.mode};16L")
+        return Image.merge("LA", self._decode("RGBA", "RGBA").split()[1::2])
 
-    depth, key = data[24], image.info.get("transparency")
-    if image.mode == "RGBA":
-        return image
-    if key is None or depth == 8 or image.mode == "P":
-        return image.convert("RGBA")
-    if depth < 8:
-        white = 2**depth - 1
-        return keyed(
-            image.convert("L"), (int.from_bytes(before_pixels(data)[b"tRNS"]) & white) * 255 // white
-        )
-    from PIL import ImageChops
+    def _high_bytes(self) -> Image.Image:
+        if self.depth == 16:
+            return self._decode("RGBA" if self.mode == "LA" else self.mode, f"{self.mode};16B")
+        if (self.mode, self.depth) == ("L", 1):
+            return self._decode("1", "1").convert("L")
+        return self._decode(self.mode, self.mode if self.depth == 8 else f"{self.mode};{self.depth}")
 
-    high = keyed(image, tuple(value >> 8 for value in key))
-    low = keyed(_low_bytes(path, data), tuple(value & 255 for value in key))
-    high.putalpha(ImageChops.lighter(high.getchannel("A"), low.getchannel("A")))
-    return high
+    def _decode(self, mode: str, layout: str) -> Image.Image:
+        return Image.frombytes(mode, self.size, self.stream, "zip", layout, self.interlaced)
 
+    def _without_colour(self, image: Image.Image, clear: bytes) -> Image.Image:
+        """The transparent colour is given at the file's own depth, in two bytes for each sample."""
 
-def _low_bytes(path: Path, data: bytes) -> Image.Image:
-    """Pillow keeps the high bytes of colour. Told that the samples are little-endian, it keeps the others."""
-    image = open_header(path, data, "PNG")
-    layout = {2: "RGB;16L", 4: "RGBA", 6: "RGBA;16L"}[data[25]]
-    image.tile = [tile._replace(args=layout) for tile in image.tile]
-    if data[25] != 4:
-        return image
-    _, grey, _, alpha = image.split()
-    return Image.merge("RGBA", [grey, grey, grey, alpha])
+        def keyed(pixels: Image.Image, key: bytes) -> Image.Image:
+            pixels.info["transparency"] = tuple(key) if len(key) > 1 else key[0]
+            return pixels.convert("RGBA")
 
+        if self.depth < 16:
+            white = 2**self.depth - 1
+            return keyed(image, bytes((value & white) * 255 // white for value in clear[1::2]))
+        from PIL import ImageChops
 
-def _check_before_decoding(image: Image.Image, data: bytes) -> None:
-    if _size_of_rows(image, data) > len(data) * MAX_SHRINKING:
-        raise ValueError("the file is too small for the size in its header")
-    for name, content, checksum in chunks(data):
-        if name == b"IDAT":
-            verify(name, content, checksum)
+        high, low = keyed(image, clear[::2]), keyed(self.low_bytes(), clear[1::2])
+        high.putalpha(ImageChops.lighter(high.getchannel("A"), low.getchannel("A")))
+        return high
 
-
-def _check_after_decoding(image: Image.Image, data: bytes) -> None:
-    """Pillow leaves rows that the file lacks at zero, so a last row with anything in it proves them all."""
-    last_row = image.crop((0, image.height - 1, image.width, image.height))
-    if "interlace" not in image.info and last_row.getbbox(alpha_only=False):
-        return
-    stream, missing = zlib.decompressobj(), _size_of_rows(image, data)
-    for content in (content for name, content, _ in chunks(data) if name == b"IDAT"):
-        for start in range(0, len(content), PIECE):
-            missing -= len(stream.decompress(content[start : start + PIECE], missing))
+    def _check_complete(self, image: Image.Image) -> None:
+        """Pillow leaves the rows that a file lacks at zero, so a last row with ink proves them all."""
+        width, height = self.size
+        large = self.length > 2048  # a small picture is quicker to count
+        if (
+            large
+            and not self.interlaced
+            and image.crop((0, height - 1, width, height)).getbbox(alpha_only=False)
+        ):
+            return
+        stream, missing = zlib.decompressobj(), self.length
+        for start in range(0, len(self.stream), _PIECE):
+            missing -= len(stream.decompress(self.stream[start : start + _PIECE], missing))
             if not missing:
                 return
-    raise ValueError("some of its rows are missing")
-
-
-def _size_of_rows(image: Image.Image, data: bytes) -> int:
-    bits, size = data[24] * SAMPLES[data[25]], 0
-    for left, top, across, down in ADAM7 if "interlace" in image.info else [(0, 0, 1, 1)]:
-        if width := len(range(left, image.width, across)):
-            size += len(range(top, image.height, down)) * (1 + (width * bits + 7) // 8)
-    return size
+        raise ValueError("some of its rows are missing")

@@ -19,6 +19,7 @@ _OTHER_COLOURS |= {4: "mask", 32844: "LogL", 32845: "LogLuv"}
 _JPEG, _FAX = (6, 7), (2, 3, 4, 32771)
 _LOSSLESS = (1, 5, 8, 32773, 32946, 34925, 50000)  # none, LZW, Deflate, PackBits, Deflate, LZMA, Zstandard
 _OTHER_CODINGS = {34661: "JBIG", 34712: "JPEG 2000", 34887: "LERC", 50001: "WebP", 50002: "JPEG XL"}
+_INTEGER_BITS = (*range(1, 17), 32, 64)  # writers disagree on the order of bytes at other depths
 _PREMULTIPLIED, _STRAIGHT = 1, 2
 
 
@@ -74,7 +75,9 @@ def _refuse_lacking(path: Path, page: Page) -> None:
         what = f"{_OTHER_CODINGS.get(coding, f'type {coding}')} compression"
     elif number not in (1, 3, 4):
         what = "signed samples, which have no agreed black and white," if number == 2 else "complex samples"
-    elif len(set(bits)) > 1 or (bits[0] not in (16, 24, 32, 64) if number == 3 else 32 < bits[0] != 64):
+    elif len(set(bits)) > 1 or (
+        bits[0] not in (16, 24, 32, 64) if number == 3 else bits[0] not in _INTEGER_BITS
+    ):
         what = f"samples of {', '.join(map(str, bits))} bits"
     elif colours == _INKS and page.one(Tag.INK_SET, 1) != 1:
         what = "inks other than CMYK"

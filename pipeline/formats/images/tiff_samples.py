@@ -71,8 +71,7 @@ def _numbers(path: Path, page: Page, rows: Array, channels: int, order: str) -> 
         return numbers.astype(np.float32) if floats else numbers
     if bits == 24:
         triples = rows.reshape(len(rows), -1, 3)[..., :: 1 if order == ">" else -1].astype(np.uint32)
-        numbers = triples[..., 0] << 16 | triples[..., 1] << 8 | triples[..., 2]
-        return _from_float24(numbers) if floats else numbers
+        return _from_float24(triples[..., 0] << 16 | triples[..., 1] << 8 | triples[..., 2])
     digits = np.unpackbits(rows, axis=1)[:, : rows.shape[1] * 8 // bits * bits].reshape(len(rows), -1, bits)
     numbers = np.zeros(digits.shape[:2], np.min_scalar_type((1 << bits) - 1))
     for place in range(bits):

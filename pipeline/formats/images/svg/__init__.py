@@ -21,6 +21,7 @@ from .. import bitmaps
 from ..files import explaining, read_bytes, too_large
 from .elements import LINKS, check_elements, name_of
 from .styles import with_plain_styles
+from .values import NUMBER
 
 MAX_DRAWN_SIDE = 8192  # resvg ends the process when it runs out of memory
 
@@ -60,7 +61,9 @@ class Drawing:
         background = sized.attrib.pop("background-color", None)
         text = ElementTree.tostring(sized, encoding="unicode")
         try:
-            png = resvg_py.svg_to_bytes(text, background=background, dpi=_DPI, skip_system_fonts=True)
+            png = resvg_py.svg_to_bytes(
+                text, background=background, languages=["en"], dpi=_DPI, skip_system_fonts=True
+            )
         except ValueError as error:
             raise AssetError(f"resvg cannot draw this: {error}", self.path, remedy=_EXPORT) from None
         return bitmaps.to_image(self.path, png, as_data=True)
@@ -96,7 +99,7 @@ class Drawing:
 
     def _view_box(self) -> list[float]:
         """Its width and height, or nothing."""
-        numbers = re.findall(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", self.root.get("viewBox", ""))
+        numbers = NUMBER.findall(self.root.get("viewBox", ""))
         size = [float(number) for number in numbers[2:]]
         return size if len(size) == 2 and min(size) > 0 else []
 

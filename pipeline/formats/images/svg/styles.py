@@ -3,38 +3,32 @@
 import functools
 from xml.etree.ElementTree import Element, SubElement
 
-from . import values
+from . import lacking, values
 from .elements import LINKS, LeaveOut, by_link, link_of, name_of
+from .lacking import Properties
 from .sheets import Declaration, match_sheets, read_style
 
+_MARKERS = ("marker-start", "marker-mid", "marker-end")
 _INHERITED = {"fill": "black", "stroke": "none", "color": "black", "visibility": "visible"}  # and at first
 _INHERITED |= {"fill-opacity": "1", "stroke-opacity": "1", "fill-rule": "nonzero", "clip-rule": "nonzero"}
 _INHERITED |= {"stroke-width": "1", "stroke-dasharray": "none", "stroke-dashoffset": "0"}
 _INHERITED |= {"stroke-linecap": "butt", "stroke-linejoin": "miter", "stroke-miterlimit": "4"}
-_INHERITED |= dict.fromkeys(("marker", "marker-start", "marker-mid", "marker-end"), "none")
+_INHERITED |= dict.fromkeys(_MARKERS, "none")
 _INHERITED |= {"shape-rendering": "auto", "image-rendering": "auto", "paint-order": "normal"}
 _INHERITED |= {"color-interpolation-filters": "linearRGB", "color-interpolation": "sRGB", "font-size": "16"}
-_ATTRIBUTES = {*_INHERITED, *values.COLOURS, *values.LENGTHS} - {"marker", "background-color"}
+_ATTRIBUTES = {*_INHERITED, *values.COLOURS, *values.LENGTHS} - {"background-color"}
 _ATTRIBUTES |= {"opacity", "stop-opacity", "flood-opacity", "display", "overflow", "filter", "clip-path"}
 _ATTRIBUTES |= {"mask", "mask-type", "transform-origin", "vector-effect", "clip"}
 _DRAWN = _ATTRIBUTES - {"vector-effect", "clip"}
-_DRAWN |= {"marker", "mix-blend-mode", "isolation", "d", "background-color", *values.TRANSFORMS}
+_DRAWN |= {"mix-blend-mode", "isolation", "d", "background-color", *values.TRANSFORMS}
 _ALIASES = {"background": "background-color", "mask-image": "mask", "-webkit-mask": "mask"}
 _ALIASES |= {"-webkit-mask-image": "mask", "-webkit-clip-path": "clip-path", "-webkit-filter": "filter"}
 _ALIASES |= {"-webkit-transform": "transform", "-webkit-transform-origin": "transform-origin"}
-# Properties that a browser draws and resvg does not, and the values with which they change nothing.
-_LACKING = {"animation", "animation-name", "backdrop-filter", "background-image", "offset-path", "zoom"}
-_LACKING |= {"clip", "mask-mode", "mask-composite", "perspective", "box-shadow", "outline", "border"}
-_LACKING |= {"border-radius", "all"}
-_NEUTRAL = {"none", "auto", "normal", "initial", "unset", "inherit", "0", "0px", "1", "match-source", "add"}
 _STYLE_ONLY = (
-    "marker",
     "mix-blend-mode",
     "isolation",
     "image-rendering",
 )  # resvg takes the rest as attributes
-
-Properties = dict[str, str]
 
 
 def with_plain_styles(root: Element, leave_out: LeaveOut) -> Element:
@@ -54,19 +48,20 @@ class _Cascade:
         self.clones: dict[object, Element] = {}
 
     def copy(self, element: Element, inherited: Properties, keep_ids: bool = True) -> Element:
-        """`inherited` holds the variables that the element's parent has, and its stroke."""
+        """`inherited` holds the variables that the element's parent has, and what `lacking` passes down."""
         declarations = self._declarations(element)
         if variables := {name: value for name, value, _ in declarations if name.startswith("--")}:
             known = inherited | variables
             inherited = inherited | {name: values.substitute(text, known) for name, text in variables.items()}
         properties = self._choose(element, declarations, inherited)
-        for name in ("stroke", "stroke-dasharray"):
-            if properties.get(name, "inherit") != "inherit":
-                inherited = inherited | {name: properties[name]}
-        self._warn_of_lacking(element, properties, inherited)
+        inherited = lacking.pass_down(element, properties, inherited)
+        for what in lacking.find(element, properties, inherited, self.targets):
+            self.leave_out(what)
+        if (link := lacking.link_in(properties.get("filter", ""))) and link not in self.targets:
+            del properties["filter"]  # a browser then draws the element unfiltered, and resvg not at all
         dropped = {"style", "class"} if keep_ids else {"style", "class", "id"}
         kept = {name: v for name, v in element.items() if name not in _ATTRIBUTES and name not in dropped}
-        plain = Element(element.tag, kept | _as_attributes(properties))
+        plain = Element(element.tag, kept | _as_attributes(properties, element.get("transform")))
         if name_of(element) == "use":
             self._pass_variables(plain, inherited)
         plain.extend(
@@ -80,20 +75,29 @@ class _Cascade:
         attributes = [
             Declaration(name, value.strip()) for name, value in element.items() if name in _ATTRIBUTES
         ]
-        return attributes + sorted(styled, key=lambda each: each.important)
+        styled.sort(key=lambda each: each.important)
+        # The drawing's size is that of its attributes: its CSS says how to fit it into a page.
+        ignored = ("width", "height") if element is self.root else ()
+        return attributes + [
+            Declaration(name, each.value)
+            for each in styled
+            if each.name not in ignored
+            for name in (_MARKERS if each.name == "marker" else [_ALIASES.get(each.name, each.name)])
+        ]
 
     def _choose(self, element: Element, declarations: list[Declaration], inherited: Properties) -> Properties:
         """Each property's strongest value that can be drawn, so a fallback beside newer CSS is used."""
         chosen: Properties = {}
         lost: Properties = {}
         for name, text, _ in reversed(declarations):
-            name = _ALIASES.get(name, name)
             if name in chosen or (name == "background-color" and element is not self.root):
                 continue
             if name not in _DRAWN:
                 chosen[name] = text
                 continue
             text = values.substitute(text, inherited) or "unset"
+            if "rem" in text and self._sets_font_size:
+                self.leave_out("the font size that its `rem` lengths refer to")
             if text in ("unset", "revert", "initial"):
                 chosen[name] = _INHERITED.get(name, "") if text == "initial" else ""
             elif (value := self.plain_value(name, text)) is None:
@@ -104,19 +108,6 @@ class _Cascade:
             if name not in chosen or name not in values.COLOURS:
                 self.leave_out(f"`{name}: {text[:80]}`")
         return {name: value for name, value in chosen.items() if value}
-
-    def _warn_of_lacking(self, element: Element, properties: Properties, inherited: Properties) -> None:
-        lacking = [name for name in properties if name in _LACKING and properties[name] not in _NEUTRAL]
-        stroked = inherited.get("stroke", "none") != "none"
-        if stroked and properties.get("vector-effect", "none") != "none":
-            lacking.append("vector-effect")
-        moved = "transform" in element.attrib or not properties.keys().isdisjoint(values.TRANSFORMS)
-        if moved and properties.get("transform-box", "view-box") != "view-box":
-            lacking.append("transform-box")
-        for name in lacking:
-            self.leave_out(f"`{name}: {properties[name][:80]}`")
-        if "pathLength" in element.attrib and inherited.get("stroke-dasharray", "none") != "none":
-            self.leave_out("the scale that `pathLength` gives its dashes")
 
     def _pass_variables(self, use: Element, inherited: Properties) -> None:
         """What a <use> shows takes its variables from the <use>, so it needs a copy of its own."""
@@ -131,12 +122,18 @@ class _Cascade:
             use.set("href", f"#{self.clones[key].get('id')}")
 
     @functools.cached_property
+    def _sets_font_size(self) -> bool:
+        return any(each.name == "font-size" for each in self._declarations(self.root))
+
+    @functools.cached_property
     def _has_variables(self) -> bool:
         return any(one.name.startswith("--") for each in self.root.iter() for one in self._declarations(each))
 
 
-def _as_attributes(properties: Properties) -> Properties:
+def _as_attributes(properties: Properties, transform: str | None) -> Properties:
     attributes = {name: value for name, value in properties.items() if name in _DRAWN}
+    if transform:
+        attributes.setdefault("transform", transform)
     if steps := [attributes.pop(name) for name in values.TRANSFORMS if name in attributes]:
         attributes["transform"] = " ".join(steps)
     if style := [f"{name}:{attributes.pop(name)}" for name in _STYLE_ONLY if name in attributes]:

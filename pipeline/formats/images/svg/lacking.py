@@ -1,0 +1,76 @@
+"""The styles that a browser draws and resvg does not, and that have no plainer form."""
+
+import re
+from collections.abc import Iterator, Mapping
+from xml.etree.ElementTree import Element
+
+from .elements import name_of
+from .values import NUMBER, TRANSFORMS
+
+Properties = dict[str, str]
+
+_PROPERTIES = {"animation", "animation-name", "backdrop-filter", "background-image", "offset-path", "zoom"}
+_PROPERTIES |= {"clip", "mask-mode", "mask-composite", "perspective", "box-shadow", "outline", "border"}
+_PROPERTIES |= {"border-radius", "all"}
+_NEUTRAL = {"none", "auto", "normal", "initial", "unset", "inherit", "0", "0px", "1", "match-source", "add"}
+# Filters with a direction. resvg applies them along the picture's axes, and not the element's.
+_DIRECTED = {"feDropShadow", "feTile", "feImage", "feTurbulence"}
+
+
+def link_in(value: str) -> str:
+    found = re.fullmatch(r"url\((#[^)]*)\)", value)
+    return found[1] if found else ""
+
+
+def pass_down(element: Element, properties: Properties, inherited: Properties) -> Properties:
+    """`inherited`, with what `find` must know about the element and its descendants."""
+    added = {name: properties[name] for name in ("stroke", "stroke-dasharray") if name in properties}
+    added = {name: value for name, value in added.items() if value != "inherit"}
+    if transform := _transform(element, properties):
+        added["turned"] = inherited.get("turned") or "yes" * _turns(transform)
+    return inherited | added if added else inherited
+
+
+def find(
+    element: Element, properties: Properties, inherited: Properties, targets: Mapping[str, Element]
+) -> Iterator[str]:
+    names = [name for name in properties if name in _PROPERTIES and properties[name] not in _NEUTRAL]
+    if inherited.get("stroke", "none") != "none" and properties.get("vector-effect", "none") != "none":
+        names.append("vector-effect")
+    if properties.get("transform-box", "view-box") != "view-box" and _transform(element, properties):
+        names.append("transform-box")
+    if properties.get("color-interpolation") == "linearRGB" and name_of(element) == "mask":
+        names.append("color-interpolation")
+    for name in names:
+        yield f"`{name}: {properties[name][:80]}`"
+    if "pathLength" in element.attrib and inherited.get("stroke-dasharray", "none") != "none":
+        yield "the scale that `pathLength` gives its dashes"
+    if name_of(element) == "symbol" and _transform(element, properties):
+        yield "the transform of a <symbol>"
+    effect = properties.get("filter", "")
+    if "drop-shadow(" in effect or "blur(" in effect:
+        yield f"whatever `filter: {effect[:80]}` spreads beyond half of its element's size"
+    if inherited.get("turned") and effect:
+        steps = list(targets.get(link_in(effect), ()))
+        if "drop-shadow" in effect or any(map(_is_directed, steps)):
+            yield "turning a filter with its rotated or mirrored element"
+
+
+def _transform(element: Element, properties: Properties) -> str:
+    return "".join(properties.get(name, "") for name in TRANSFORMS) or element.get("transform", "")
+
+
+def _turns(transform: str) -> bool:
+    for name, arguments in re.findall(r"(\w+)\s*\(([^)]*)", transform):
+        numbers = [float(number) for number in NUMBER.findall(arguments)] or [0]
+        if name == "matrix" and (any(numbers[1:3]) or min(numbers[:4]) < 0):
+            return True
+        if (name == "scale" and min(numbers) < 0) or (name in ("rotate", "skewX", "skewY") and numbers[0]):
+            return True
+    return False
+
+
+def _is_directed(step: Element) -> bool:
+    if name_of(step) == "feOffset":
+        return any(map(float, NUMBER.findall(f"{step.get('dx')} {step.get('dy')}")))
+    return name_of(step) in _DIRECTED

@@ -1,0 +1,164 @@
+import base64
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from pipeline.errors import AssetError
+
+DRAW = """async url => {
+    const image = new Image(), canvas = document.createElement("canvas");
+    image.src = url;
+    await image.decode();
+    canvas.width = canvas.height = 16;
+    canvas.getContext("2d").drawImage(image, 0, 0);
+    return canvas.toDataURL();
+}"""
+
+
+def svg(body, root=""):
+    return f'<svg xmlns="http://www.w3.org/2000/svg" width="16" height="16" {root}>{body}</svg>'
+
+
+def link(drawing):
+    return f"data:image/svg+xml;base64,{base64.b64encode(drawing.encode()).decode()}"
+
+
+def box(attributes=""):
+    return f'<rect x="2" y="2" width="8" height="4" {attributes}/>'
+
+
+def styled(style, attributes='fill="teal"'):
+    return box(f'{attributes} style="{style}"')
+
+
+def sheet(css):
+    return f'<style>{css}</style><g class="g">' + box('id="r" class="a b" fill="teal"') + "</g>"
+
+
+COLOURS = [
+    *("rgb(224 32 16 / 50%)", "rgba(0, 127, 0, 50%)", "hsl(0.5turn 60% 40%)", "hwb(120 20% 10%)"),
+    *("lab(50 40 -30)", "lch(60% 50 200)", "oklab(0.6 0.1 0.1)", "oklch(70% 0.15 140 / 0.8)"),
+    *("color(display-p3 0.81 0.21 0.14)", "color(srgb-linear 0.2 0.4 0.1)", "color(a98-rgb 0.5 0.6 0.4)"),
+    *("color-mix(in srgb, red 25%, blue)", "color-mix(in oklch, gold, 30% teal)", "light-dark(gold, blue)"),
+    *("RED", "RebeccaPurple", "#f008", "Canvas", "currentcolor", "var(--no, var(--nor, gold))", "var(--no)"),
+    *("nonsense", "initial", "unset", "url(#no) oklch(70% 0.15 140)", "NONE"),
+]
+STYLES = [
+    *("fill:gold;fill:color(display-p3 0.8 0.2 0.1)", "fill:gold!important;fill:red", "FILL:/* ; */gold"),
+    *(
+        "--a:var(--b);--b:gold;fill:var(--a)",
+        "--a:var(--a);fill:var(--a, gold)",
+        "--l:40;fill:rgb(var(--l) 0 99)",
+    ),
+    *("transform:translate(2px, 4px) scaleX(0.5)", "transform:rotate(0.25turn);transform-origin:8px 8px"),
+    *("translate:2px 4px;scale:50%", "transform:translate3d(1px,2px,0)", "transform:skew(45deg)"),
+    *("width:12px;y:calc(2px * 3 + 1px)", "height:0.5rem", "opacity:50%", "filter:url(#no)"),
+    *("filter:GrayScale(1)", "stroke:red;stroke-width:var(--w, 2px)"),
+]
+SHEETS = [
+    *(
+        ":root{--c:gold}.a{fill:var(--c)}",
+        "#r{fill:gold}.a.b{fill:red}",
+        "rect:not(.c):last-child{fill:gold}",
+    ),
+    *("[class^=a]{fill:gold}", ".a{fill:gold}.a:hover{fill:red}", "@supports (fill:red){.a{fill:gold}}"),
+    *("@media screen{.a{fill:gold}}@media print{.a{fill:red}}", ".a{fill:gold}@layer x{#r{fill:red}}"),
+    "@media (prefers-color-scheme: light){.a{fill:gold}}@media (prefers-color-scheme: dark){.a{fill:red}}",
+]
+SHAPE = box('id="s" fill="var(--c, teal)"')
+AS_IN_A_BROWSER = [
+    *(svg(f'<g fill="navy" color="plum">{styled(f"fill:{colour}")}</g>') for colour in COLOURS),
+    *(svg(box(f'fill="{colour}"')) for colour in COLOURS[::4]),
+    *(svg(styled(style)) for style in STYLES),
+    *(svg(sheet(css)) for css in SHEETS),
+    svg(styled("translate:0 6px", 'transform="translate(4)"')),
+    svg(styled("transform:none", 'transform="translate(4)"')),
+    svg(box('transform="translate(4px, 2px)"')),
+    svg(box(), 'style="background: gold"'),
+    svg(box(), 'transform="translate(4 4)"'),
+    svg('<path style="d:path(\'M0 0H8V8H0Z\')"/><circle cx="12" cy="12" style="r:1px;r:0"/>'),
+    svg(f'{SHAPE}<use href="#s" y="4" style="--c:gold"/><use href="#s" y="8" style="--c:red"/>'),
+    svg(
+        '<linearGradient id="g"><stop stop-color="lab(50 40 -30)"/></linearGradient>' + box('fill="url(#g)"')
+    ),
+    svg("<switch>" + box('systemLanguage="en" fill="gold"') + box() + "</switch>"),
+    svg(f'<image width="16" height="16" href="{link(svg(styled("fill:lab(50 40 -30)")))}"/>'),
+]
+
+
+def test_newer_css_is_drawn_as_chromium_draws_it(page, read, said):
+    wrong = []
+    for drawing in AS_IN_A_BROWSER:
+        theirs = Image.open(io.BytesIO(base64.b64decode(page.evaluate(DRAW, link(drawing)).split(",")[1])))
+        ours, theirs = (np.asarray(each.convert("RGBa"), int) for each in (read("a.svg", drawing), theirs))
+        if (abs(ours - theirs).max(axis=2) > 3).sum() > (8 if "skew" in drawing else 0):
+            wrong.append(drawing)
+    assert not wrong, "\n".join(wrong)
+    assert said == []
+
+
+def test_a_fallback_is_used_beside_a_colour_that_cannot_be_worked_out(read, said):
+    for shape in styled("fill:red;fill:rgb(from blue b g r)"), styled("fill:future(1)", 'fill="red"'):
+        assert read("a.svg", svg(shape)).getpixel((4, 4)) == (255, 0, 0, 255)
+    assert said == []
+
+
+SHADOW = '<filter id="f"><feOffset dx="2"/></filter>'
+LEFT_OUT = {
+    "rgb(from": styled("fill:rgb(from blue b g r)", ""),
+    "other.svg#g": box('fill="url(other.svg#g)"'),
+    "other.svg#s": '<use href="other.svg#s"/>',
+    "<foreignObject>": '<foreignObject width="4" height="4"/>',
+    "<animate>": '<g><animate attributeName="opacity" to="0"/></g>',
+    "<script>": "<script>draw()</script>",
+    "<meshgradient>": '<meshgradient id="m"/>',
+    "clip-path: circle": styled("clip-path:circle(40%)"),
+    "mask: linear-gradient": styled("mask-image:linear-gradient(red, transparent)"),
+    "plus-lighter": styled("mix-blend-mode:plus-lighter"),
+    "backdrop-filter": styled("backdrop-filter:blur(2px)"),
+    "non-scaling-stroke": '<g stroke="red">' + box('vector-effect="non-scaling-stroke"') + "</g>",
+    "transform-box": styled("transform-box:fill-box;rotate:9deg"),
+    "beyond half": styled("filter:drop-shadow(2px 4px 0 red)"),
+    "rotateX": styled("transform:rotateX(9deg)"),
+    "5vw": styled("width:5vw"),
+    "pathLength": box('pathLength="1" stroke="red" stroke-dasharray=".5"'),
+    "animation: spin": sheet(".a{animation:spin 1s}"),
+    "@import": sheet("@import 'a.css';"),
+    "min-width": sheet("@media (min-width: 9px){.a{fill:red}}"),
+    "nested CSS": sheet(".g{ .a{fill:red} }"),
+    "turning a filter": f'{SHADOW}<g transform="rotate(30)">' + box('filter="url(#f)"') + "</g>",
+}
+
+
+@pytest.mark.parametrize("name", LEFT_OUT)
+def test_what_only_a_browser_draws_is_named(read, said, name):
+    read("a.svg", svg(LEFT_OUT[name]))
+    assert len(set(said)) == 1 and name in said[0]
+
+
+def test_what_editors_write_and_no_one_sees_passes_in_silence(read, said):
+    adobe = '<foreignObject requiredExtensions="http://ns.adobe.com/AdobeIllustrator/10.0/"/>'
+    inkscape = styled(
+        "vector-effect:none;isolation:auto;mix-blend-mode:normal;-inkscape-stroke:none;marker:none"
+    )
+    unstroked = box('fill="none" vector-effect="non-scaling-stroke"')
+    image = read("a.svg", svg(f"<switch>{adobe}<g>{inkscape}{unstroked}</g></switch>"))
+    assert (image.getpixel((4, 4)), said) == ((0, 128, 128, 255), [])
+
+
+DOUBLING = "".join(f'<g id="g{n + 1}">' + f'<use href="#g{n}"/>' * 2 + "</g>" for n in range(30))
+REFUSED = [
+    (svg('<use id="u" href="#u"/>'), "'#u', which holds that <use> itself"),
+    (svg('<g id="a"><use href="#b"/></g><g id="b"><use href="#a"/></g>'), "holds that <use> itself"),
+    (svg(f'<g id="g0"/>{DOUBLING}'), "more than 1,000,000 elements"),
+    (svg(f'<image href="{link(svg("<text>Hi</text>"))}"/>'), "embeds: the drawing has live text"),
+    (b"\x1f\x8b\x08", "SVGZ"),
+]
+
+
+@pytest.mark.parametrize(("drawing", "problem"), REFUSED, ids=range(len(REFUSED)))
+def test_a_drawing_that_cannot_be_drawn_is_refused(read, drawing, problem):
+    with pytest.raises(AssetError, match=problem):
+        read("a.svg", drawing)
