@@ -1,11 +1,14 @@
-"""Square icons: scaling that keeps them sharp, and the files that hold them. It needs Pillow alone."""
+"""Square icons: scaling that keeps them sharp, and the files that hold them."""
 
 import io
 import math
+import struct
 from collections.abc import Iterable, Sequence
 
-from PIL import IcoImagePlugin, Image
+from PIL import Image
+from zlib_ng import zlib_ng
 
+from pipeline.formats.images import png
 from pipeline.pictures.pixels import is_opaque
 
 Squares = dict[int, Image.Image]
@@ -79,13 +82,17 @@ def _as_drawn(picture: Image.Image) -> Image.Image:
 def to_png(images: Sequence[Image.Image]) -> bytes:
     """An opaque icon has no alpha channel, which the App Store would refuse."""
     (image,) = images
-    return _save(image.convert("RGB") if is_opaque(image) else image, "PNG")
+    return _png(image.convert("RGB") if is_opaque(image) else image)
 
 
 def to_ico(images: Sequence[Image.Image]) -> bytes:
-    """The images come smallest first."""
-    kind = IcoImagePlugin.IcoImageFile.format  # with its plugin imported, Pillow does not load all the others
-    return _save(images[-1], kind, sizes=[image.size for image in images], append_images=images[:-1])
+    files = [_png(image) for image in images]
+    directory, start = [struct.pack("<3H", 0, 1, len(images))], 6 + 16 * len(images)
+    for image, file in zip(images, files, strict=True):
+        side = image.width % 256  # 0 stands for 256
+        directory.append(struct.pack("<2B2x2H2I", side, side, 1, 32, len(file), start))
+        start += len(file)
+    return b"".join(directory + files)
 
 
 def to_icns(images: Sequence[Image.Image]) -> bytes:
@@ -97,7 +104,7 @@ def to_icns(images: Sequence[Image.Image]) -> bytes:
         # Run-length coding at its plainest: 127 announces 128 literal bytes.
         runs = (b"\x7f" + plane[at : at + 128] for plane in planes for at in range(0, len(plane), 128))
         entries += [_icns_block(colour, b"".join(runs)), _icns_block(mask, alpha)]
-    pngs = {side: _save(squares[side], "PNG") for side in set(_ICNS_PNG.values())}
+    pngs = {side: _png(squares[side]) for side in set(_ICNS_PNG.values())}
     entries += [_icns_block(kind, pngs[side]) for kind, side in _ICNS_PNG.items()]
     return _icns_block(b"icns", b"".join(entries))
 
@@ -106,10 +113,14 @@ def _icns_block(kind: bytes, content: bytes) -> bytes:
     return kind + (8 + len(content)).to_bytes(4) + content
 
 
-def _save(image: Image.Image, kind: str, **how: object) -> bytes:
-    file = io.BytesIO()
-    image.save(file, kind, **how)
-    return file.getvalue()
+def _png(image: Image.Image) -> bytes:
+    """Pillow filters the rows. Its compression differs between Windows and Linux, and zlib-ng's does not."""
+    image.save(file := io.BytesIO(), "PNG", compress_level=0)
+    loose = file.getvalue()
+    rows = zlib_ng.decompress(b"".join(content for name, content in png.chunks(loose) if name == b"IDAT"))
+    pixels = b"IDAT" + zlib_ng.compress(rows, 6)
+    header, end = loose[:33], loose[-12:]
+    return header + (len(pixels) - 4).to_bytes(4) + pixels + zlib_ng.crc32(pixels).to_bytes(4) + end
 
 
 ENCODERS = {".png": to_png, ".ico": to_ico, ".icns": to_icns}

@@ -36,7 +36,7 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
     if coding not in (_RLE8, _RLE4):
         rows += bytes(stride - (width * bits + 7) // 8)  # some writers leave out the last row's padding
     if bits > 8:
-        masks = _USUAL_MASKS[bits]
+        masks: tuple[int, ...] = _USUAL_MASKS[bits]
         if coding:  # the masks follow a short header, and are at the same place in a long one
             masks = struct.unpack_from("<3I", data, 54)
             masks += struct.unpack_from("<I", data, 66) if length >= 56 or coding == _ALPHA_FIELDS else (0,)

@@ -25,7 +25,7 @@ def to_srgb(path: Path, image: Image.Image, profile: bytes | None) -> Image.Imag
     if not profile or is_srgb(profile):
         return image
     transform = _transform(profile)
-    mode = transform and transform.input_mode
+    mode = transform.input_mode if transform else None
     if not transform or mode == "CMYK" or (mode == "L" and not _is_grey(image)):
         _warn_of_unusable(path)
         return image

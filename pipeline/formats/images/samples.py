@@ -28,10 +28,10 @@ def white(pixels: Array) -> int:
 
 def widen(values: Array, largest: int) -> Array:
     """Whole numbers from 0 to `largest`, over the full range of 8 or 16 bits."""
-    kind = np.dtype(np.uint8 if largest < 256 else np.uint16)
-    if largest == np.iinfo(kind).max:
+    kind, full = (np.dtype(np.uint8), 255) if largest < 256 else (np.dtype(np.uint16), 65535)
+    if largest == full:
         return values.astype(kind, copy=False)
-    return _rounded(values * (np.iinfo(kind).max / largest), kind)
+    return _rounded(values * (full / largest), kind)
 
 
 def combine(path: Path, mode: str, colour: Array, alpha: Array | None, profile: bytes | None) -> Stored:
@@ -127,18 +127,19 @@ def _read_profile(profile: bytes) -> tuple[list[bytes], Array | None]:
 
 
 def _apply_curve(curve: bytes, values: Array) -> Array:
+    """A curve is a table, or a power with a straight foot, whose numbers are lettered as in ICC.1."""
     if curve.startswith(b"para"):
         kind = int.from_bytes(curve[8:10])
-        numbers = np.frombuffer(curve, ">i4", [1, 3, 4, 5, 7][kind], 12) / 65536
-        gamma, a, b, c, d, e, f = [*numbers.tolist(), *[1, 0, 0, 0, 0, 0][len(numbers) - 1 :]]
-        if kind in (1, 2):  # flat up to where the power starts
-            c, d, e, f = 0, -b / a, c, c
+        numbers = (np.frombuffer(curve, ">i4", [1, 3, 4, 5, 7][kind], 12) / 65536).tolist()
     else:
         table = np.frombuffer(curve, ">u2", int.from_bytes(curve[8:12]), 12)
         if len(table) > 1:
             return np.asarray(np.interp(values, np.linspace(0, 1, len(table)), table / 65535), np.float32)
-        gamma, a, b, c, d, e, f = int(table[0]) / 256 if len(table) else 1, 1, 0, 0, 0, 0, 0
-    return np.where(values >= d, np.abs(a * values + b) ** gamma + e, c * values + f)
+        kind, numbers = 0, (table / 256).tolist()
+    gamma, a, b, c, d, e, f = numbers + [1, 1, 0, 0, 0, 0, 0][len(numbers) :]
+    if kind in (1, 2):  # flat up to where the power starts
+        c, d, e, f = 0, -b / a, c, c
+    return np.asarray(np.where(values >= d, np.abs(a * values + b) ** gamma + e, c * values + f))
 
 
 def undo_float_prediction(rows: Array, size: int, channels: int) -> Array:

@@ -23,6 +23,15 @@ _INTEGER_BITS = (*range(1, 17), 32, 64)  # writers disagree on the order of byte
 _PREMULTIPLIED, _STRAIGHT = 1, 2
 
 
+class _Whole(io.BytesIO):
+    """Pillow would skip the tags that lie past the end of the file."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if len(data := super().read(size)) < (size or 0):
+            raise ValueError("it ends before its tags do")
+        return data
+
+
 def decode(path: Path, data: bytes, deep: bool) -> Stored:
     page = _first_page(path, data)
     check_size(path, page.one(Tag.WIDTH), page.one(Tag.HEIGHT))
@@ -46,7 +55,8 @@ def _first_page(path: Path, data: bytes) -> Page:
     order, big = "little" if data[0] == ord("I") else "big", 43 in data[2:4]
     # Pillow looks for BigTIFF's mark only where a little-endian file has it.
     header = b"II+\0" + data[4:16] if big else data[:8]
-    file, pages, seen = io.BytesIO(data), [], set()
+    file, seen = _Whole(data), set()
+    pages: list[Page] = []
     position = struct.unpack_from(f"{'<' if order == 'little' else '>'}{'8xQ' if big else '4xI'}", data)[0]
     while 0 < position < len(data) and position not in seen and len(pages) < 2:
         seen.add(position)

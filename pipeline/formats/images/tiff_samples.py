@@ -1,9 +1,11 @@
 """The numbers in a TIFF's strips or tiles, at any depth and with any number of channels."""
 
-import struct
+import io
+import itertools
 from pathlib import Path
 
 import numpy as np
+from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 from .files import MAX_PIXELS, open_header, too_large, unsupported
 from .samples import Array, undo_float_prediction
@@ -11,6 +13,7 @@ from .tiff_tags import Page, Tag
 
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _MAX_SAMPLES = 5 * MAX_PIXELS
+_BATCH = 1 << 20  # bytes decompressed at a time
 
 
 def read_samples(path: Path, page: Page, data: bytes) -> Array:
@@ -22,37 +25,42 @@ def read_samples(path: Path, page: Page, data: bytes) -> Array:
     if max(width, across) * max(height, down) * channels > _MAX_SAMPLES:
         raise too_large(path, f"the image, with its {channels} channels,")
     starts = page.all(Tag.TILE_STARTS) or page.all(Tag.STRIP_STARTS)
-    sizes = page.all(Tag.TILE_SIZES) or page.all(Tag.STRIP_SIZES, *[len(data)] * len(starts))
+    sizes = page.all(Tag.TILE_SIZES) or page.all(Tag.STRIP_SIZES, len(data))
     together = channels if page.one(Tag.PLANAR, 1) == 1 else 1
     planes, tops, lefts = range(0, channels, together), range(0, height, down), range(0, width, across)
     if min(len(starts), len(sizes)) < len(planes) * len(tops) * len(lefts):
         raise ValueError("some of its rows are missing")
-    places = ((plane, top, left) for plane in planes for top in tops for left in lefts)
+    blocks = (data[start : start + size] for start, size in zip(starts, sizes, strict=False))
     length, result = (across * together * page.one(Tag.BITS, 1) + 7) // 8, None
-    for (plane, top, left), start, size in zip(places, starts, sizes, strict=False):
-        rows = _expand(path, page, data[start : start + size], length, min(down, height - top))
+    step = down if tiled else down * max(1, _BATCH // (length * down))  # a strip may be one row
+    for plane, top, left in itertools.product(planes, range(0, height, step), lefts):
+        count = min(step, height - top)
+        rows = _expand(path, page, list(itertools.islice(blocks, -(-count // down))), length, down, count)
         piece = _numbers(path, page, rows, together, "<" if data.startswith(b"II") else ">")
-        piece = piece[:, : across * together].reshape(len(rows), across, together)
+        piece = piece[:, : across * together].reshape(count, across, together)
         if result is None:
             result = np.empty((height, width, channels), piece.dtype.newbyteorder("="))
-        result[top : top + down, left : left + across, plane : plane + together] = piece[:, : width - left]
+        result[top : top + count, left : left + across, plane : plane + together] = piece[:, : width - left]
     assert result is not None
     return result
 
 
-def _expand(path: Path, page: Page, data: bytes, length: int, count: int) -> Array:
-    """`count` rows of `length` bytes. libtiff decompresses them, presented as a file of 8-bit grey."""
+def _expand(path: Path, page: Page, strips: list[bytes], length: int, down: int, count: int) -> Array:
+    """`count` rows of `length` bytes, from strips of `down` rows."""
     if page.one(Tag.FILL_ORDER, 1) == 2:
-        data = data.translate(_REVERSED_BITS)
+        strips = [strip.translate(_REVERSED_BITS) for strip in strips]
     if (coding := page.one(Tag.CODING, 1)) == 1:
+        data = b"".join(strip[: length * down] for strip in strips)
         if len(data) < length * count:
             raise ValueError("some of its rows are missing")
         return np.frombuffer(data, np.uint8, length * count).reshape(count, length)
-    tags = {Tag.WIDTH: length, Tag.HEIGHT: count, Tag.BITS: 8, Tag.CODING: coding, Tag.COLOURS: 1}
-    tags |= {Tag.STRIP_STARTS: 8, Tag.STRIP_ROWS: count, Tag.STRIP_SIZES: len(data)}
-    table = b"".join(struct.pack("<2H2I", tag, 4, 1, value) for tag, value in tags.items())
-    file = [b"II*\0", struct.pack("<I", 8 + len(data)), data, struct.pack("<H", len(tags)), table, bytes(4)]
-    return np.asarray(open_header(path, b"".join(file), "TIFF"))
+    # libtiff decompresses them, presented as a file of 8-bit grey. Pillow puts the strips after the tags.
+    tags, sizes = ImageFileDirectory_v2(prefix=b"II"), [len(strip) for strip in strips]
+    tags.update({Tag.WIDTH: length, Tag.HEIGHT: count, Tag.BITS: 8, Tag.CODING: coding, Tag.COLOURS: 1})
+    tags.update({Tag.STRIP_ROWS: down, Tag.STRIP_SIZES: tuple(sizes)})
+    tags[Tag.STRIP_STARTS] = tuple(itertools.accumulate(sizes[:-1], initial=0))
+    tags.save(file := io.BytesIO())
+    return np.asarray(open_header(path, b"".join([file.getvalue(), *strips]), "TIFF"))
 
 
 def _numbers(path: Path, page: Page, rows: Array, channels: int, order: str) -> Array:

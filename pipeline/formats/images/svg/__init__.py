@@ -16,6 +16,7 @@ from PIL import Image
 
 from pipeline.errors import AssetError, warn
 from pipeline.formats.references import beside
+from pipeline.formats.text import refuse_conflict
 
 from .. import bitmaps
 from ..files import explaining, read_bytes, too_large
@@ -71,6 +72,7 @@ class Drawing:
     def _parse(self, data: bytes) -> Element:
         if data.startswith(b"\x1f\x8b"):
             raise AssetError("a compressed SVG (SVGZ) is not supported", self.path, remedy=_EXPORT)
+        refuse_conflict(data.decode("latin-1"), self.path)  # a style sheet would swallow the markers
         try:
             root = ElementTree.fromstring(data)
         except ElementTree.ParseError as error:

@@ -13,6 +13,7 @@ _PROPERTIES = {"animation", "animation-name", "backdrop-filter", "background-ima
 _PROPERTIES |= {"clip", "mask-mode", "mask-composite", "perspective", "box-shadow", "outline", "border"}
 _PROPERTIES |= {"border-radius", "all"}
 _NEUTRAL = {"none", "auto", "normal", "initial", "unset", "inherit", "0", "0px", "1", "match-source", "add"}
+_STROKE = ["stroke", "stroke-dasharray"]
 # Filters with a direction. resvg applies them along the picture's axes, and not the element's.
 _DIRECTED = {"feDropShadow", "feTile", "feImage", "feTurbulence"}
 
@@ -24,8 +25,7 @@ def link_in(value: str) -> str:
 
 def pass_down(element: Element, properties: Properties, inherited: Properties) -> Properties:
     """`inherited`, with what `find` must know about the element and its descendants."""
-    added = {name: properties[name] for name in ("stroke", "stroke-dasharray") if name in properties}
-    added = {name: value for name, value in added.items() if value != "inherit"}
+    added = {name: properties[name] for name in _STROKE if properties.get(name, "inherit") != "inherit"}
     if transform := _transform(element, properties):
         added["turned"] = inherited.get("turned") or "yes" * _turns(transform)
     return inherited | added if added else inherited

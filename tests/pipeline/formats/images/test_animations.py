@@ -1,4 +1,7 @@
+import io
+
 import numpy as np
+import png
 import pytest
 from PIL import Image
 
@@ -71,5 +74,10 @@ def test_an_animation_that_is_cut_short_is_refused(save, kind):
 
 
 def test_sixtieths_of_a_second_do_not_drift(save):
-    frames = read_frames(save("a.png", animation("PNG", duration=1000 / 60)))
+    chunks = [
+        (name, content[:20] + b"\0\1\0\x3c" + content[24:] if name == b"fcTL" else content)
+        for name, content in png.Reader(bytes=animation("PNG")).chunks()
+    ]
+    png.write_chunks(file := io.BytesIO(), chunks)
+    frames = read_frames(save("a.png", file.getvalue()))
     assert sum(frame.duration for frame in frames) == 67

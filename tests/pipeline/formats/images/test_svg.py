@@ -68,6 +68,7 @@ SHEETS = [
     "@media (prefers-color-scheme: light){.a{fill:gold}}@media (prefers-color-scheme: dark){.a{fill:red}}",
 ]
 SHAPE = box('id="s" fill="var(--c, teal)"')
+STOPS = '<stop stop-color="red"/><stop offset="1" stop-color="blue"/>'
 AS_IN_A_BROWSER = [
     *(svg(f'<g fill="navy" color="plum">{styled(f"fill:{colour}")}</g>') for colour in COLOURS),
     *(svg(box(f'fill="{colour}"')) for colour in COLOURS[::4]),
@@ -83,6 +84,7 @@ AS_IN_A_BROWSER = [
     svg(
         '<linearGradient id="g"><stop stop-color="lab(50 40 -30)"/></linearGradient>' + box('fill="url(#g)"')
     ),
+    svg(f'<radialGradient id="g" fr=".4">{STOPS}</radialGradient>' + box('fill="url(#g)"')),
     svg("<switch>" + box('systemLanguage="en" fill="gold"') + box() + "</switch>"),
     svg(f'<image width="16" height="16" href="{link(svg(styled("fill:lab(50 40 -30)")))}"/>'),
 ]
@@ -154,6 +156,7 @@ REFUSED = [
     (svg('<g id="a"><use href="#b"/></g><g id="b"><use href="#a"/></g>'), "holds that <use> itself"),
     (svg(f'<g id="g0"/>{DOUBLING}'), "more than 1,000,000 elements"),
     (svg(f'<image href="{link(svg("<text>Hi</text>"))}"/>'), "embeds: the drawing has live text"),
+    (svg("<style><![CDATA[\n<<<<<<< ours\n=======\n>>>>>>> theirs\n]]></style>"), "conflict"),
     (b"\x1f\x8b\x08", "SVGZ"),
 ]
 
