@@ -33,7 +33,7 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
     if bits <= 8 and start <= 14 + length:  # some writers forget to count the palette
         start = 14 + length + entry * (int.from_bytes(header[32:36], "little") or 1 << bits)
     rows, stride = data[start or 14 + length :], (width * bits + 31) // 32 * 4
-    if coding not in (_RLE8, _RLE4):
+    if coding not in (_RLE8, _RLE4) and len(rows) < stride * size[1]:
         rows += bytes(stride - (width * bits + 7) // 8)  # some writers leave out the last row's padding
     if bits > 8:
         masks: tuple[int, ...] = _USUAL_MASKS[bits]
