@@ -9,6 +9,7 @@ from pathlib import Path
 from pipeline import AssetError, Rule
 from pipeline.formats.textures import WITHOUT_ALPHA
 from pipeline.pictures.pixels import is_opaque
+from pipeline.sprites.by_name import by_key
 from pipeline.sprites.frames import Frame
 from pipeline.sprites.loading import load_sprites, scaled_frames
 from pipeline.sprites.pages import Layout
@@ -28,7 +29,7 @@ ENGINES = {"phaser": ("Phaser", ("png", "webp", "jpeg")), "libgdx": ("libGDX", (
 
 def build(rule: Rule, table: Atlas) -> None:
     encoding = table.encoding()
-    sprites = load_sprites(_by_key(rule), table, rule.part, as_data=not encoding.srgb)
+    sprites = load_sprites(by_key(rule.inputs, rule.key), table, rule.part, as_data=not encoding.srgb)
     if not sprites.frames:
         problem = f"the atlas {table.name!r} has no frames"
         raise AssetError(problem, "assets.toml", remedy="Check its `files` and `layers`.")
@@ -76,15 +77,6 @@ def build(rule: Rule, table: Atlas) -> None:
     # Encoders use all cores for one page, so a few pages at a time are enough to keep them busy.
     with ThreadPoolExecutor(min(4, cores())) as threads:
         list(threads.map(write_page, pages))
-
-
-def _by_key(rule: Rule) -> dict[str, Path]:
-    files: dict[str, Path] = {}
-    for path in rule.inputs:
-        if files.setdefault(key := rule.key(path), path) is not path:
-            remedy = "Leave one of them out of the table's `files`."
-            raise AssetError(f"both a source and an output have the key {key}", path, remedy=remedy)
-    return files
 
 
 def _layout(rule: Rule, table: Atlas) -> Layout:

@@ -12,9 +12,9 @@ from urllib.parse import quote
 import msgspec
 import xxhash
 
-from pipeline import AssetError, Rule
+from pipeline import Rule
 from pipeline.sprites.batches import map_parts
-from pipeline.sprites.by_name import covers
+from pipeline.sprites.by_name import by_key, covers
 
 from .links import SUFFIXES, Link, find_links, with_hashes
 from .settings import Manifest, keeps_its_name
@@ -33,7 +33,7 @@ class Facts(NamedTuple):
 
 
 def build(rule: Rule, table: Manifest) -> None:
-    files = _by_key(rule)
+    files = by_key(rule.inputs, rule.key)
     large = {key for key, path in files.items() if path.stat().st_size > LARGE_FILE}
     facts = map_parts(rule.part, _examine, files, large=large)
     links = {key: _listed_links(rule, key, files, each.links) for key, each in facts.items()}
@@ -68,15 +68,6 @@ def build(rule: Rule, table: Manifest) -> None:
         for name, keys in _bundles(rule, table, entries).items()
     ]
     rule.outputs[0].write_bytes(msgspec.json.encode({"bundles": bundles}) + b"\n")
-
-
-def _by_key(rule: Rule) -> dict[str, Path]:
-    files: dict[str, Path] = {}
-    for path in rule.inputs:
-        if files.setdefault(key := rule.key(path), path) is not path:
-            remedy = "Leave one of them out of the table's `files`."
-            raise AssetError(f"both a source and an output have the key {key}", path, remedy=remedy)
-    return files
 
 
 def _examine(paths: list[Path]) -> list[Facts]:
