@@ -786,7 +786,7 @@ ASSET_PACK_API int apk_load_meta(asset_pack *pack, const void *meta, size_t size
     if (size < asset_pack_meta_size(meta)) return ASSET_PACK_ERROR_CUT_SHORT;
     size = asset_pack_meta_size(meta);
     if ((uintptr_t)meta % 8) {
-        if (!(pack->own_meta = ASSET_PACK_MALLOC(size))) return ASSET_PACK_ERROR_MEMORY;
+        if ((pack->own_meta = ASSET_PACK_MALLOC(size)) == NULL) return ASSET_PACK_ERROR_MEMORY;
         bytes = (const unsigned char *)memcpy(pack->own_meta, meta, size);
     }
     pack->header = (const asset_pack_header *)(const void *)bytes;
@@ -812,7 +812,8 @@ ASSET_PACK_API int apk_load_meta(asset_pack *pack, const void *meta, size_t size
         return ASSET_PACK_ERROR_DAMAGED;
 
     slots = ((size_t)pack->count.blobs + 1) * (sizeof *pack->resident + 1);
-    if (!(pack->resident = (const unsigned char **)ASSET_PACK_MALLOC(slots))) return ASSET_PACK_ERROR_MEMORY;
+    pack->resident = (const unsigned char **)ASSET_PACK_MALLOC(slots);
+    if (!pack->resident) return ASSET_PACK_ERROR_MEMORY;
     memset((void *)pack->resident, 0, slots);
     pack->marks = (unsigned char *)(pack->resident + pack->count.blobs);
     return 0;
@@ -889,9 +890,13 @@ ASSET_PACK_API int apk_switch_file(asset_pack *pack, const char *path, size_t le
     memcpy(name, path, length);
     memcpy(name + length, suffix, strlen(suffix) + 1);
 #ifdef _MSC_VER
-#pragma warning(suppress : 4996) /* fopen_s would lock the file against other readers */
+#pragma warning(push)
+#pragma warning(disable : 4996) /* fopen_s would lock the file against other readers */
 #endif
     pack->file = fopen(name, "rb");
+#ifdef _MSC_VER
+#pragma warning(pop)
+#endif
     ASSET_PACK_FREE(name);
     return pack->file != NULL;
 }
@@ -923,7 +928,8 @@ ASSET_PACK_API int apk_load_file(asset_pack *pack, const char *path) {
     if ((error = apk_header_error(start, fread(start, 1, sizeof start, pack->file))) != 0) return error;
     size = asset_pack_meta_size(start);
     if (apk_read_file(pack->file, size - 1, &last, 1)) return ASSET_PACK_ERROR_CUT_SHORT;
-    if (!(pack->own_meta = ASSET_PACK_MALLOC(size)) || (uintptr_t)pack->own_meta % 8) return ASSET_PACK_ERROR_MEMORY;
+    pack->own_meta = ASSET_PACK_MALLOC(size);
+    if (!pack->own_meta || (uintptr_t)pack->own_meta % 8) return ASSET_PACK_ERROR_MEMORY;
     if (apk_read_file(pack->file, 0, pack->own_meta, size)) return ASSET_PACK_ERROR_READ;
     if ((error = apk_load_meta(pack, pack->own_meta, size)) != 0) return error;
 
@@ -1123,7 +1129,7 @@ ASSET_PACK_API int apk_keep(asset_pack *pack, uint32_t index, const unsigned cha
         pack->resident[index] = stored;
         return 0;
     }
-    if (!(copy = apk_allocate(blob->size))) return ASSET_PACK_ERROR_MEMORY;
+    if ((copy = apk_allocate(blob->size)) == NULL) return ASSET_PACK_ERROR_MEMORY;
     if (plain) {
         memcpy(copy, stored, (size_t)blob->size);
     } else if (!apk_decode(stored, (size_t)blob->stored_size, copy, (size_t)blob->size)) {
@@ -1145,7 +1151,7 @@ ASSET_PACK_API int apk_fetch(asset_pack *pack, const apk_want *wants, size_t cou
     pack->requests++;
     pack->bytes_read += size;
     if (!pack->memory) {
-        if (!(buffer = apk_allocate(size))) return ASSET_PACK_ERROR_MEMORY;
+        if ((buffer = apk_allocate(size)) == NULL) return ASSET_PACK_ERROR_MEMORY;
         if (pack->read(pack->user, start, buffer, (size_t)size)) error = ASSET_PACK_ERROR_READ;
     }
     for (i = 0; i < count && !error; i++) {

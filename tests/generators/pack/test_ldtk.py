@@ -6,10 +6,10 @@ import struct
 import pytest
 from PIL import Image
 
-from pipeline.pack import FLIP_X
+from pipeline.pack import FLIP_X, open_pack
 from tests import aseprite as ase
 from tests.game import Game
-from tests.generators.pack.drawing import differing, draw, noise, values
+from tests.generators.pack.drawing import differing, draw, noise, texels, values
 from tests.pictures import encoded
 
 SHEET, SKY = noise((19, 10)), noise((12, 6), 1)
@@ -163,3 +163,21 @@ def test_whatever_is_dropped_is_a_warning(built):
         "the field 'odd', of the unknown type 'Matrix'",
         "the parallax scaling of the layer 'Things'",
     ]
+
+
+def test_an_aseprite_tileset_has_its_frames_in_a_square_as_in_ldtk(game):
+    frames = [[ase.cel(0, noise((8, 8), seed))] for seed in range(5)]
+    frames[0].insert(0, ase.layer())
+    game.asset("water.ase", ase.aseprite((8, 8), *frames))
+    tileset = {"uid": 5, "identifier": "Water", "relPath": "water.ase", "tileGridSize": 8, "__cWid": 3}
+    tiles = layer("Sea", "Tiles", __tilesetDefUid=5, gridTiles=[{"px": [0, 0], "src": [8, 8]}])
+    levels = [level("One", layerInstances=[tiles, layer("Odd", "Voxels")])]
+    game.asset("sea.ldtk", json.dumps({"defs": DEFINITIONS | {"tilesets": [tileset]}, "levels": levels}))
+    game.settings('[[pack]]\nname = "game"\nscenes = ["*.ldtk"]')
+    assert "leaves out the layer 'Odd', of the unknown type 'Voxels'" in game.doit().output
+    with open_pack(game.built / "game") as pack:
+        spare = pack.open_blob("spare/sea.ldtk/Water")
+        assert (list(pack.defs), len(spare.defs)) == (["sea.ldtk/Water#4"], 4)
+        for number, holder in enumerate([spare] * 4 + [pack]):
+            pixels = texels(holder, holder.defs[f"sea.ldtk/Water#{number}"].cell)
+            assert pixels.tobytes() == noise((8, 8), number).tobytes()

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from pipeline.pack import open_pack
 from tests import aseprite as ase
 from tests.game import Game
 from tests.generators.pack.drawing import noise, premultiplied, texels, values
@@ -138,3 +139,30 @@ def test_a_tile_that_shows_a_sprites_file_places_that_sprite(pack):
 def test_a_mistyped_sprite_is_a_warning_with_a_suggestion(built):
     assert "cave.tmx: warning: the pack leaves out the instances of 'goblim'" in built.said
     assert "Did you mean 'goblin'?" in built.said
+
+
+def test_the_keys_of_an_atlas_give_definitions_actions_and_facings(game):
+    for number, name in enumerate(["orc_left", "orc_left_walk.001", "orc_left_walk.002", "panel"]):
+        game.asset(f"art/npc/{name}.png", encoded(noise((8, 8), number)))
+    game.asset("art/hero.png", encoded(noise((32, 44))))
+    game.settings("""
+        [[pack]]
+        name = "game"
+        sprites = ["art/**"]
+        base = "art"
+        naming = ["{name}_{facing}_{action}.{frame}", "{name}_{facing}"]
+        pivots = { hero = [0.5, 1] }
+        nine_slices = { "npc/panel" = [1, 2, 3, 4] }
+        animations = { "hero/walk/left" = { fps = 5, mode = "once" } }
+        sheets = { hero = { cell = [16, 22], rows = ["walk/down", "walk/left"] } }
+    """)
+    game.doit("strict=true")
+    with open_pack(game.built / "game") as pack:
+        walk = pack.seqs[pack.anim_of("npc/orc", "walk", "left")]
+        assert walk.cells == ["npc/orc_left_walk.001", "npc/orc_left_walk.002"]
+        assert pack.seqs[pack.defs["npc/orc"].seq].cells == ["npc/orc_left"]
+        left = pack.seqs[pack.anim_of("hero", "walk", "left")]
+        assert (left.cells, left.fps, left.mode) == (["hero/2", "hero/3"], 5, "once")
+        assert pack.cells["hero/3"].origin == (8, 22)
+        assert texels(pack, "hero/3").tobytes() == noise((32, 44)).crop((16, 22, 32, 44)).tobytes()
+        assert values(pack.defs["npc/panel"])["@borders.bottom"] == 4

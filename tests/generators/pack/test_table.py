@@ -23,6 +23,7 @@ def layer(data, how='encoding="csv"', size=1):
     return f'<layer name="L" width="{size}" height="{size}"><data {how}>{data}</data></layer>'
 
 
+CONFLICT = "<<<<<<< HEAD\n1\n=======\n2\n>>>>>>> theirs\n"
 LEVEL = tmx('<tileset firstgid="1" source="t.tsx"/>' + layer(1))
 
 
@@ -125,6 +126,8 @@ def test_a_damaged_map_fails_its_own_pack_and_says_why(game):
         "empty.tmx": ("", "the file is empty"),
         "pointer.tmx": ("version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         "cut.tmx": ("\n\n" + LEVEL[:-9], "3: error: this is not valid XML"),
+        "merged.tmx": (tmx(f"\n{CONFLICT}"), "merge conflict"),
+        "merged.ldtk": (f'{{"levels": [\n{CONFLICT}]}}', "merge conflict"),
         "cut.tmj": ('{\n"layers": [', "2: error: this is not valid JSON"),
         "picture.tmx": (encoded(noise((4, 4))), "not Unicode text"),
         "other.tmx": ("<svg/>", "not a Tiled or LDtk map"),

@@ -10,6 +10,7 @@ import threading
 import time
 from pathlib import Path
 
+TYPES = {".html": "text/html", ".js": "text/javascript"}
 NGINX = """
 daemon off;
 master_process off;
@@ -96,6 +97,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def answer(self, status, body, headers, fault=None):
         self.send_response(status)
+        self.send_header("Content-Type", TYPES.get(Path(self.path).suffix, "application/octet-stream"))
         for name, value in {
             "Content-Length": len(body),
             "Access-Control-Allow-Origin": "*",

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,7 @@ from tests.pipeline.pack import samples
 from tests.pipeline.pack.readers import INCLUDE, c_reader, compile_driver
 from tools import pack_layout
 
+WINDOWS_HEADERS = Path("/usr/include/wine/wine")
 WARNINGS = ["-Wall", "-Wextra", "-pedantic", "-Wconversion", "-Wshadow", "-Wcast-qual", "-Wdouble-promotion"]
 
 
@@ -33,6 +35,23 @@ def test_the_header_compiles_without_a_warning(compiler):
     command = [*compiler.split(), *WARNINGS, "-Werror", "-fsyntax-only", "-I", INCLUDE]
     source = [] if "-xc++" in command else ["-xc"]
     subprocess.run([*command, *source, "-"], input=b'#include "asset_pack.h"\n', check=True)
+
+
+@pytest.mark.parametrize("target", ["x86_64", "i686"])
+@pytest.mark.parametrize("language", ["/TC", "/TP"])
+def test_the_header_compiles_as_for_msvc(target, language, tmp_path):
+    """Clang takes MSVC's options, types and layouts, and Wine's headers stand in for Microsoft's."""
+    need("clang-19")
+    if not WINDOWS_HEADERS.is_dir():
+        pytest.skip("libwine-dev is not installed")
+    # Microsoft's fopen is deprecated, which Visual Studio's default /sdl makes an error.
+    (tmp_path / "game.c").write_text(
+        "#include <stdio.h>\n__declspec(deprecated) FILE *__cdecl fopen(const char *, const char *);\n"
+        '#include "asset_pack.h"\nint load(asset_pack *pack) { return asset_pack_open_file(pack, "game"); }\n'
+    )
+    folders = ["/imsvc", WINDOWS_HEADERS / "msvcrt", "/imsvc", WINDOWS_HEADERS / "windows", "/I", INCLUDE]
+    clang = ["clang-19", "--driver-mode=cl", f"--target={target}-pc-windows-msvc", "/W4", "/WX", language]
+    subprocess.run([*clang, *folders, "/c", "game.c"], cwd=tmp_path, check=True)
 
 
 def test_the_header_works_under_tcc(tmp_path):

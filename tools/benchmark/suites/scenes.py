@@ -1,7 +1,6 @@
 """`[[pack]]`: what each scene of the corpus costs to fetch, collision overshoot, and build times."""
 
 import base64
-import os
 import shutil
 import statistics
 import sys
@@ -23,7 +22,6 @@ def run(folder: Path) -> None:
     corpus_maps(folder / "maps")
     corpus_sprites(folder / "sprites")
     large_map(folder / "large")
-    large_files(folder / "files")
 
 
 def build(case: str, root: Path, note: str = "", repeat: int = 3) -> Path:
@@ -91,11 +89,3 @@ def large_map(root: Path) -> None:
         f"{layer * 4}<objectgroup>{''.join(objects)}</objectgroup></map>"
     )
     build("build a map of four 1024x1024 layers, 4,096 tiles and 20,000 instances", root)
-
-
-def large_files(root: Path) -> None:
-    source, block = project(root, PACK + 'files = ["*.bin"]'), os.urandom(1 << 20)
-    for number, megabytes in enumerate([1024, *[16] * 64]):
-        with open(source / f"{number}.bin", "wb") as file:
-            file.writelines([str(number).encode(), *[block] * megabytes])
-    build("build a 2 GB pack", root, "(target 300 MB)", repeat=1)
