@@ -46,7 +46,7 @@ def test_the_header_compiles_as_for_msvc(target, language, tmp_path):
         pytest.skip("libwine-dev is not installed")
     # Microsoft's fopen is deprecated, which Visual Studio's default /sdl makes an error.
     (tmp_path / "game.c").write_text(
-        "#include <stdio.h>\n__declspec(deprecated) FILE *__cdecl fopen(const char *, const char *);\n"
+        "#include <stdio.h>\n__declspec(deprecated dllimport) FILE *fopen(const char *, const char *);\n"
         '#include "asset_pack.h"\nint load(asset_pack *pack) { return asset_pack_open_file(pack, "game"); }\n'
     )
     folders = ["/imsvc", WINDOWS_HEADERS / "msvcrt", "/imsvc", WINDOWS_HEADERS / "windows", "/I", INCLUDE]

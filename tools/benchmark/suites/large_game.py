@@ -1,4 +1,4 @@
-"""A pack for a whole 2D game, at three sizes: its metadata, a cold build, and a build after each kind of edit.
+"""A pack for a whole 2D game, at three sizes: its metadata, a cold build, and each kind of edit.
 
 The game has the proportions of a published one: 12 sprites and 35 objects for each map, large tilesets that
 are half blank and little used, and maps that hold their own copies of them.
