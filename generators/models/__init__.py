@@ -1,4 +1,4 @@
-"""`[[models]]`: glTF, GLB, OBJ, STL and PLY files, each as one self-contained GLB."""
+"""`[[models]]`: each model or Blender scene as one self-contained GLB."""
 
 from pathlib import Path
 
@@ -33,7 +33,9 @@ def rules(project: Project) -> list[Rule]:
                 inputs = [path, *parts(table, path)]
             else:  # Another rule makes it, so it cannot be read yet: any part around it may be its own.
                 inputs = [path, *(part for part in loose if part.is_relative_to(path.parent))]
-            planned.append(Rule(inputs=inputs, outputs=[project.built_path(path, ".glb")], table=table))
+            endings = [".glb", *(f".lod{level + 1}.glb" for level in range(len(table.lods)))]
+            outputs = [project.built_path(path, ending) for ending in endings]
+            planned.append(Rule(inputs=inputs, outputs=outputs, table=table))
     for path in sorted(unused.difference(*(rule.inputs for rule in planned))):
         message = "[[models]] takes this file, but no model refers to it, so it is not shipped"
         project.warn(message, path, remedy="Leave it out of `files`, or delete it.")

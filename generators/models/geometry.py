@@ -7,14 +7,14 @@ import mapbox_earcut
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.errors import warn
+
+from . import accessors
 from .glb import Json, damaged
-from .model import Model
+from .model import LINES, POINTS, Model
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
-VERTICES, INDICES = 34962, 34963
-COMPONENT_TYPES = {"<u2": 5123, "<u4": 5125, "<f4": 5126}
-POINTS = 0
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,19 @@ class Vertices:
     uvs: Floats | None = None  # with v pointing up
     colours: Floats | None = None  # sRGB, from 0 to 1
 
+    def take(self, rows: Integers) -> "Vertices":
+        others = (self.normals, self.uvs, self.colours)
+        return Vertices(self.positions[rows], *(None if each is None else each[rows] for each in others))
 
-def refuse_infinite(path: Path, *arrays: Floats | None) -> None:
-    if not all(np.isfinite(array).all() for array in arrays if array is not None):
+
+def check_numbers(path: Path, positions: Floats, *others: Floats | None) -> None:
+    if not all(np.isfinite(array).all() for array in (positions, *others) if array is not None):
         raise damaged(path, "some of its coordinates are infinite or not numbers")
+    # As in a survey's map coordinates.
+    step = float(np.spacing(np.abs(positions).max(initial=0)))
+    if step > 1e-3 and 0 < max(np.ptp(axis) for axis in positions.T) < 10_000 * step:
+        message = f"it lies so far from the origin that glTF's 32-bit numbers round it to steps of {step:.2g}"
+        warn(message, path, remedy="Move it to the origin, and export it again.")
 
 
 def triangulate(points: Floats, sizes: Integers) -> tuple[Integers, Integers]:
@@ -56,7 +65,17 @@ def triangulate(points: Floats, sizes: Integers) -> tuple[Integers, Integers]:
     return triangles[keep], polygons[keep]
 
 
-def area_vectors(triangles: Floats) -> NDArray[np.float64]:
+def from_strips(indices: Integers) -> Integers:
+    """-1 starts a new strip, and every second triangle of a strip is wound the other way."""
+    places = np.arange(len(indices))
+    odd = ((places - np.maximum.accumulate(np.where(indices < 0, places + 1, 0))) % 2 == 1)[:-2]
+    triangles = np.stack([indices[:-2], indices[1:-1], indices[2:]], axis=1)
+    triangles[odd] = triangles[odd][:, [1, 0, 2]]
+    real: Integers = triangles[((triangles >= 0) & (triangles != np.roll(triangles, 1, axis=1))).all(axis=1)]
+    return real
+
+
+def area_vectors(triangles: NDArray[np.floating]) -> NDArray[np.float64]:
     first, second, third = triangles.astype(float).transpose(1, 0, 2)
     return np.cross(second - first, third - first)
 
@@ -80,31 +99,23 @@ def distinct(*columns: Integers) -> tuple[Integers, Integers]:
     return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first]
 
 
-def primitive(model: Model, vertices: Vertices, indices: Integers | None, material: int | None) -> Json:
-    """Triangles, or without `indices` points."""
-    positions = vertices.positions
-    bounds = {
-        "min": [float(axis.min()) for axis in positions.T],
-        "max": [float(axis.max()) for axis in positions.T],
-    }
-    attributes = {"POSITION": _accessor(model, positions, "<f4", bounds)}
+def primitive(model: Model, vertices: Vertices, indices: Integers | None, material: int) -> Json:
+    """Triangles; lines if `indices` has two columns; or without `indices` points."""
+    attributes = {"POSITION": accessors.add(model, vertices.positions.astype("<f4"), {"min": [], "max": []})}
     if vertices.normals is not None:
-        attributes["NORMAL"] = _accessor(model, unit(vertices.normals), "<f4", {})
+        attributes["NORMAL"] = accessors.add(model, unit(vertices.normals))
     if vertices.uvs is not None:
-        attributes["TEXCOORD_0"] = _accessor(model, vertices.uvs * (1, -1) + (0, 1), "<f4", {})
+        attributes["TEXCOORD_0"] = accessors.add(model, (vertices.uvs * (1, -1) + (0, 1)).astype("<f4"))
     if vertices.colours is not None:
         colours = vertices.colours.clip(0, 1).astype(float)
         rgb = colours[:, :3]
         colours[:, :3] = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
-        attributes["COLOR_0"] = _accessor(model, colours, "<f4", {})
-    result: Json = {"attributes": attributes}
+        attributes["COLOR_0"] = accessors.add(model, colours.astype("<f4"))
+    result: Json = {"attributes": attributes, "material": material}
     if indices is None:
-        result["mode"] = POINTS
-    else:  # 65535 would restart the strip
-        result["indices"] = _accessor(model, indices.ravel(), "<u2" if len(positions) < 65536 else "<u4", {})
-    if material is not None:
-        result["material"] = material
-    return result
+        return result | {"mode": POINTS}
+    result["indices"] = accessors.add(model, indices.ravel())
+    return result | ({"mode": LINES} if indices.shape[1:] == (2,) else {})
 
 
 def add_object(model: Model, name: str, primitives: list[Json]) -> None:
@@ -114,17 +125,7 @@ def add_object(model: Model, name: str, primitives: list[Json]) -> None:
     scene["nodes"].append(model.add("nodes", {"name": name, "mesh": mesh}))
 
 
-def add_plain_material(model: Model, **surface: Json) -> int:
+def add_plain_material(model: Model, blended: bool = False, **surface: Json) -> int:
     """glTF's own default is a metal, which looks black without an environment to reflect."""
-    return model.add("materials", {"pbrMetallicRoughness": {"metallicFactor": 0, **surface}})
-
-
-def _accessor(model: Model, values: NDArray[np.number], dtype: str, extra: Json) -> int:
-    scalar = values.ndim == 1
-    accessor = {
-        "bufferView": model.add_view(values.astype(dtype).tobytes(), target=INDICES if scalar else VERTICES),
-        "componentType": COMPONENT_TYPES[dtype],
-        "count": len(values),
-        "type": "SCALAR" if scalar else f"VEC{values.shape[1]}",
-    }
-    return model.add("accessors", accessor | extra)
+    material: Json = {"pbrMetallicRoughness": {"metallicFactor": 0, **surface}}
+    return model.add("materials", material | ({"alphaMode": "BLEND"} if blended else {}))

@@ -1,6 +1,7 @@
 """glTF's two containers: reading the JSON and binary parts, and writing a GLB."""
 
 import json
+import re
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,6 +23,10 @@ def damaged(path: Path, problem: object, line: int | None = None) -> AssetError:
     return AssetError(f"cannot read this model: {problem}", path, line, EXPORT_AGAIN)
 
 
+def other_version(path: Path, version: object) -> AssetError:
+    return AssetError(f"this is glTF {version}, and only glTF 2 is read", path, remedy="Export it as glTF 2.")
+
+
 def read_document(path: Path) -> tuple[Json, int]:
     """The JSON, and for a GLB where its next chunk starts."""
     refuse_placeholder(path)
@@ -35,7 +40,7 @@ def read_document(path: Path) -> tuple[Json, int]:
                 raise damaged(path, "it does not start as GLB files do")
             version, length, size = struct.unpack_from("<3I", head, 4)
             if version != 2:
-                raise damaged(path, f"it is glTF {version}, not glTF 2")
+                raise other_version(path, version)
             if max(length, 20 + size) > path.stat().st_size:
                 raise damaged(path, "it is cut short")
             chunk = file.read(size).rstrip(b"\0")
@@ -45,6 +50,9 @@ def read_document(path: Path) -> tuple[Json, int]:
         raise damaged(path, error) from None
     if not isinstance(document, dict):
         raise damaged(path, "its JSON is not an object")
+    version = document["asset"].get("version") if isinstance(document.get("asset"), dict) else None
+    if re.match(r"[013-9]", str(version)):
+        raise other_version(path, version)
     return document, 20 + size if binary else 0
 
 

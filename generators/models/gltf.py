@@ -5,6 +5,7 @@ import functools
 import graphlib
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import unquote_to_bytes
 
 import msgspec
 
@@ -128,8 +129,11 @@ def _embed(model: Model, item: Json, roots: Roots) -> None:
 
 def _data(uri: str) -> tuple[str, bytes]:
     """The media type and the bytes of a data URI."""
-    head, _, text = uri.partition(";base64,")
-    return head.removeprefix("data:"), base64.b64decode(text, validate=True)
+    head, _, text = uri.removeprefix("data:").partition(",")
+    data = unquote_to_bytes(text)
+    if head.endswith(";base64"):
+        data = base64.b64decode(data.translate(None, b" \r\n"), validate=True)
+    return head.partition(";")[0], data
 
 
 def _check_bounds(parts: Document, ranges: list[Range]) -> None:

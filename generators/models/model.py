@@ -1,5 +1,6 @@
 """A model in memory: a glTF document and the bytes of its buffers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,6 +8,9 @@ from . import glb
 from .glb import Bytes, Json
 
 MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+EXTENSION_LISTS = ("extensionsUsed", "extensionsRequired")
+VERTICES, INDICES, FLOAT = 34962, 34963, 5126
+POINTS, LINES, TRIANGLES, STRIP, FAN = 0, 1, 4, 5, 6
 
 
 @dataclass
@@ -36,9 +40,18 @@ class Model:
             self.files[path] = self.add_view(path.read_bytes())
         return self.files[path]
 
-    def use_extension(self, name: str) -> None:
-        if name not in (used := self.document.setdefault("extensionsUsed", [])):
-            used.append(name)
+    def use_extension(self, name: str, required: bool = False) -> None:
+        for key in EXTENSION_LISTS[: 1 + required]:
+            if name not in (names := self.document.setdefault(key, [])):
+                names.append(name)
+
+    def drop_extension(self, name: str, keys: tuple[str, ...] = EXTENSION_LISTS) -> None:
+        for key in keys:
+            if names := [each for each in self.document.pop(key, []) if each != name]:
+                self.document[key] = names
+
+    def primitives(self) -> list[Json]:
+        return [primitive for mesh in self.document.get("meshes", []) for primitive in mesh["primitives"]]
 
     def ranges(self) -> list[Json]:
         """Every object that points into a buffer."""
@@ -76,6 +89,16 @@ class Model:
         if not size:
             del self.document["buffers"]
         glb.write(output, self.document, pieces, self.path)
+
+
+def texture_slots(material: Json) -> Iterator[tuple[str, Json]]:
+    """Each place in a material or its extensions that names a texture, such as `normalTexture`."""
+    pending = list(material.items())
+    for name, value in pending:
+        if isinstance(value, dict) and name != "extras":
+            pending += value.items()
+            if name.endswith("Texture") and isinstance(value.get("index"), int):
+                yield name, value
 
 
 def _runs(spans: list[Json]) -> list[tuple[int, int, list[Json]]]:

@@ -1,24 +1,23 @@
-"""MTL materials as glTF's metal and roughness, read as Blender writes them."""
+"""Reads MTL files. A statement or option is taken out as it is used, so whatever is left can be named."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from PIL import Image, ImageChops
+from pipeline import AssetError
+from pipeline.errors import warn
 
-from pipeline import AssetError, Rule
-from pipeline.pictures.pixels import is_opaque
-
-from .glb import Json
-from .model import Model
 from .references import Roots, locate
-from .textures import encode, read_texture
-from .wavefront import parse_map, statements
+from .wavefront import Map, parse_map, read_lines, statements
 
-NUMBERS = ("kd", "ke", "d", "tr", "ns", "pr", "pm")
-SPELLINGS = {"bump": "norm", "map_bump": "norm"}
-CLAMP_TO_EDGE = 33071
+SPELLINGS = {"map_bump": "bump", "map_norm": "norm", "map_normal": "norm", "map_refl": "refl", "kt": "tf"}
+XYZ_TO_RGB = ((3.2406, -1.5372, -0.4986), (-0.9689, 1.8758, 0.0415), (0.0557, -0.2040, 1.0570))
+# What exporters write to mean "nothing special".
+NEUTRAL = {"sharpness": (60,), "km": (0, 1), "tf": (0, 1), "aniso": (0,), "-t": (0,), "-boost": (0,)}
+NEUTRAL |= {"-bm": (1,), "-blendu": (1,), "-blendv": (1,), "-cc": (0,)}
+# Ambient light and anti-aliasing are the renderer's business. `anisor` only turns `aniso`.
+OF_NO_EFFECT = {"ka", "map_aat", "anisor"}
+REMEDY = "Remove that from the MTL file, or export the model as glTF."
 
 
 @dataclass(frozen=True)
@@ -27,131 +26,129 @@ class Texture:
     clamp: bool = False
     offset: tuple[float, ...] = (0, 0)
     scale: tuple[float, ...] = (1, 1)
+    channel: str = ""  # `-imfchan`
+    levels: tuple[float, ...] = (0, 1)  # `-mm`: what black stands for, and how much more white does
+    strength: float = 1  # `-bm`
+
+
+@dataclass(frozen=True)
+class Statement:
+    line: int
+    keyword: str  # as it is written
+    rest: str
 
 
 @dataclass
 class Material:
     name: str
-    numbers: dict[str, list[float]] = field(default_factory=dict)
-    maps: dict[str, Texture] = field(default_factory=dict)
+    path: Path
+    roots: Roots
+    by_blender: bool = False  # which keeps metalness and roughness in statements that are meant for others
+    unused: dict[str, Statement] = field(default_factory=dict)
+
+    def map(self, keyword: str) -> Map | None:
+        """The texture statement, without using it."""
+        statement = self.unused.get(keyword)
+        return parse_map(statement.keyword, statement.rest) if statement else None
+
+    def file(self, keyword: str) -> str | None:
+        return found.name if (found := self.map(keyword)) else None
 
     def number(self, keyword: str, default: float) -> float:
-        return min(1, max(0, self.numbers.get(keyword, [default])[0]))
+        if not (statement := self.unused.pop(keyword, None)):
+            return default
+        words = _words(statement)
+        if words[0] == "-halo":
+            self.leave_out(statement, "'-halo'")
+            del words[0]
+        return self._numbers(statement, words)[0]
 
     def colour(self, keyword: str, default: float) -> list[float]:
-        """A texture replaces the colour, which exporters leave at grey or black beside it."""
-        values = [1.0] if f"map_{keyword}" in self.maps else self.numbers.get(keyword, [default])
-        return [min(1, max(0, value)) for value in (values * 3)[:3]]
+        """Red, green and blue in linear light."""
+        if not (statement := self.unused.pop(keyword, None)):
+            return [default] * 3
+        form, *words = _words(statement)
+        if form == "spectral":
+            self.leave_out(statement)
+            return [default] * 3
+        values = (self._numbers(statement, words if form == "xyz" else [form, *words]) * 3)[:3]
+        if form == "xyz":
+            values = [sum(a * b for a, b in zip(row, values, strict=True)) for row in XYZ_TO_RGB]
+        return [max(0, value) for value in values]
+
+    def texture(self, keyword: str, *honoured: str) -> Texture | None:
+        """`honoured` are the options that the caller applies, beside those that place the texture."""
+        if not (found := self.map(keyword)):
+            return None
+        statement = self.unused.pop(keyword)
+        given = {name: found.options.pop(name, None) for name in ("-clamp", "-o", "-s", *honoured)}
+        for name, words in found.options.items():
+            if not _is_neutral(name, words):
+                self.leave_out(statement, f"'{' '.join([name, *words])}' of {found.name}")
+
+        def pair(name: str, default: tuple[float, float]) -> tuple[float, ...]:
+            words = given.get(name)
+            return (*self._numbers(statement, words), default[1])[:2] if words else default
+
+        return Texture(
+            locate(found.name, self.path, self.roots, statement.line),
+            given["-clamp"] == ["on"],
+            pair("-o", (0, 0)),
+            pair("-s", (1, 1)),
+            "".join(given.get("-imfchan") or ()),
+            pair("-mm", (0, 1)),
+            pair("-bm", (1, 1))[0],
+        )
+
+    def leave_out(self, statement: Statement, part: str = "", reason: str = "glTF cannot hold it") -> None:
+        part = part or f"'{statement.keyword} {statement.rest[:80]}'"
+        self.warn(statement, f"{part} is left out of the material '{self.name}': {reason}")
+
+    def warn(self, statement: Statement, message: str) -> None:
+        warn(message, self.path, statement.line, REMEDY)
+
+    def leave_out_the_rest(self) -> None:
+        for keyword, statement in self.unused.items():
+            if keyword not in OF_NO_EFFECT and not _is_neutral(keyword, _words(statement)):
+                self.leave_out(statement)
+
+    def _numbers(self, statement: Statement, words: list[str]) -> list[float]:
+        if not (numbers := _finite(words)):
+            problem = f"expected numbers in '{statement.keyword} {statement.rest[:60]}'"
+            remedy = "Write numbers as in 0.5, or export the model again."
+            raise AssetError(problem, self.path, statement.line, remedy)
+        return numbers
 
 
 def read_library(path: Path, roots: Roots) -> dict[str, Material]:
-    materials = {}
-    material = Material("")
-    for line, keyword, rest in statements(path):
-        keyword = keyword.lower()
-        try:
-            if keyword == "newmtl":
-                material = materials[rest] = Material(rest)
-            elif keyword in NUMBERS:
-                material.numbers[keyword] = _numbers(rest.partition("#")[0].removeprefix("-halo").split())
-            elif found := parse_map(keyword, rest):
-                material.maps[SPELLINGS.get(keyword, keyword)] = Texture(
-                    locate(found.name, path, roots, line),
-                    found.options.get("clamp") == ["on"],
-                    (*_numbers(found.options.get("o", ["0"])), 0)[:2],
-                    (*_numbers(found.options.get("s", ["1"])), 1)[:2],
-                )
-        except ValueError:
-            remedy = "Write numbers as in 0.5, or export the model again."
-            raise AssetError(f"expected numbers in '{keyword} {rest[:60]}'", path, line, remedy) from None
+    text = read_lines(path)
+    by_blender = text.startswith("\n# Blender")
+    materials: dict[str, Material] = {}
+    material = Material("", path, roots)
+    for line, keyword, rest in statements(text):
+        if keyword.lower() == "newmtl":
+            material = materials[rest] = Material(rest, path, roots, by_blender)
+        # Exporters write a keyword alone, or with "." for a file, where there is no value.
+        elif rest.strip('."') and "#" not in (keyword[0], rest[0]):
+            material.unused[SPELLINGS.get(keyword.lower(), keyword.lower())] = Statement(line, keyword, rest)
     return materials
 
 
-def add_material(rule: Rule, model: Model, material: Material) -> int:
-    maps = material.maps
-    paths = {keyword: texture.path for keyword, texture in maps.items()}
-    opacity = material.number("d", 1 - material.number("tr", 0))
-    roughness = 1 - math.sqrt(min(1000, max(0, material.numbers.get("ns", [0])[0])) / 1000)
-    surface: Json = {
-        "baseColorFactor": [*material.colour("kd", 0.8), opacity],
-        "metallicFactor": 1 if "map_pm" in maps else material.number("pm", 0),
-        "roughnessFactor": 1 if "map_pr" in maps else material.number("pr", round(roughness, 4)),
-    }
-    result: Json = {"name": material.name, "pbrMetallicRoughness": surface}
-    used = {"map_kd", "map_d", "map_ke", "map_pr", "map_pm", "map_ka"}  # ambient repeats the colour
-
-    def pixels(keyword: str) -> Image.Image | None:
-        path = paths.get(keyword)
-        return read_texture(path, model.path, path.name) if path else None
-
-    def masked() -> Image.Image:
-        colour, mask = pixels("map_kd"), pixels("map_d")
-        assert mask
-        alpha = mask.getchannel("A")
-        if is_opaque(mask) and paths["map_d"] != paths.get("map_kd"):
-            alpha = mask.convert("L")
-        return _merged([*(colour.split()[:3] if colour else [None] * 3), alpha])
-
-    def packed() -> Image.Image:
-        bands = [image.convert("L") if image else None for image in map(pixels, ("map_pr", "map_pm"))]
-        return _merged([None, *bands, None])
-
-    def add_merged(first: str, second: str, make: Callable[[], Image.Image]) -> Json:
-        """Many materials often share their maps, and so one image."""
-        key = (first, paths.get(first), paths.get(second))
-        if key not in model.merged:
-            model.merged[key] = model.add_view(encode(make()))
-        return add_texture(model, maps.get(first) or maps[second], model.merged[key])
-
-    if "map_d" in maps:
-        surface["baseColorTexture"] = add_merged("map_kd", "map_d", masked)
-    elif "map_kd" in maps:
-        surface["baseColorTexture"] = add_texture(model, maps["map_kd"])
-    if opacity < 1 or "map_d" in maps:
-        result["alphaMode"] = "BLEND"
-    if "map_pr" in maps or "map_pm" in maps:
-        surface["metallicRoughnessTexture"] = add_merged("map_pr", "map_pm", packed)
-    if any(glow := material.colour("ke", 0)):
-        result["emissiveFactor"] = glow
-    if "map_ke" in maps:
-        result["emissiveTexture"] = add_texture(model, maps["map_ke"])
-    # The same statement holds a normal map or, in grey, a height map, which glTF does not have.
-    if (bump := pixels("norm")) is not None and ImageChops.difference(*bump.split()[1:3]).getbbox():
-        result["normalTexture"] = add_texture(model, maps["norm"])
-        used.add("norm")
-    if dropped := sorted({path.name for keyword, path in paths.items() if keyword not in used}):
-        message = f"glTF has no place for these maps of the material '{material.name}': {', '.join(dropped)}"
-        rule.warn(message, model.path, remedy="Remove them from the MTL file, or export the model as glTF.")
-    return model.add("materials", result)
+def _words(statement: Statement) -> list[str]:
+    return statement.rest.partition("#")[0].split()
 
 
-def add_texture(model: Model, texture: Texture, view: int | None = None) -> Json:
-    """Returns what a material holds of it. `view` holds an image that stands in for the file."""
-    view = model.add_file(texture.path) if view is None else view
-    entry = {"source": _index_of(model, "images", {"name": texture.path.stem, "bufferView": view})}
-    if texture.clamp:
-        entry["sampler"] = _index_of(model, "samplers", {"wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE})
-    info: Json = {"index": _index_of(model, "textures", entry)}
-    if (texture.offset, texture.scale) != ((0, 0), (1, 1)):
-        model.use_extension("KHR_texture_transform")
-        offset = [texture.offset[0], 1 - texture.scale[1] - texture.offset[1]]  # glTF's v points down
-        info["extensions"] = {"KHR_texture_transform": {"offset": offset, "scale": texture.scale}}
-    return info
+def _finite(words: list[str]) -> list[float]:
+    """The words as numbers; none if one of them is not a number."""
+    try:
+        numbers = [float(word) for word in words]
+    except ValueError:
+        return []
+    return numbers if all(map(math.isfinite, numbers)) else []
 
 
-def _index_of(model: Model, kind: str, item: Json) -> int:
-    items = model.document.get(kind, [])
-    return int(items.index(item)) if item in items else model.add(kind, item)
-
-
-def _merged(bands: list[Image.Image | None]) -> Image.Image:
-    """RGBA from four bands of any sizes; a missing one is white."""
-    size = max(band.size for band in bands if band)
-    return Image.merge("RGBA", [band.resize(size) if band else Image.new("L", size, 255) for band in bands])
-
-
-def _numbers(words: list[str]) -> list[float]:
-    numbers = [float(word) for word in words]
-    if not numbers or not all(map(math.isfinite, numbers)):
-        raise ValueError(words)
-    return numbers
+def _is_neutral(name: str, words: list[str]) -> bool:
+    numbers = _finite([{"on": "1", "off": "0"}.get(word, word) for word in words])
+    if name == "-mm":
+        return numbers in ([0], [0, 1])
+    return any(set(numbers) == {value} for value in NEUTRAL.get(name, ()))

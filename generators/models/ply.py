@@ -1,142 +1,164 @@
-"""Reads PLY meshes and point clouds, binary or text."""
+"""Reads PLY meshes and point clouds. A property is taken out as it is used, so the rest can be named."""
 
 import struct
-from array import array
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from pipeline.errors import AssetError, warn
 
 from . import geometry
 from .geometry import Floats, Integers, Vertices
 from .glb import damaged
+from .maps import add_texture
 from .model import Model
-from .mtl import Texture, add_texture
-from .ply_header import Element, Header, read_header
+from .mtl import Texture
+from .ply_header import read_header
+from .ply_rows import Column, Columns, read_elements
 from .references import Roots, locate
 
-
-@dataclass(frozen=True)
-class Column:
-    values: NDArray[Any]  # those of all rows, one after the other
-    sizes: Integers  # how many each row has
-    kind: str
-
-
-Columns = dict[str, Column]
+NORMALS = ("nx ny nz", "normal_x normal_y normal_z")
+UVS = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
+COLOURS = ("red green blue", "diffuse_red diffuse_green diffuse_blue", "r g b")
+ALPHAS = ("alpha", "diffuse_alpha", "a", "opacity")
+REMEDY = "Export the model without them, or as glTF."
 
 
+@np.errstate(all="ignore")
 def read(path: Path, roots: Roots) -> Model:
     header = read_header(path)
-    if len(header.textures) > 1:
-        raise damaged(path, "it has several textures, which needs OBJ or glTF")
     try:
-        elements = _read_elements(header, path.read_bytes()[header.size :])
-        vertices, indices = _mesh(elements.get("vertex", {}), elements.get("face", {}))
+        elements = read_elements(path, header)
+        if "f_dc_0" in elements.get("vertex", {}):
+            raise AssetError(
+                "this holds Gaussian splats, not a mesh", path, remedy="Leave it out of `files`."
+            )
+        vertices, indices, numbers = _mesh(path, elements)
     except (ValueError, OverflowError, struct.error) as error:
         raise damaged(path, "it is cut short" if isinstance(error, struct.error) else error) from None
-    geometry.refuse_infinite(path, vertices.positions, vertices.normals, vertices.uvs, vertices.colours)
-    model = Model(path)
-    surface = {}
-    if header.textures and vertices.uvs is not None:
-        surface["baseColorTexture"] = add_texture(model, Texture(locate(header.textures[0], path, roots)))
-    material = geometry.add_plain_material(model, **surface)
-    geometry.add_object(model, path.stem, [geometry.primitive(model, vertices, indices, material)])
+    geometry.check_numbers(path, vertices.positions, vertices.normals, vertices.uvs, vertices.colours)
+    textures = {} if vertices.uvs is None else dict(enumerate(header.textures))
+    blended = vertices.colours is not None and bool((vertices.colours[:, 3:] < 1).any())
+    model, primitives = Model(path), []
+    for number, part, its_indices in _by_texture(vertices, indices, numbers):
+        surface = {}
+        if name := textures.pop(number, None):
+            surface["baseColorTexture"] = add_texture(model, Texture(locate(name, path, roots)))
+        material = geometry.add_plain_material(model, blended, **surface)
+        primitives.append(geometry.primitive(model, part, its_indices, material))
+    geometry.add_object(model, path.stem, primitives)
+
+    # `flags` is MeshLab's note of what is selected.
+    rest = {name: [each for each in columns if each != "flags"] for name, columns in elements.items()}
+    unused = [f"{name} ({', '.join(properties)})" for name, properties in rest.items() if properties]
+    unused += header.textures if vertices.uvs is None else textures.values()
+    if unused:
+        warn(f"these are left out: {', '.join(unused)}", path, remedy=REMEDY)
     return model
 
 
-def _mesh(vertex: Columns, face: Columns) -> tuple[Vertices, Integers | None]:
-    positions, normals = _floats(vertex, "x y z"), _floats(vertex, "nx ny nz")
-    uvs, colours = _floats(vertex, "s t", "u v", "texture_u texture_v"), _colours(vertex)
-    if positions is None:
+def _mesh(path: Path, elements: dict[str, Columns]) -> tuple[Vertices, Integers | None, Integers | None]:
+    """The vertices; the triangles or lines, if any; and each triangle's texture, if they say."""
+    vertex, face = elements.get("vertex", {}), elements.get("face", {})
+    if (positions := _floats(vertex, "x y z")) is None:
         raise ValueError("it has no vertices")
-    polygons = face.get("vertex_indices") or face.get("vertex_index")
-    if not polygons:
-        return Vertices(positions, normals, uvs, colours), None
-    if polygons.sizes.min() < 3 or not ((polygons.values >= 0) & (polygons.values < len(positions))).all():
-        raise ValueError("a face has fewer than three corners, or one that is not there")
-    corners = polygons.values.astype(np.int64)
-    triangles, _ = geometry.triangulate(positions[corners], polygons.sizes)
-    face_colours = _colours(face)
-    if "texcoord" not in face and face_colours is None:
-        return Vertices(positions, normals, uvs, colours), corners[triangles]
+    palette = _colours(elements.get("material", {}))
+    vertices = Vertices(positions, _normals(vertex), _floats(vertex, *UVS), _colours(vertex, palette))
+    if not (polygons := _polygons(face)):
+        strips = _polygons(elements.get("tristrips", {}))
+        indices = _from_strips(strips) if strips else _edges(elements.get("edge", {}))
+        return vertices, None if indices is None else _checked(indices, len(positions)), None
 
+    corners, sizes = _checked(polygons.values.astype(np.int64), len(positions)), polygons.sizes
+    whole = np.flatnonzero(sizes >= 3)
+    if not len(whole):
+        raise ValueError("no face has three corners")
+    if len(whole) < len(sizes):
+        warn(f"{len(sizes) - len(whole)} faces of fewer than three corners are left out", path, remedy=REMEDY)
+    kept = np.flatnonzero(np.repeat(sizes >= 3, sizes))
+    triangles, owners = geometry.triangulate(positions[corners[kept]], sizes[whole])
+    numbers = face.pop("texnumber").values.astype(np.int64)[whole[owners]] if "texnumber" in face else None
+    own = {"normals": _normals(face), "colours": _colours(face, palette)}
+    spread = {name: np.repeat(values, sizes, axis=0) for name, values in own.items() if values is not None}
+    if vertices.normals is not None:  # They are the finer ones.
+        spread.pop("normals", None)
+    if uvs := face.pop("texcoord", None):
+        if ((uvs.sizes != 2 * sizes) & (uvs.sizes != 0)).any():
+            raise ValueError("a face's texture coordinates are not two for each corner")
+        spread["uvs"] = np.zeros((len(corners), 2), np.float32)
+        spread["uvs"][np.repeat(uvs.sizes != 0, sizes)] = uvs.values.reshape(-1, 2)
+    if not spread:
+        return vertices, corners[kept[triangles]], numbers
     # What belongs to a face needs vertices of that face's own.
-    normals, uvs, colours = (
-        None if values is None else values[corners] for values in (normals, uvs, colours)
-    )
-    if "texcoord" in face:
-        uvs = face["texcoord"].values.astype(np.float32).reshape(len(corners), 2)
-    if face_colours is not None:
-        colours = np.repeat(face_colours, polygons.sizes, axis=0)
-    return Vertices(positions[corners], normals, uvs, colours), triangles
+    return replace(vertices.take(corners), **spread), kept[triangles], numbers
+
+
+def _by_texture(
+    vertices: Vertices, indices: Integers | None, numbers: Integers | None
+) -> list[tuple[int, Vertices, Integers | None]]:
+    if indices is None or numbers is None:
+        return [(0, vertices, indices)]
+    groups: list[tuple[int, Vertices, Integers | None]] = []
+    for number in np.unique(numbers).tolist():
+        rows, renumbered = np.unique(indices[numbers == number].ravel(), return_inverse=True)
+        groups.append((number, vertices.take(rows), renumbered))
+    return groups
+
+
+def _polygons(columns: Columns) -> Column | None:
+    return columns.pop("vertex_indices", None) or columns.pop("vertex_index", None)
+
+
+def _from_strips(strips: Column) -> Integers:
+    return geometry.from_strips(np.insert(strips.values.astype(np.int64), np.cumsum(strips.sizes), -1))
+
+
+def _edges(edge: Columns) -> Integers | None:
+    if not edge.keys() >= {"vertex1", "vertex2"}:
+        return None
+    return np.stack([edge.pop("vertex1").values, edge.pop("vertex2").values], axis=1).astype(np.int64)
+
+
+def _checked(indices: Integers, count: int, kind: str = "vertex") -> Integers:
+    if not indices.size or indices.min() < 0 or indices.max() >= count:
+        raise ValueError(f"it refers to a {kind} that is not there")
+    return indices
 
 
 def _floats(columns: Columns, *spellings: str) -> Floats | None:
     for names in map(str.split, spellings):
         if all(name in columns and len(columns[name].kind) == 1 for name in names):
-            return np.stack([columns[name].values for name in names], axis=1).astype(np.float32)
+            return np.stack([columns.pop(name).values for name in names], axis=1).astype(np.float32)
     return None
 
 
-def _colours(columns: Columns) -> Floats | None:
-    colours = _floats(columns, "red green blue alpha", "red green blue")
-    return (
-        None if colours is None else colours / np.float32({"B": 255, "H": 65535}.get(columns["red"].kind, 1))
-    )
+def _normals(columns: Columns) -> Floats | None:
+    """Programs that know no normals write zeros or NaN."""
+    normals = _floats(columns, *NORMALS)
+    return np.nan_to_num(normals) if normals is not None and np.nan_to_num(normals).any() else None
 
 
-def _read_elements(header: Header, body: bytes) -> dict[str, Columns]:
-    """Text is read as if it were binary, with every number a double."""
-    if not header.byte_order:
-        body = array("d", map(float, body.split())).tobytes()
-    elements, at = {}, 0
-    for element in header.elements:
-        if element.count and element.properties:
-            codes = [kind if header.byte_order else "d" * len(kind) for kind in element.properties.values()]
-            elements[element.name], at = _read_element(element, codes, header.byte_order or "=", body, at)
-    return elements
-
-
-def _read_element(
-    element: Element, codes: list[str], order: str, body: bytes, at: int
-) -> tuple[Columns, int]:
-    # Nearly always every row is shaped like the first, and numpy reads them all at once.
-    first, end = _read_rows(1, codes, order, body, at)
-    sizes = [len(values) for values, _ in first]
-    fields: list[Any] = []
-    for index, (code, size) in enumerate(zip(codes, sizes, strict=True)):
-        fields += [
-            (f"size{index}", order + code[0], (len(code) - 1,)),
-            (f"values{index}", order + code[-1], (size,)),
+def _colours(columns: Columns, palette: Floats | None = None) -> Floats | None:
+    """From 0 to 1. `palette` has the colours of the `material` element."""
+    if (colours := _fractions(columns, COLOURS)) is None:
+        if palette is None or "material_index" not in columns:
+            return None
+        return palette[
+            _checked(columns.pop("material_index").values.astype(np.int64), len(palette), "material")
         ]
-    rows = np.frombuffer(body, fields, min(element.count, (len(body) - at) // (end - at)), at)
-    found: list[tuple[Any, Any]]
-    if len(rows) == element.count and all((rows[f"size{i}"] == size).all() for i, size in enumerate(sizes)):
-        found = [(rows[f"values{i}"].ravel(), np.full(len(rows), size)) for i, size in enumerate(sizes)]
-        end = at + rows.nbytes
-    else:
-        found, end = _read_rows(element.count, codes, order, body, at)
-    named = zip(element.properties.items(), found, strict=True)
-    return {name: Column(np.asarray(v), np.asarray(s), kind) for (name, kind), (v, s) in named}, end
+    alpha = _fractions(columns, ALPHAS)
+    # Some scanners leave it at zero throughout.
+    return colours if alpha is None or not alpha.any() else np.hstack([colours, alpha])
 
 
-def _read_rows(
-    count: int, codes: list[str], order: str, body: bytes, at: int
-) -> tuple[list[tuple[Any, Any]], int]:
-    """Each property's values and sizes, and where the rows end."""
-    if count > len(body) - at:
-        raise ValueError("it is cut short")
-    found = [(array("d"), array("q")) for _ in codes]
-    for _ in range(count):
-        for code, (values, sizes) in zip(codes, found, strict=True):
-            size = 1
-            if len(code) == 2:
-                size = int(struct.unpack_from(order + code[0], body, at)[0])
-                at += struct.calcsize(code[0])
-            values.extend(struct.unpack_from(f"{order}{size}{code[-1]}", body, at))
-            sizes.append(size)
-            at += size * struct.calcsize(code[-1])
-    return found, at
+def _fractions(columns: Columns, spellings: tuple[str, ...]) -> Floats | None:
+    """Any type may hold levels up to 255, so the largest value tells the scale."""
+    kinds = {name: column.kind for name, column in columns.items()}
+    if (values := _floats(columns, *spellings)) is None:
+        return None
+    kind = next(kind for name, kind in kinds.items() if name not in columns)
+    if kind == "b":
+        values %= 256
+    largest = values.max()
+    return values / np.float32(65535 if largest > 255 else 1 if kind in "fd" and largest <= 2 else 255)

@@ -5,31 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipeline.formats.placeholders import refuse_placeholder
+from pipeline.formats.text import refuse_conflict
 
 from .glb import damaged
 
 MAX_BYTES = 1 << 20
 BYTE_ORDERS = {"ascii": None, "binary_little_endian": "<", "binary_big_endian": ">"}
-TYPES = {
-    "char": "b",
-    "uchar": "B",
-    "short": "h",
-    "ushort": "H",
-    "int": "i",
-    "uint": "I",
-    "float": "f",
-    "double": "d",
-}
-TYPES |= {
-    "int8": "b",
-    "uint8": "B",
-    "int16": "h",
-    "uint16": "H",
-    "int32": "i",
-    "uint32": "I",
-    "float32": "f",
-    "float64": "d",
-}
+TYPES = dict(zip(("char", "uchar", "short", "ushort", "int", "uint"), "bBhHiI", strict=True))
+TYPES |= dict(zip(("int8", "uint8", "int16", "uint16", "int32", "uint32"), "bBhHiI", strict=True))
+TYPES |= {"int64": "q", "uint64": "Q", "float": "f", "float32": "f", "double": "d", "float64": "d"}
 
 
 @dataclass
@@ -51,15 +35,17 @@ class Header:
 def read_header(path: Path) -> Header:
     refuse_placeholder(path)
     with path.open("rb") as file:
-        found = re.match(rb"(?s)(?:\xef\xbb\xbf)?ply\s(.*?)end_header[ \t]*(\r?\n|\r)", file.read(MAX_BYTES))
+        found = re.match(rb"(?is)(?:\xef\xbb\xbf)?ply\s.*?end_header[ \t]*(\r?\n|\r)", file.read(MAX_BYTES))
     if not found:
         raise damaged(path, "it does not start with a PLY header")
     header = Header(found.end())
-    for line in found[1].decode(errors="replace").splitlines():
-        match line.split():
+    text = "\n".join(found[0].decode(errors="replace").splitlines())
+    refuse_conflict(text, path)
+    for line in text.split("\n"):
+        match line.lower().split():
             case ["format", encoding, _] if encoding in BYTE_ORDERS:
                 header.byte_order = BYTE_ORDERS[encoding]
-            case ["comment", "TextureFile", _, *_]:
+            case ["comment", "texturefile", _, *_]:
                 header.textures.append(line.split(None, 2)[2].strip())
             case ["element", name, count] if count.isdecimal() and len(count) < 19:
                 header.elements.append(Element(name, int(count)))
@@ -69,7 +55,7 @@ def read_header(path: Path) -> Header:
                 header.elements and {length, kind} <= TYPES.keys()
             ):
                 header.elements[-1].properties[name] = TYPES[length] + TYPES[kind]
-            case [first, *_] if first not in ("comment", "obj_info"):
+            case ["format" | "element" | "property", *_]:  # Old exporters write remarks without "comment".
                 raise damaged(path, f"its header has the line '{line[:60]}'")
     return header
 

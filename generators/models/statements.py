@@ -10,11 +10,10 @@ import numpy as np
 
 from pipeline import AssetError
 
-from . import wavefront
 from .geometry import Floats, Integers
 
-KEYWORDS = ("v", "vt", "vn", "f", "o", "g", "s", "usemtl", "mtllib", "l", "p", "curv", "surf")
-NEWLINE, SPACE, SLASH = b"\n /"
+KEYWORDS = ("v", "vt", "vn", "f", "o", "g", "s", "usemtl", "mtllib", "#MRGB")
+NEWLINE, SPACE, SLASH, HASH = b"\n /#"
 NOT_CORNERS = re.compile(rb"[^-+/\d\s]|\s/|[^\s/][-+]|[-+]\D")
 
 
@@ -31,6 +30,10 @@ class Statements:
 
     def rests(self) -> list[str]:
         return [rest.strip() for rest in self.text.decode().split("\n")[:-1]]
+
+    def items(self) -> list[tuple[int, str]]:
+        """Each one's line and rest."""
+        return list(zip(self.lines.tolist(), self.rests(), strict=True))
 
     def before(self, lines: Integers) -> Integers:
         """How many there are above each of these lines."""
@@ -91,11 +94,21 @@ class Statements:
         return AssetError(f"expected {expected}", self.path, int(self.lines[index]), remedy)
 
 
-def read_statements(path: Path) -> dict[str, Statements]:
-    characters = np.frombuffer(bytearray(wavefront.read_lines(path), "utf-8"), np.uint8)
+def read_statements(path: Path, lines: str) -> dict[str, Statements]:
+    """Those of each keyword, and under "" all others but comments, with their keywords."""
+    characters = np.frombuffer(bytearray(lines, "utf-8"), np.uint8)
     breaks = np.flatnonzero(characters == NEWLINE)
     starts, lengths = breaks[:-1] + 1, np.diff(breaks)
     initials = characters[starts]
+
+    def cut_out(rows: Integers) -> Statements:
+        # Lines in a row are cut out together.
+        firsts, lasts = rows[np.diff(rows, prepend=-2) > 1], rows[np.diff(rows, append=len(starts) + 1) > 1]
+        spans = map(slice, starts[firsts].tolist(), (starts[lasts] + lengths[lasts]).tolist())
+        text = io.BytesIO()
+        text.writelines(map(characters.data.__getitem__, spans))
+        return Statements(path, rows + 1, text.getvalue())
+
     found = {}
     for keyword in KEYWORDS:
         rows = np.flatnonzero(initials == ord(keyword[0]))
@@ -104,10 +117,5 @@ def read_statements(path: Path) -> dict[str, Statements]:
         rows = rows[characters[starts[rows] + len(keyword)] <= SPACE]
         for place in range(len(keyword)):
             characters[starts[rows] + place] = SPACE
-        # Lines in a row are cut out together.
-        firsts, lasts = rows[np.diff(rows, prepend=-2) > 1], rows[np.diff(rows, append=len(starts) + 1) > 1]
-        spans = map(slice, starts[firsts].tolist(), (starts[lasts] + lengths[lasts]).tolist())
-        text = io.BytesIO()
-        text.writelines(map(characters.data.__getitem__, spans))
-        found[keyword] = Statements(path, rows + 1, text.getvalue())
-    return found
+        found[keyword] = cut_out(rows)
+    return found | {"": cut_out(np.flatnonzero((characters[starts] > SPACE) & (initials != HASH)))}

@@ -3,116 +3,164 @@
 import io
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from PIL import ExifTags, Image
 
 from pipeline import AssetError, Rule
-from pipeline.formats.images import read_image
+from pipeline.formats.images import decode_image, read_image
 from pipeline.pictures.normal_maps import unit_normals
 from pipeline.pictures.pixels import fit, is_opaque, resize
 
-from .glb import Json
-from .model import Model
+from .glb import Bytes, Json
+from .model import Model, texture_slots
+from .settings import Models
 
 PICTURES = {"png": rb"\x89PNG", "jpeg": rb"\xff\xd8", "webp": rb"RIFF....WEBP"}
-OPAQUE = {"image/ktx2": rb"\xabKTX 20", "image/vnd-ms.dds": rb"DDS ", "image/avif": rb"....ftypavi"}
+# Formats that are embedded as they are: how each starts, and the extension that allows it.
+OPAQUE = {"ktx2": rb"\xabKTX 20", "vnd-ms.dds": rb"DDS ", "avif": rb"....ftypavi"}
+EXTENSIONS = {"ktx2": "KHR_texture_basisu", "avif": "EXT_texture_avif"}
 COLOUR_SLOTS = re.compile("(.*Color|emissive|diffuse|specularGlossiness)Texture")
+COLOURS = ("transparent", "colour")
+USES = (*COLOURS, "normal", "data")  # of an image that has several, the first counts
 TURN = Image.Transpose
 UNDO_ORIENTATION = {2: TURN.FLIP_LEFT_RIGHT, 3: TURN.ROTATE_180, 4: TURN.FLIP_TOP_BOTTOM, 5: TURN.TRANSPOSE}
 UNDO_ORIENTATION |= {6: TURN.ROTATE_90, 7: TURN.TRANSVERSE, 8: TURN.ROTATE_270}
 
-
-def read_texture(path: Path, model: Path, name: str) -> Image.Image:
-    try:
-        return read_image(path)
-    except AssetError as error:
-        raise AssetError(f"its texture {name}: {error.message}", model, remedy=error.remedy) from None
+Source = Path | bytes  # a file, or an image that the model holds
 
 
-def encode(image: Image.Image, kind: str = "png") -> bytes:
-    if kind == "jpeg" or is_opaque(image):
-        image = image.convert("RGB")
-    file = io.BytesIO()
-    # Full-size chroma, because a data texture's channels have nothing to do with each other.
-    image.save(file, kind, quality=92, subsampling=0, exact=True)
-    return file.getvalue()
-
-
-def prepare(rule: Rule, model: Model, max_size: int | None) -> bool:
+def prepare(rule: Rule, model: Model, table: Models) -> bool:
     """Returns whether any image changed."""
     origins = {view: path for path, view in model.files.items()}
     plain = {texture.get("source") for texture in model.document.get("textures", [])}
-    uses = _uses(model.document)
+    uses = image_uses(model.document)
     changed = False
     for index, image in enumerate(model.document.get("images", [])):
-        data, origin = model.view(image["bufferView"]), origins.pop(image["bufferView"], None)
-        name = origin.name if origin else f"number {index}"
-        opaque = next((kind for kind, magic in OPAQUE.items() if re.match(magic, data, re.DOTALL)), None)
-        if opaque and index not in plain:
-            image["mimeType"] = opaque
-            if max_size:
-                rule.warn(f"its texture {name} is {opaque}, so `max_texture_size` does not apply", model.path)
-            continue
-        if not origin:
-            origin = rule.scratch() / "texture"
-            origin.write_bytes(data)
-        pixels = read_texture(origin, model.path, name)
-        found = next((kind for kind, magic in PICTURES.items() if re.match(magic, data, re.DOTALL)), None)
-        # WebP is allowed only through an extension, which names the image in a field of its own.
-        kind = "png" if not found or (found == "webp" and index in plain) else found
-        if kind != found or max(pixels.size) > (max_size or max(pixels.size)):
-            pixels = _shrunk(_as_stored(pixels, data) if found else pixels, max_size, uses.get(index, set()))
-            model.document["bufferViews"][image["bufferView"]].update(model.add_buffer(encode(pixels, kind)))
-            changed = True
+        data, origin = model.view(image["bufferView"]), origins.get(image["bufferView"])
+        name = origin.name if origin else image.get("name") or f"number {index}"
+        kind = kind_of(data, OPAQUE)
+        if kind and (kind in EXTENSIONS or index not in plain):
+            if index in plain:
+                message = (
+                    f"its texture {name} is {kind}, which most loaders take only with {EXTENSIONS[kind]}"
+                )
+                rule.warn(message, model.path, remedy="Use a PNG or JPEG texture in its place.")
+            if table.max_texture_size or table.textures:
+                rule.warn(f"its texture {name} is {kind}, which cannot be shrunk or encoded anew", model.path)
+        else:
+            found = kind_of(data, PICTURES)
+            # WebP is allowed only through an extension, which names the image in a field of its own.
+            kind = "png" if not found or (found == "webp" and index in plain) else found
+            wanted = (table.max_texture_size, uses.get(index, "data"), kind != found, bool(table.textures))
+            with about_texture(name, model.path):
+                made = rule.part(_fitted, origin or bytes(data), *wanted)
+            if made:
+                image["bufferView"] = replace_view(model, image, made)
+                kind, changed = kind_of(made, PICTURES), True
         changed |= image.get("mimeType") != f"image/{kind}"
         image["mimeType"] = f"image/{kind}"
     return changed
 
 
-def _as_stored(pixels: Image.Image, data: memoryview) -> Image.Image:
-    """Renderers pay no heed to EXIF orientation, so texture coordinates do not either."""
-    turn = UNDO_ORIENTATION.get(Image.open(io.BytesIO(data)).getexif().get(ExifTags.Base.Orientation, 1))
-    return pixels if turn is None else pixels.transpose(turn)
+def check_file(rule: Rule, path: Path) -> None:
+    with about_texture(path.name, rule.inputs[0]):
+        rule.part(_fitted, path, None, "data", False, False)
 
 
-def _shrunk(image: Image.Image, max_size: int | None, uses: set[str]) -> Image.Image:
-    size = fit(image.size, max_size or max(image.size))
-    if "transparent" in uses:
+def replace_view(model: Model, image: Json, data: bytes) -> int:
+    """A view that holds `data`: the image's own, unless another image shares that."""
+    view: int = image["bufferView"]
+    if sum(other.get("bufferView") == view for other in model.document["images"]) > 1:
+        return model.add_view(data)
+    model.document["bufferViews"][view].update(model.add_buffer(data))
+    return view
+
+
+@contextmanager
+def about_texture(name: str, model: Path) -> Iterator[None]:
+    try:
+        yield
+    except AssetError as error:
+        raise AssetError(f"its texture {name}: {error.message}", model, remedy=error.remedy) from None
+
+
+def read_texture(source: Source, is_colour: bool = False) -> Image.Image:
+    """As renderers see it: in the formats that they load, they ignore colour profiles and EXIF turns."""
+    data = source.read_bytes() if isinstance(source, Path) else source
+    loaded_as_it_is = kind_of(data, PICTURES) is not None
+    as_data = loaded_as_it_is or not is_colour
+    if isinstance(source, Path):
+        pixels = read_image(source, as_data=as_data)
+    else:
+        pixels = decode_image(data, Path("texture"), embedded=True, as_data=as_data)
+    if loaded_as_it_is and b"exif" in data[: 1 << 16].lower() + data[-(1 << 16) :].lower():
+        turn = UNDO_ORIENTATION.get(Image.open(io.BytesIO(data)).getexif().get(ExifTags.Base.Orientation, 1))
+        return pixels if turn is None else pixels.transpose(turn)
+    return pixels
+
+
+def encode(image: Image.Image, kind: str = "png", **options: int) -> bytes:
+    if kind == "jpeg" or is_opaque(image):
+        image = image.convert("RGB")
+    file = io.BytesIO()
+    # Full-size chroma, because a data texture's channels have nothing to do with each other.
+    image.save(file, kind, **{"quality": 92, "subsampling": 0, "exact": True, **options})
+    return file.getvalue()
+
+
+def kind_of(data: Bytes, kinds: dict[str, bytes]) -> str | None:
+    return next((kind for kind, start in kinds.items() if re.match(start, data, re.DOTALL)), None)
+
+
+def scaled(image: Image.Image, size: tuple[int, int], use: str) -> Image.Image:
+    if size == image.size or use == "transparent":
         return resize(image, size)
-    if "colour" in uses:  # its alpha is unused or is data, and must not weigh the colours
+    if use == "colour":  # its alpha is unused or is data, and must not weigh the colours
         small = resize(image.convert("RGB").convert("RGBA"), size)
         small.putalpha(image.getchannel("A").resize(size, Image.Resampling.HAMMING))
         return small
     small = resize(image, size, srgb=False)
-    return unit_normals(small) if "normal" in uses else small
+    return unit_normals(small) if use == "normal" else small
 
 
-def _uses(document: Json) -> dict[int, set[str]]:
-    """What the materials take each image for; one that is not listed is data."""
-    uses: dict[int, set[str]] = {}
-    textures = dict(enumerate(document.get("textures", [])))
+def slot_uses(document: Json) -> Iterator[tuple[Json, str]]:
+    """Each place where a material names a texture, and what it takes that for."""
     for material in document.get("materials", []):
-        for slot, index in _slots(material):
-            use = (
-                "colour" if COLOUR_SLOTS.fullmatch(slot) else "normal" if "normal" in slot.lower() else "data"
-            )
+        for slot, info in texture_slots(material):
             if slot in ("baseColorTexture", "diffuseTexture") and material.get("alphaMode") in (
                 "BLEND",
                 "MASK",
             ):
-                use = "transparent"
-            texture = textures.get(index, {})
-            for holder in (texture, *texture.get("extensions", {}).values()):
-                if isinstance(source := holder.get("source"), int):
-                    uses.setdefault(source, set()).add(use)
+                yield info, "transparent"
+            elif COLOUR_SLOTS.fullmatch(slot):
+                yield info, "colour"
+            else:
+                yield info, "normal" if "normal" in slot.lower() else "data"
+
+
+def image_uses(document: Json) -> dict[int, str]:
+    uses: dict[int, str] = {}
+    textures = dict(enumerate(document.get("textures", [])))
+    for info, use in slot_uses(document):
+        texture = textures.get(info["index"], {})
+        for holder in (texture, *texture.get("extensions", {}).values()):
+            if isinstance(source := holder.get("source"), int):
+                uses[source] = min(uses.get(source, use), use, key=USES.index)
     return uses
 
 
-def _slots(material: Json) -> Iterator[tuple[str, int]]:
-    pending = list(material.items())
-    for name, value in pending:
-        if isinstance(value, dict):
-            pending += value.items()
-            if name.endswith("Texture") and isinstance(value.get("index"), int):
-                yield name, value["index"]
+def _fitted(
+    source: Source, max_size: int | None, use: str, convert: bool, encoded_later: bool
+) -> bytes | None:
+    """The image as it must be embedded, or None if it can stay as it is."""
+    pixels = read_texture(source, is_colour=use in COLOURS)
+    size = fit(pixels.size, max_size or max(pixels.size))
+    if size == pixels.size and not convert:
+        return None
+    pixels = scaled(pixels, size, use)
+    if encoded_later:  # so it should lose nothing now, and its size does not matter
+        return encode(pixels, compress_level=1)
+    kind = kind_of(source.read_bytes() if isinstance(source, Path) else source, PICTURES)
+    return encode(pixels, "png" if convert or not kind else kind)

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline import AssetError
 from pipeline.formats.placeholders import refuse_placeholder
-from pipeline.formats.text import read_code
+from pipeline.formats.text import read_code, read_text
 
 CONTINUED = re.compile(r"\n(?!#)(?:.*\\\n)+.*")
 NOT_UNICODE = re.compile(r"\n(?![ \t]*#).*\ufffd")
 INDENTED = re.compile(r"\n[ \t]+")
-OPTION = re.compile(r"-([ost])((?:\s+[-+.\d][-+.\deE]*){1,3})\s+|-(mm)(\s+\S+\s+\S+)\s+|-(\w+)(\s+\S+)\s+")
+NUMBER = r"\s+[-+]?\.?\d[-+.\deE]*(?!\S)"
+OPTION = rf"-[ost](?:{NUMBER}){{1,3}}|-mm(?:{NUMBER}){{1,2}}|-[a-z]+\s+\S+"
+LEADING_OPTION = re.compile(rf"({OPTION})\s+")
+TRAILING_OPTION = re.compile(r"\s+(-bm\s+\S+)$")  # as Maya writes it
+COMMENT = re.compile(r"(?<=\.\w{3})\s+#.*")
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,8 @@ def read_lines(path: Path) -> str:
     """The text between two line breaks, with no indentation and with continued lines joined."""
     refuse_placeholder(path)
     text = f"\n{read_code(path)}\n"
-    if "\ufffd" in text and (name := NOT_UNICODE.search(text)):  # Two such names could read as one.
-        line = text.count("\n", 0, name.end())
-        raise AssetError("this is not Unicode text", path, line, "Save the file as UTF-8.")
+    if "\ufffd" in text and NOT_UNICODE.search(text):  # Old exporters wrote names in Latin-1.
+        text = f"\n{read_text(path, 'latin-1')}\n"
     if "\\" in text:  # Blank lines after the joined one keep the numbers right.
         text = CONTINUED.sub(
             lambda lines: lines[0].replace("\\\n", " ") + "\n" * lines[0].count("\\\n"), text
@@ -37,9 +39,9 @@ def read_lines(path: Path) -> str:
     return INDENTED.sub("\n", text)
 
 
-def statements(path: Path) -> Iterator[tuple[int, str, str]]:
+def statements(lines: str) -> Iterator[tuple[int, str, str]]:
     """Each statement's line, its keyword and the rest."""
-    for line, text in enumerate(read_lines(path).split("\n")):
+    for line, text in enumerate(lines.split("\n")):
         if words := text.split(None, 1):
             yield line, words[0], text[len(words[0]) :].strip()
 
@@ -57,12 +59,16 @@ def library_names(path: Path) -> list[str]:
 def parse_map(keyword: str, rest: str) -> Map | None:
     if not rest or not re.fullmatch("map_(?!aat).*|bump|norm|disp|decal|refl", keyword.lower()):
         return None
-    options, at = {}, 0
-    while match := OPTION.match(rest, at):
-        name, values = filter(None, match.groups())
-        options[name], at = values.split(), match.end()
-    return Map(rest[at:].strip('"'), options)
+    options, rest = [], COMMENT.sub("", rest)
+    while match := LEADING_OPTION.match(rest):
+        options.append(match[1].split())
+        rest = rest[match.end() :]
+    if match := TRAILING_OPTION.search(rest):
+        options.append(match[1].split())
+        rest = rest[: match.start()]
+    return Map(rest.strip('"'), {name: values for name, *values in options})
 
 
 def texture_names(path: Path) -> list[str]:
-    return [found.name for _, keyword, rest in statements(path) if (found := parse_map(keyword, rest))]
+    maps = (parse_map(keyword, rest) for _, keyword, rest in statements(read_lines(path)))
+    return [found.name for found in maps if found]

@@ -1,26 +1,21 @@
 """One project holds every case. The Khronos validator and trimesh read what it builds."""
 
-import base64
-import io
 import json
 import os
 import shutil
 import struct
-import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 import trimesh
 from PIL import Image
 
-from tests.game import Game, need, need_npm
+from tests.game import Game, need
 from tests.generators.media import idle_calls, messages
+from tests.generators.models.glbs import CORNERS, TRIANGLE, Glb, data_uri, gltf, mesh, validate
 from tests.pictures import encoded
 
-CORNERS = struct.pack("<9f", 0, 0, 0, 1, 0, 0, 0, 1, 0)
-TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\nf 1/1 2/2 3/3\n"
 ROOM = """\
 # two objects, a concave face, and indices that count back
 mtllib my materials.mtl
@@ -83,72 +78,6 @@ def ply(encoding, faces):
     return head + b"".join(
         struct.pack((">" if "big" in encoding else "<") + row[0], *row[1:]) for row in rows
     )
-
-
-def data_uri(data):
-    return "data:application/octet-stream;base64," + base64.b64encode(data).decode()
-
-
-def gltf(buffer=None, images=(), **more):
-    """A triangle whose texture coordinates lie in a second buffer."""
-    document = {
-        "asset": {"version": "2.0"},
-        "buffers": [
-            {"uri": buffer or data_uri(CORNERS), "byteLength": 36},
-            {"uri": data_uri(bytes(4) + CORNERS[:24]), "byteLength": 28},
-        ],
-        "bufferViews": [{"buffer": 0, "byteLength": 36}, {"buffer": 1, "byteOffset": 4, "byteLength": 24}],
-        "accessors": [
-            {
-                "bufferView": 0,
-                "componentType": 5126,
-                "count": 3,
-                "type": "VEC3",
-                "min": [0, 0, 0],
-                "max": [1, 1, 0],
-            },
-            {"bufferView": 1, "componentType": 5126, "count": 3, "type": "VEC2"},
-        ],
-        "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "TEXCOORD_0": 1}}]}],
-        "nodes": [{"mesh": 0, "name": "größe", "extras": {"id": 2**63 - 1}}],
-        "scenes": [{"nodes": [0]}],
-    }
-    if images:
-        document["images"] = [{"uri": uri} for uri in images]
-        document["textures"] = [{"source": index} for index in range(len(images))]
-    return json.dumps(document | more).encode()
-
-
-def validate(paths):
-    command = ["node", Path(__file__).with_name("validate.cjs"), need_npm("gltf-validator"), *paths]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-
-
-class Glb:
-    def __init__(self, path):
-        self.data = path.read_bytes()
-        self.end = 20 + int.from_bytes(self.data[12:16], "little")
-        self.json = json.loads(self.data[20 : self.end])
-
-    def bytes(self, span):
-        return self.data[self.end + 8 + span.get("byteOffset", 0) :][: span["byteLength"]]
-
-    def view(self, item):
-        return self.bytes(self.json["bufferViews"][item["bufferView"]])
-
-    def image(self, index):
-        return np.array(Image.open(io.BytesIO(self.view(self.json["images"][index])))).astype(int)
-
-    def texture(self, info):
-        return self.image(self.json["textures"][info["index"]]["source"])
-
-    def attribute(self, name, mesh=0):
-        accessor = self.json["accessors"][self.json["meshes"][mesh]["primitives"][0]["attributes"][name]]
-        return np.frombuffer(self.view(accessor), "<f4").reshape(accessor["count"], -1)
-
-
-def mesh(path):
-    return trimesh.load(path, process=False, skip_materials=True).to_geometry()
 
 
 EXTENDED = {
@@ -261,7 +190,7 @@ def test_mtl_becomes_metal_and_roughness(game):
     assert glb.texture(leaf["normalTexture"]).tolist() == [[[128, 128, 255]]]
     uvs = glb.json["meshes"][1]["primitives"][1]["attributes"]["TEXCOORD_0"]
     assert glb.view(glb.json["accessors"][uvs]) == struct.pack("<2f", 0, 0.75) * 3
-    assert "mask.png" in messages(game.result, "room.obj", "warning")
+    assert "specularColorTexture" in leaf["extensions"]["KHR_materials_specular"]
 
 
 def test_missing_normals_follow_the_smoothing_groups_and_vertex_colours_become_linear(game):
@@ -376,7 +305,10 @@ def test_bad_models_are_errors_that_name_them_and_the_rest_is_built(game, tmp_pa
         "corner.obj": (TRIANGLE + "f 1 2 3\nf 1 2 3x\n", ":9: error: expected corners"),
         "slash.obj": (TRIANGLE + "f 1 2 3 /1\n", ":8: error: expected corners"),
         "edge.obj": (TRIANGLE + "f 1 2\n", ":8: error: cannot read this model: a face has fewer"),
-        "name.obj": (f"{TRIANGLE}usemtl grün\n".encode("cp1252"), ":8: error: this is not Unicode"),
+        "merged.obj": (f"<<<<<<< HEAD\n{TRIANGLE}=======\n>>>>>>> theirs\n", ":1: error: this is the marker"),
+        "merged rows.ply": (ply("ascii", []) + b"<<<<<<< HEAD\n", ":18: error: this is the marker"),
+        "old.gltf": (gltf(asset={"version": "1.0"}), "this is glTF 1.0, and only glTF 2 is read"),
+        "points.obj": ("v 0 0 0\n", "has no faces"),
         "cycle.gltf": (gltf(nodes=[{"children": [1]}, {"children": [0]}]), "inside itself"),
         "no mesh.gltf": (gltf(nodes=[{"mesh": 1}]), "no mesh 1"),
         "nan.obj": (TRIANGLE + "v nan 0 0\n", "not numbers"),
@@ -384,13 +316,13 @@ def test_bad_models_are_errors_that_name_them_and_the_rest_is_built(game, tmp_pa
         "cut text.stl": (stl[: stl.index(b"endfacet") + 9], "cut short"),
         "cut rows.ply": (ply("binary_little_endian", [(0, 1, 2)])[:-2], "cut short"),
         "huge.ply": (ply("ascii", []).replace(b"vertex 5", b"vertex 999999999999"), "cut short"),
-        "scene.fbx": (b"Kaydara", "not a kind of model"),
+        "scene.max": (b"scene", "not a kind of model"),
     }
     for key, (content, _) in bad.items():
         other.asset(key, content)
     other.asset("short.bin", bytes(4))
     other.asset("cut.png", encoded(np.arange(256).reshape(16, 16))[:50])
-    other.asset("painted.obj", "mtllib paint.mtl\n" + TRIANGLE)
+    other.asset("painted.obj", "mtllib paint.mtl\nusemtl paint\n" + TRIANGLE)
     other.asset("paint.mtl", "newmtl paint\nmap_Kd C:\\art\\paint.png\n")
     other.asset("fine.obj", TRIANGLE)
     result = other.doit(fails=True)
@@ -401,13 +333,15 @@ def test_bad_models_are_errors_that_name_them_and_the_rest_is_built(game, tmp_pa
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on memory")
-def test_a_model_too_large_for_memory_fails_its_own_rule(tmp_path):
+def test_a_model_too_large_for_memory_or_for_the_limit_fails_its_own_rule(tmp_path):
     game = Game(tmp_path)
     game.settings('[[models]]\nfiles = "*"')
     os.truncate(game.asset("vast.gltf", "{"), 1 << 30)
+    os.truncate(game.asset("vaster.obj", "v"), (1 << 30) + 1)
     game.asset("fine.gltf", gltf())
     result = game.run("sh", "-c", "ulimit -v 1000000 && doit", fails=True)
     assert "not enough memory" in messages(result, "vast.gltf") and list(game.shipped()) == ["fine.glb"]
+    assert "larger than the limit of 1 GB" in messages(result, "vaster.obj")
 
 
 def test_meshopt_buffers_survive_and_optimize_loses_no_attribute_in_silence(tmp_path):
