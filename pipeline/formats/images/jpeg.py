@@ -8,13 +8,14 @@ from .files import Stored, open_header, orientation_in, unsupported
 
 _MARKER = re.compile(rb"\xff[^\0\x01\xd0-\xd8\xff]")
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_SEQUENTIAL = (0xC0, 0xC1)  # the frames that are decoded row by row, with Huffman codes
 _SCAN, _END, _JPEG_LS = 0xDA, 0xD9, 0xF7
 _READ_AHEAD = b"\xff\0" * 8  # libjpeg fetches up to 64 bits more than it uses
 
 
 def decode(path: Path, data: bytes, deep: bool) -> Stored:
     kind, frame, scans, end = _outline(path, data)
-    if kind in (0xC0, 0xC1) and len(scans) == 1:
+    if kind in _SEQUENTIAL and len(scans) == 1:
         # With no end marker to stop at, a scan that is too short is an error.
         data = data[:end] + _READ_AHEAD
     image = open_header(path, data, "JPEG")
@@ -38,6 +39,8 @@ def _outline(path: Path, data: bytes) -> tuple[int, bytes, list[bytes], int]:
         header = data[start + 2 : position]
         if marker == _SCAN:
             scans.append(header)
+            if kind in _SEQUENTIAL and header[:1] == frame[5:6] and data.endswith(b"\xff\xd9"):
+                return kind, frame, scans, len(data) - 2  # it has every component, so no scan follows
         elif marker == _JPEG_LS and not kind:
             raise unsupported(path, "JPEG-LS")
         elif marker in _FRAMES and not kind:

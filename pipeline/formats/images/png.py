@@ -108,11 +108,11 @@ class Rows:
     def to_rgba(self, found: Chunks) -> Image.Image:
         """Of 16-bit samples, the high bytes."""
         image, clear = self._high_bytes(), found.get(b"tRNS")
-        self._check_complete(image)
         if self.mode == "P":
-            image.putpalette(found[b"PLTE"][:768])
-            if clear:
-                image.info["transparency"] = clear[:256]
+            colours, palette = found[b"PLTE"][:768].ljust(768, b"\0"), bytearray(1024)
+            palette[0::4], palette[1::4], palette[2::4] = colours[0::3], colours[1::3], colours[2::3]
+            palette[3::4] = (clear or b"")[:256].ljust(256, b"\xff")
+            image.putpalette(bytes(palette), "RGBA")
         elif clear and len(clear) == 2 * len(self.mode) and not self.mode.endswith("A"):
             return self._without_colour(image, clear)
         return image if image.mode == "RGBA" else image.convert("RGBA")
@@ -131,7 +131,13 @@ class Rows:
         return self._decode(self.mode, self.mode if self.depth == 8 else f"{self.mode};{self.depth}")
 
     def _decode(self, mode: str, layout: str) -> Image.Image:
-        return Image.frombytes(mode, self.size, self.stream, "zip", layout, self.interlaced)
+        # Pillow does not say when rows are missing, but then the last pixel keeps its first value.
+        unset = (1, 2, 3, 4)[: len(mode)] if len(mode) > 1 else 255
+        image = Image.new(mode, self.size, unset)
+        image.frombytes(self.stream, "zip", layout, self.interlaced)
+        if self.interlaced or image.getpixel((-1, -1)) == unset:
+            self._count_rows()
+        return image
 
     def _without_colour(self, image: Image.Image, clear: bytes) -> Image.Image:
         """The transparent colour is given at the file's own depth, in two bytes for each sample."""
@@ -149,16 +155,7 @@ class Rows:
         high.putalpha(ImageChops.lighter(high.getchannel("A"), low.getchannel("A")))
         return high
 
-    def _check_complete(self, image: Image.Image) -> None:
-        """Pillow leaves the rows that a file lacks at zero, so a last row with ink proves them all."""
-        width, height = self.size
-        large = self.length > 2048  # a small picture is quicker to count
-        if (
-            large
-            and not self.interlaced
-            and image.crop((0, height - 1, width, height)).getbbox(alpha_only=False)
-        ):
-            return
+    def _count_rows(self) -> None:
         stream, missing = zlib.decompressobj(), self.length
         for start in range(0, len(self.stream), _PIECE):
             missing -= len(stream.decompress(self.stream[start : start + _PIECE], missing))

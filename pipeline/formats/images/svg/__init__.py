@@ -59,7 +59,7 @@ class Drawing:
         sized.extend(self.root)
         if not self._view_box():
             sized.set("viewBox", f"0 0 {width} {height}")
-        background = sized.attrib.pop("background-color", None)
+        background = colour if (colour := sized.attrib.pop("background-color", "")).startswith("#") else None
         text = ElementTree.tostring(sized, encoding="unicode")
         try:
             png = resvg_py.svg_to_bytes(

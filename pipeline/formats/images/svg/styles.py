@@ -24,11 +24,8 @@ _DRAWN |= {"mix-blend-mode", "isolation", "d", "background-color", *values.TRANS
 _ALIASES = {"background": "background-color", "mask-image": "mask", "-webkit-mask": "mask"}
 _ALIASES |= {"-webkit-mask-image": "mask", "-webkit-clip-path": "clip-path", "-webkit-filter": "filter"}
 _ALIASES |= {"-webkit-transform": "transform", "-webkit-transform-origin": "transform-origin"}
-_STYLE_ONLY = (
-    "mix-blend-mode",
-    "isolation",
-    "image-rendering",
-)  # resvg takes the rest as attributes
+# resvg takes these only from a `style`, and the rest as attributes too.
+_STYLE_ONLY = ("mix-blend-mode", "isolation", "image-rendering")
 
 
 def with_plain_styles(root: Element, leave_out: LeaveOut) -> Element:

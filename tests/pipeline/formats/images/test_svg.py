@@ -77,7 +77,7 @@ AS_IN_A_BROWSER = [
     svg(styled("translate:0 6px", 'transform="translate(4)"')),
     svg(styled("transform:none", 'transform="translate(4)"')),
     svg(box('transform="translate(4px, 2px)"')),
-    svg(box(), 'style="background: gold"'),
+    *(svg(box(), f'style="background: {paint}"') for paint in ("gold", "none", "transparent")),
     svg(box(), 'transform="translate(4 4)"'),
     svg('<path style="d:path(\'M0 0H8V8H0Z\')"/><circle cx="12" cy="12" style="r:1px;r:0"/>'),
     svg(f'{SHAPE}<use href="#s" y="4" style="--c:gold"/><use href="#s" y="8" style="--c:red"/>'),
