@@ -65,13 +65,12 @@ def specular(source: Stack, side: int, most_levels: int | None, encoding: Encodi
     """Roughness rises evenly, from 0 at the first level to 1 at the last."""
     count = min(side.bit_length(), most_levels or side)
     alone = dataclasses.replace(encoding, mipmaps=False)
-    sharp = [make_float_levels([face], (side, side), alone)[0][0] for face in source.levels[0]]
-    skies = _skies(list(sharp), encoding)
-
-    def level(number: int) -> list[Picture]:
-        return [face for sky in skies for face in sky.reflected(number / (count - 1), side >> number)]
-
-    return Stack(source.shape, [list(sharp), *on_all_cores(level, range(1, count))])
+    sharp: list[Picture] = [make_float_levels([face], (side, side), alone)[0][0] for face in source.levels[0]]
+    skies = _skies(sharp, encoding)
+    levels = [sharp]
+    for level in range(1, count):
+        levels.append([face for sky in skies for face in sky.reflected(level / (count - 1), side >> level)])
+    return Stack(source.shape, levels)
 
 
 def diffuse(source: Stack, side: int, encoding: Encoding) -> Stack:

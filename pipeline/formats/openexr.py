@@ -45,7 +45,10 @@ def decode(path: Path, data: bytes, as_data: bool) -> Array:
         rows[max(0, y) :, max(0, x) :, band][: shown.shape[0], : shown.shape[1]] = shown
     if as_data:
         return rows
-    rows = times_alpha(rows, -1) if 3 in bands else rows
+    if not rows[..., 3].any():  # an alpha channel that was never filled in
+        rows[..., 3] = rows.any()
+    elif 3 in bands:
+        rows = times_alpha(rows, -1)
     return to_bt709(rows, header["chromaticities"]) if "chromaticities" in header else rows
 
 

@@ -8,22 +8,25 @@ from pipeline.pictures.floats import Array
 
 # The chromaticities x and y of red, green, blue and white.
 BT709 = (0.64, 0.33, 0.3, 0.6, 0.15, 0.06, 0.3127, 0.329)
+BT2020 = (0.708, 0.292, 0.17, 0.797, 0.131, 0.046, 0.3127, 0.329)
+DISPLAY_P3 = (0.68, 0.32, 0.265, 0.69, 0.15, 0.06, 0.3127, 0.329)
 XYZ = (1, 0, 0, 1, 0, 0, 1 / 3, 1 / 3)
 BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])
 
 
 def to_bt709(rows: Array, primaries: Sequence[float]) -> Array:
-    """White stays white. Colours that BT.709 lacks get a negative channel."""
+    """White stays white, except from XYZ, which is absolute. Colours that BT.709 lacks go negative."""
     if np.allclose(primaries, BT709, atol=0.002):
         return rows
-    matrix = np.linalg.solve(_to_cones(BT709), _to_cones(primaries)).astype(np.float32)
+    theirs, ours = BRADFORD @ _to_xyz(primaries), BRADFORD @ _to_xyz(BT709)  # to the eye's three responses
+    if not np.allclose(primaries, XYZ, atol=0.002):
+        theirs *= (ours.sum(axis=1) / theirs.sum(axis=1))[:, None]
+    matrix = np.linalg.solve(ours, theirs).astype(np.float32)
     return np.dstack([np.einsum("ij,yxj->yxi", matrix, rows[..., :3]), rows[..., 3]])
 
 
-def _to_cones(primaries: Sequence[float]) -> Array:
-    """The matrix from RGB to the eye's three responses, as shares of those to white."""
+def _to_xyz(primaries: Sequence[float]) -> Array:
     x, y = np.array(primaries, float).reshape(4, 2).T
-    cones = BRADFORD @ np.array([x, y, 1 - x - y])
-    relative = cones[:, :3] / cones[:, 3:]
-    matrix: Array = relative * np.linalg.solve(relative, np.ones(3))
+    colours = np.array([x, y, 1 - x - y])
+    matrix: Array = colours[:, :3] * np.linalg.solve(colours[:, :3], colours[:, 3] / y[3])
     return matrix

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PIL import Image, ImageChops
 from zlib_ng import zlib_ng
 
+from pipeline.formats.images.png import chunk
 from pipeline.formats.textures.options import Options
 from pipeline.formats.textures.strips import Strip, map_strips, whole
 from pipeline.formats.textures.texture import Helper
@@ -17,8 +18,10 @@ if TYPE_CHECKING:
     from pipeline.pictures.floats import Array
 
 GREY, RGB, INDEXED, RGBA = 0, 2, 3, 6
-NONE, SUB, UP, AVERAGE = b"\0", b"\1", b"\2", b"\3"
+NONE, SUB, UP, AVERAGE = range(4)
 STRIP_PIXELS = 1 << 19
+# Trying the filters takes longer than all else for a small sprite, and can save little of so few bytes.
+SMALL_PIXELS, SMALL_BYTES = 1 << 15, 1 << 12
 
 
 def encode_png(image: Image.Image, options: Options, rule: Helper | None) -> bytes:
@@ -54,15 +57,15 @@ def _with_palette(indexed: Indexed, options: Options, rule: Helper | None) -> by
     if depth < 8:
         packed = Image.frombytes("P", indices.size, indices.tobytes()).tobytes("raw", f"P;{depth}")
         rows = Image.frombytes("L", (len(packed) // indices.height, indices.height), packed)
-    tables = _chunk(b"PLTE", b"".join(colour[:3] for colour in colours))
+    tables = chunk(b"PLTE", b"".join(colour[:3] for colour in colours))
     if alphas := bytes(colour[3] for colour in colours).rstrip(b"\xff"):
-        tables += _chunk(b"tRNS", alphas)
+        tables += chunk(b"tRNS", alphas)
     return _file(indices.size, depth, INDEXED, _stream(rows, 1, options, rule), tables)
 
 
 def _file(size: Size, depth: int, kind: int, stream: bytes, tables: bytes = b"") -> bytes:
-    header = _chunk(b"IHDR", struct.pack(">2I5B", *size, depth, kind, 0, 0, 0))
-    return b"".join([b"\x89PNG\r\n\x1a\n", header, tables, _chunk(b"IDAT", stream), _chunk(b"IEND", b"")])
+    header = chunk(b"IHDR", struct.pack(">2I5B", *size, depth, kind, 0, 0, 0))
+    return b"".join([b"\x89PNG\r\n\x1a\n", header, tables, chunk(b"IDAT", stream), chunk(b"IEND", b"")])
 
 
 def _stream(image: Image.Image, pixel_bytes: int, options: Options, rule: Helper | None) -> bytes:
@@ -79,34 +82,41 @@ def _stream(image: Image.Image, pixel_bytes: int, options: Options, rule: Helper
 
 
 def _deflate(strip: Strip, span: int, level: int) -> tuple[bytes, int, int]:
+    """The deflated rows, and the checksum and the length of what they inflate to."""
     image = whole(strip)
-    rows = _filtered(image, _best_filter(image, span), span)
-    stream = zlib_ng.compressobj(level, wbits=-15)
-    # A sync flush ends on a whole byte, so the strips join into one stream.
-    return stream.compress(rows) + stream.flush(zlib_ng.Z_SYNC_FLUSH), zlib_ng.adler32(rows), len(rows)
+
+    def deflated(kind: int) -> tuple[bytes, int, int]:
+        rows, stream = _filtered(image, kind, span), zlib_ng.compressobj(level, wbits=-15)
+        # A sync flush ends on a whole byte, so the strips join into one stream.
+        return stream.compress(rows) + stream.flush(zlib_ng.Z_SYNC_FLUSH), zlib_ng.adler32(rows), len(rows)
+
+    if image.width * image.height <= SMALL_PIXELS and len((plain := deflated(NONE))[0]) <= SMALL_BYTES:
+        return plain
+    return deflated(_best_filter(image, span))
 
 
-def _best_filter(strip: Image.Image, span: int) -> bytes:
+def _best_filter(strip: Image.Image, span: int) -> int:
     middle = strip.height // 2
     sample = strip.crop((0, max(0, middle - 4), strip.width, min(strip.height, middle + 4)))
     kinds = NONE, SUB, UP, AVERAGE
     return min(kinds, key=lambda kind: len(zlib_ng.compress(_filtered(sample, kind, span), 3)))
 
 
-def _filtered(strip: Image.Image, kind: bytes, span: int) -> bytes:
+def _filtered(strip: Image.Image, kind: int, span: int) -> bytearray:
     """The rows, each after its filter's byte. The first has none, as the row above is another strip's."""
 
     def shifted(x: int, y: int) -> Image.Image:
         return strip.crop((-x * span, -y, strip.width - x * span, strip.height - y))
 
-    first = strip.crop((0, 0, strip.width, 1)).tobytes()
+    residue = strip
     if kind == AVERAGE:
-        strip = ImageChops.subtract_modulo(strip, ImageChops.add(shifted(1, 0), shifted(0, 1), scale=2))
+        residue = ImageChops.subtract_modulo(strip, ImageChops.add(shifted(1, 0), shifted(0, 1), scale=2))
     elif kind != NONE:
-        strip = ImageChops.subtract_modulo(strip, shifted(kind == SUB, kind == UP))
-    pixels, stride = memoryview(strip.tobytes()), len(first)
-    return kind.join([NONE + first, *(pixels[at : at + stride] for at in range(stride, len(pixels), stride))])
-
-
-def _chunk(name: bytes, data: bytes) -> bytes:
-    return struct.pack(">I4s", len(data), name) + data + struct.pack(">I", zlib_ng.crc32(name + data))
+        residue = ImageChops.subtract_modulo(strip, shifted(kind == SUB, kind == UP))
+    stride = strip.width * len(strip.mode) + 1
+    rows = bytearray(1) + residue.tobytes("raw", strip.mode, stride)  # each row's padding begins the next
+    rows.pop()
+    if kind != NONE:
+        rows[1:stride] = strip.crop((0, 0, strip.width, 1)).tobytes()
+        rows[stride::stride] = [kind] * (strip.height - 1)
+    return rows

@@ -12,7 +12,7 @@ from pipeline.formats.textures.texture import Picture, Stack, size_at
 from pipeline.pictures.pixels import Size
 
 if TYPE_CHECKING:
-    from pipeline.formats.textures.unpacking import Packed
+    from pipeline.formats.textures.packed import Packed
 
 CONTAINERS = (b"\xabKTX 20", b"DDS ")
 RADIANCE, OPENEXR = b"#?", b"v/1\x01"
@@ -52,7 +52,8 @@ def read_preview(path: Path, side: int, most_pixels: int) -> tuple[Image.Image, 
 
 
 def _open(path: Path, data: bytes, as_data: bool) -> "Packed":
-    from pipeline.formats.textures.unpacking import open_dds, open_ktx2
+    from pipeline.formats.textures.dds_reading import open_dds
+    from pipeline.formats.textures.ktx2_reading import open_ktx2
 
     return (open_dds if data.startswith(b"DDS ") else open_ktx2)(path, data, as_data)
 

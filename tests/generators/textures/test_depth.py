@@ -1,5 +1,8 @@
 """Sources and formats of more than 8 bits."""
 
+import struct
+
+import coloraide
 import imagecodecs
 import numpy as np
 import png
@@ -20,6 +23,12 @@ ACES = (0.713, 0.293, 0.165, 0.83, 0.128, 0.044, 0.32168, 0.33767)
 
 def radiance(size, codes, lines=b""):
     return b"#?RADIANCE\n" + lines + b"FORMAT=32-bit_rle_rgbe\n\n" + size + b"\n" + np.uint8(codes).tobytes()
+
+
+def dds(dxgi, word):
+    """One pixel of 32 bits."""
+    header = struct.pack("<4s7I44x2I4s20xI16x", b"DDS ", 124, 0x1007, 1, 1, 4, 0, 1, 32, 4, b"DX10", 0x1000)
+    return header + struct.pack("<6I", dxgi, 3, 0, 1, 0, word)
 
 
 def window(*corners):
@@ -56,6 +65,10 @@ def built(tmp_path_factory):
         "repeats.hdr": radiance(b"-Y 2 +X 3", [*CODES[0], CODES[1, 0], (1, 1, 1, 2)]),
         "glass.exr": exr([[[1, 0.5, 0.25, 0.25]]]),
         "aces.exr": exr(red, chromaticities=ACES),
+        "xyz.exr": exr([[[0.9505, 1, 1.0891]]], chromaticities=(1.0, 0.0, 0.0, 1.0, 0.0, 0.0, 1 / 3, 1 / 3)),
+        "unfilled.exr": exr([[[1, 2, 3, 0]]]),
+        "rgb10a2.dds": dds(24, 1023 | 341 << 20 | 3 << 30),
+        "rg11b10f.dds": dds(26, 15 << 6 | (16 << 6 | 32) << 11 | 14 << 27),
         "grey.exr": exr({"Y": one * 3}),
         "layer.exr": exr({f"View.Combined.{letter}": one * n for n, letter in enumerate("RGB")}),
         "cropped.exr": exr(red, dataWindow=window((2, 1), (2, 1)), displayWindow=window((1, 0), (2, 1))),
@@ -117,9 +130,28 @@ def test_openexr_files_are_read_as_viewers_show_them(textures):
     }
     assert found["glass"].tolist() == [[[4, 2, 1, 0.25]]]
     assert found["aces"][0, 0, :3] == pytest.approx([1.705, -0.130, -0.024], abs=0.002)  # ACEScg's red
+    assert textures["read/xyz"].level(0)[0, 0] == pytest.approx([1, 1, 1, 1], abs=0.001)  # D65
+    assert textures["read/unfilled"].level(0).tolist() == [[[1, 2, 3, 1]]]
     assert found["grey"].tolist() == [[[3, 3, 3, 1]]]
     assert found["layer"].tolist() == [[[0, 1, 2, 1]]]
     assert found["cropped"][..., 0].tolist() == [[0, 0], [0, 1]]
+
+
+def test_packed_pixels_are_read_by_their_bits(textures):
+    assert textures["read/rgb10a2"].level(0)[0, 0] == pytest.approx([1, 0, 0.0908, 1], abs=0.001)
+    assert textures["read/rg11b10f"].level(0).tolist() == [[[1, 3, 0.5, 1]]]
+
+
+def test_a_ktx2_source_in_display_p3_is_converted(game):
+    add(game, "wide", [[(200, 80, 60)]], format="rgba8")
+    game.doit()
+    data = bytearray((game.built / "wide.ktx2").read_bytes())
+    data[struct.unpack_from("<I", data, 48)[0] + 13] = 10
+    game.asset("p3.ktx2", bytes(data))
+    add_table(game, "textures", files="p3.ktx2")
+    game.doit("strict=true")
+    wanted = coloraide.Color("display-p3", np.array([200, 80, 60]) / 255).convert("srgb").coords()
+    assert pixels(game.built / "p3.png")[0, 0, :3] == pytest.approx(np.array(wanted) * 255, abs=0.6)
 
 
 def test_what_is_lost_of_a_deep_picture_is_said(game):
