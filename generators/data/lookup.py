@@ -20,8 +20,11 @@ def lookup(
 ) -> tuple[list[str], list[str]]:
     """The paragraphs for the header, and those for the source. A row with no id is in neither."""
     ids = column.values
-    rows = [index for index, value in enumerate(ids) if value is not None and value != ""]
-    texts = [ids[index] for index in rows]
+    rows: Sequence[int] = range(len(ids))
+    texts = list(ids)
+    if not all(ids):
+        rows = [index for index in rows if ids[index] not in (None, "")]
+        texts = [ids[index] for index in rows]
     member = f"row->{identifier(field)}"
     compare = f"strcmp(id, {member})"
     if column.type != "string":

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from pathlib import Path
 
 import msgspec
@@ -58,11 +57,7 @@ class Track(msgspec.Struct):
 
     @property
     def fps(self) -> float:
-        for rate in (self.avg_frame_rate, self.r_frame_rate):
-            frames, seconds = map(int, rate.split("/"))
-            if frames and seconds:
-                return frames / seconds
-        return 25
+        return _ratio(self.avg_frame_rate) or _ratio(self.r_frame_rate) or 25
 
     @property
     def side_alpha(self) -> bool:
@@ -121,7 +116,13 @@ def probe(rule: Rule, path: Path) -> Clip:
         raise AssetError("this file has no video track", path, remedy="Leave it out of `files`.")
     picture, sound = pictures[0], next((track for track in tracks if track.codec_type == "audio"), None)
     others = [track for track in tracks if track is not picture and track is not sound]
-    return Clip(path, picture, sound, Timing(picture.fps, _times(picture, report.packets)), others)
+    timing = Timing(picture.fps, _ratio(picture.r_frame_rate), _times(picture, report.packets))
+    return Clip(path, picture, sound, timing, others)
+
+
+def _ratio(text: str) -> float:
+    above, below = map(int, text.split("/"))
+    return above / below if below else 0
 
 
 def _times(track: Track, packets: list[Packet]) -> tuple[float, ...]:
@@ -132,7 +133,7 @@ def _times(track: Track, packets: list[Packet]) -> tuple[float, ...]:
             stamp: packet.duration for stamp, packet in zip(stamps, shown, strict=True) if stamp is not None
         }
         if shown and len(lengths) == len(shown):
-            starts, tick = sorted(lengths), float(Fraction(track.time_base))
+            starts, tick = sorted(lengths), _ratio(track.time_base)
             times = [(start - starts[0]) * tick for start in starts]
             return (*times, times[-1] + (lengths[starts[-1]] * tick or 1 / track.fps))
     return ()

@@ -13,7 +13,7 @@ TONE_MAP = "tone_map.cube"  # in ffmpeg's working folder, which spares quoting a
 
 def encoding_arguments(clip: Clip, table: Video) -> list[str]:
     words = f"-map 0:{clip.picture.index} {_picture(clip, table)} {_codec(table)} -threads {THREADS}"
-    if clip.timing.uneven and table.format != "mpeg1" and not table.fps:
+    if not clip.timing.fits_base_rate and table.format != "mpeg1" and not table.fps:
         words += f" {_own_times(clip.timing, table)}"
     if clip.sound and table.audio:
         words += f" -map 0:{clip.sound.index} {_sound(clip.sound, table)}"

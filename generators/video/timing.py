@@ -11,6 +11,7 @@ JITTER = 0.002  # seconds; Matroska rounds times to milliseconds
 @dataclass(frozen=True)
 class Timing:
     fps: float  # on average
+    base_rate: float  # ffmpeg's guess, which it would give the output
     times: tuple[float, ...] = ()  # each frame's start and then the last one's end, if the file tells
 
     @property
@@ -22,6 +23,10 @@ class Timing:
         """Whether the frames differ in length from one another, or from what the clip's rate says."""
         lengths = [*self.lengths, 1 / self.fps]
         return max(lengths) > 1.1 * min(lengths) + JITTER
+
+    @property
+    def fits_base_rate(self) -> bool:
+        return not self.times or (not self.uneven and abs(self.base_rate / self.fps - 1) < 0.01)
 
     def mpeg1_rate(self) -> float:
         if self.uneven:

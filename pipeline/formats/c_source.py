@@ -65,6 +65,9 @@ _SYSTEM_HEADERS = """
 # Octal escapes have three digits so that a digit may follow, and "?" is escaped because of trigraphs.
 _NAMED = {'"': r"\"", "\\": r"\\", "?": r"\?", "\n": r"\n", "\r": r"\r", "\t": r"\t"}
 _ESCAPES: Any = [_NAMED.get(chr(n), chr(n) if 32 <= n < 127 else f"\\{n:03o}") for n in range(256)]
+_PUNCTUATION_AS_SPACES = {
+    code: " " for code in range(1, 128) if not (chr(code).isalnum() or chr(code) == "_")
+}
 _BEFORE_DIGIT = re.compile(r"\\[0-7]{3}(?=[0-9])")
 
 
@@ -149,8 +152,10 @@ def identifier(*parts: str, upper: bool = False) -> str:
 def constants(prefix: str, texts: Sequence[str]) -> list[str]:
     """`identifier(prefix, text, upper=True)` of each text, at a tenth of the cost where all are ASCII."""
     joined = "\0".join(texts)
-    words = re.sub(r"[^\w\0]+", " ", joined).replace(" \0", "\0").replace("\0 ", "\0").strip(" ")
-    endings = words.replace(" ", "_").upper().split("\0")
+    words = joined.translate(_PUNCTUATION_AS_SPACES)
+    if " " in words:
+        words = " ".join(words.split()).replace(" \0", "\0").replace("\0 ", "\0").replace(" ", "_")
+    endings = words.upper().split("\0")
     if joined.isascii() and len(endings) == len(texts) and all(endings):
         start = identifier(prefix, "x", upper=True)[:-1]
         names = [start + ending for ending in endings]

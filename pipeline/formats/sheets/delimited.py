@@ -50,6 +50,8 @@ def _separator(start: str) -> str:
     """The separator that gives most of the first rows one width; between equals, the greater width."""
 
     def score(separator: str) -> tuple[int, int]:
+        if separator not in start:
+            return 0, 0
         rows = csv.reader(io.StringIO(start), delimiter=separator, skipinitialspace=True)
         widths = Counter(len(row) for row in islice(rows, 50) if row)
         first = next(iter(widths), 0)

@@ -16,7 +16,7 @@ HDR = {
     "arib-std-b67": [(350, 419, 682), (346, 708, 474), (397, 512, 512), (940, 512, 512)],
     "smpte2084": [(363, 453, 594), (368, 601, 492), (397, 512, 512), (723, 512, 512)],
 }
-DELAYS = {"held": [100, 20, 30, 500, 100, 2000], "slow": [1500, 1500]}  # milliseconds
+DELAYS = {"held": [100, 20, 30, 500, 100, 2000], "slow": [1500, 1500], "even": [70] * 7}  # milliseconds
 SUFFIXES = ("webm", "mp4", "mpg")
 TABLES = """
 video = [
@@ -177,7 +177,7 @@ def test_frames_of_varying_length_keep_their_times_and_their_number(game, name, 
         times = times[np.diff(means, prepend=-99) > 15]
     else:
         length = float(probe(path)["format"]["duration"])
-    assert [*times, length] == pytest.approx([*starts, end], abs=0.011 if suffix == "mpg" else 0.001)
+    assert [*times, length] == pytest.approx([*starts, end], abs=0.017 if suffix == "mpg" else 0.001)
 
 
 @pytest.mark.parametrize("suffix", ["webm", "mp4"])

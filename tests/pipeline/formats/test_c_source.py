@@ -84,7 +84,10 @@ def test_any_text_gives_a_name(text, upper):
     assert name.isascii() and name.isidentifier() and name not in c_source.RESERVED
 
 
-@given(st.lists(st.text() | st.text("aZ_09")), st.sampled_from(["items", "int", "2d", "", "_"]))
+@given(
+    st.lists(st.text() | st.text("aZ_09") | st.text("a_ /.é1")),
+    st.sampled_from(["items", "int", "2d", "", "_"]),
+)
 def test_a_column_at_once_is_the_same_as_one_by_one(texts, prefix):
     assert c_source.string_literals(texts) == [string_literal(text) for text in texts]
     assert c_source.constants(prefix, texts) == [identifier(prefix, text, upper=True) for text in texts]

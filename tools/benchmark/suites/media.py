@@ -78,7 +78,7 @@ def video(root: Path) -> None:
         [*FFMPEG, "-stream_loop", "1", "-i", CORPUS / "video/earth.mp4", "-c", "copy", path], check=True
     )
     table = Video()
-    same = encoding_arguments(Clip(path, Track(0), Track(1), FrameTiming(30)), table)
+    same = encoding_arguments(Clip(path, Track(0), Track(1), FrameTiming(30, 30)), table)
     peer = timed([*FFMPEG, "-i", path, *same, f"peer{SUFFIXES[table.format]}"], root, repeat=1)
     report("a minute of 480x270 video to WebM", cold(root), {"ffmpeg, same settings": peer}, "(target 0.91x)")
 
