@@ -1,9 +1,6 @@
 """Colour glyphs of each kind: layers and gradients (COLR), pictures (CBDT and sbix), and SVG."""
 
-import gzip
-import io
 import math
-from xml.etree import ElementTree
 
 import uharfbuzz as hb
 from PIL import Image
@@ -14,9 +11,6 @@ from pipeline.formats.images import decode_image
 from .glyph import Glyph
 from .typeface import Typeface
 
-SVG = "{http://www.w3.org/2000/svg}"
-MAX_SVG_BYTES = 1 << 26
-
 
 def colour_glyph(typeface: Typeface, index: int, size: int, longest: int) -> Glyph | None:
     """None for a plain glyph. What a font leaves to the text's own colour is white, for the game to tint."""
@@ -26,7 +20,9 @@ def colour_glyph(typeface: Typeface, index: int, size: int, longest: int) -> Gly
     if picture := typeface.font.get_glyph_color_png(index).data:  # the largest that the font has
         return _scaled(typeface, index, size, longest, picture)
     if document := face.get_glyph_color_svg(index).data:
-        return _drawn(typeface, index, size, document)
+        from .svg_glyphs import svg_glyph
+
+        return svg_glyph(typeface, index, size, document)
     return None
 
 
@@ -65,34 +61,3 @@ def _scaled(typeface: Typeface, index: int, size: int, longest: int, picture: by
     image = decode_image(picture, typeface.path, embedded=True)
     image = image.resize((max(1, right - left), max(1, top - bottom)), Image.Resampling.HAMMING)
     return Glyph.of_ink(image, left, top, typeface.advance(index, size))
-
-
-def _drawn(typeface: Typeface, index: int, size: int, document: bytes) -> Glyph:
-    """A document may hold many glyphs and states no bounds, so one is shown with an em of room all round."""
-    try:
-        if document.startswith(b"\x1f\x8b"):
-            document = gzip.GzipFile(fileobj=io.BytesIO(document)).read(MAX_SVG_BYTES)
-        root = ElementTree.fromstring(document)
-    except (OSError, EOFError, ElementTree.ParseError) as error:
-        raise typeface.damaged(f"the SVG of glyph {index}: {error}") from None
-    em, name = typeface.face.upem, f"glyph{index}"
-    advance = typeface.advance(index, size)
-    ems = 2 + max(1, math.ceil(advance / size))
-    frame = {
-        "width": str(ems * size),
-        "height": str(3 * size),
-        "viewBox": f"{-em} {-2 * em} {ems * em} {3 * em}",
-    }
-    canvas = ElementTree.Element(f"{SVG}svg", frame, color="white")
-    root.attrib |= {"width": str(em), "height": str(em), "overflow": "visible"}
-    if root.get("id") != name:
-        hidden = ElementTree.Element(f"{SVG}defs")
-        hidden.extend(root)
-        root[:] = [hidden, ElementTree.Element(f"{SVG}use", href=f"#{name}")]
-    canvas.append(root)
-    ElementTree.register_namespace("", SVG[1:-1])
-    try:
-        image = decode_image(ElementTree.tostring(canvas), typeface.path.with_suffix(".svg"))
-    except AssetError as error:
-        raise AssetError(f"the SVG of glyph {index}: {error.message}", typeface.path) from None
-    return Glyph.of_ink(image, -size, 2 * size, advance)

@@ -8,7 +8,7 @@ from pipeline.errors import warn
 from .catalogue import Text, shown, some
 from .languages import base_of
 from .originals import Msgids, has_ids, msgids_of, plural_rule, take_default
-from .placeholders import difference
+from .placeholders import difference, marks_of
 from .plurals import ONE_AND_OTHER, PluralRule, categories
 from .reading import Language
 from .settings import Strings
@@ -19,7 +19,7 @@ from .shaping import gather_plurals, named_plurals, split_lists
 class Translation:
     code: str
     rule: PluralRule
-    texts: dict[str, Text]  # in the default's order, and without those that it takes from the default
+    texts: dict[str, Text]  # without those that it takes from the default
     plural_ids: dict[str, str] = field(default_factory=dict)  # the default's, from PO files
 
     def filled(self, default: "Translation") -> dict[str, Text]:
@@ -57,12 +57,17 @@ def complete(languages: dict[str, Language], table: Strings) -> list[Translation
     msgids = msgids_of([source] if has_ids(source) else [source, *others])
     default = _default(source, rule, msgids)
 
+    marks = {key: marks_of(text) for key, text in default.texts.items() if isinstance(text, str)}
     done: dict[str, Translation] = {}
     for language in others:
         rule = plural_rule(language, table)
         gather_plurals(language, rule, named, kept=default.texts)
         split_lists(language, {key for key, text in default.texts.items() if isinstance(text, list)})
-        done[language.code] = _translate(language, rule, default, msgids, done.get(_parent(language)))
+        texts = _fit_texts(language, rule, default, marks, msgids)
+        if (parent := done.get(_parent(language))) and parent.rule.count == rule.count:
+            texts = parent.texts | texts
+        _warn_of_gaps(language, texts, default)
+        done[language.code] = Translation(language.code, rule, texts)
     return [default, *done.values()]
 
 
@@ -97,36 +102,37 @@ def _default(source: Language, rule: PluralRule, msgids: Msgids) -> Translation:
     return Translation(source.code, rule, texts, plural_ids)
 
 
-def _translate(
-    language: Language, rule: PluralRule, default: Translation, msgids: Msgids, parent: Translation | None
-) -> Translation:
-    texts = dict(parent.texts) if parent and parent.rule.count == rule.count else {}
-    fuzzy = {
-        key for source in language.sources for key in source.catalogue.fuzzy if not language.is_done(key)
-    }
-    missing = []
-    for key, original in default.texts.items():
-        text = language.texts.get(key, "")
-        if not (isinstance(text, str) and isinstance(original, str)):
-            text = _with_forms(key, text, original, language, rule)
+def _fit_texts(
+    language: Language, rule: PluralRule, default: Translation, marks: dict[str, list[str]], msgids: Msgids
+) -> dict[str, Text]:
+    """Those that can ship. `marks` has those of the default's plain texts."""
+    fuzzy = language.fuzzy()
+    texts: dict[str, Text] = {}
+    for key, text in language.texts.items():
         if not text or key in fuzzy:
-            if any(original) and key not in texts:
-                missing.append(key)
-        elif text == original or _is_safe(key, text, original, language, default, msgids):
+            continue
+        if isinstance(text, str) and marks_of(text) == marks.get(key):
             texts[key] = text
+        elif key in default.texts:
+            text = language.texts[key] = _with_forms(key, text, default.texts[key], language, rule)
+            if text and _is_safe(key, text, language, default, msgids):
+                texts[key] = text
+    return texts
 
-    path = language.sources[0].path
-    if missing:
+
+def _warn_of_gaps(language: Language, texts: dict[str, Text], default: Translation) -> None:
+    fuzzy = language.fuzzy()
+    absent = [key for key, original in default.texts.items() if key not in texts and any(original)]
+    # The others were refused for their placeholders, each with its own warning.
+    if missing := [key for key in absent if key in fuzzy or not language.texts.get(key)]:
         doubtful = len(fuzzy.intersection(missing))
         problem = f"{language.code} lacks {len(missing)} of {len(default.texts)} texts"
-        problem += (
-            f" ({doubtful} fuzzy)" * bool(doubtful) + f", which stay in {default.code}: {some(missing)}"
-        )
-        warn(problem, path, remedy="Translate them.")
+        problem += f" ({doubtful} fuzzy)" * bool(doubtful)
+        problem += f", which stay in {default.code}: {some(missing)}"
+        warn(problem, language.sources[0].path, remedy="Translate them.")
     if unknown := [key for key, text in language.texts.items() if key not in default.texts and any(text)]:
         problem = f"{default.code} has no such keys, so {language.code}'s are left out: {some(unknown)}"
         warn(problem, *language.place(unknown[0]), remedy=f"Remove them, or add them to {default.code}.")
-    return Translation(language.code, rule, texts)
 
 
 def _with_forms(key: str, text: Text, original: Text, language: Language, rule: PluralRule) -> Text:
@@ -145,14 +151,9 @@ def _with_forms(key: str, text: Text, original: Text, language: Language, rule: 
     return forms if len(forms) == rule.count and all(forms) else ""
 
 
-def _is_safe(
-    key: str, text: Text, original: Text, language: Language, default: Translation, msgids: Msgids
-) -> bool:
+def _is_safe(key: str, text: Text, language: Language, default: Translation, msgids: Msgids) -> bool:
     """Warns of placeholders that differ."""
-    forms, originals = ([each] if isinstance(each, str) else each for each in (text, original))
-    joined = "".join(forms + originals)
-    if "%" not in joined and "{" not in joined:
-        return True
+    forms, originals = ([each] if isinstance(each, str) else each for each in (text, default.texts[key]))
     differs = difference(forms, originals, msgids.is_printf.get(key), language.source_of[key].is_java)
     if differs is None:
         return True

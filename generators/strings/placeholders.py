@@ -14,6 +14,8 @@ KINDS = dict.fromkeys("diouxX", "d") | dict.fromkeys("eEfFgGaA", "f")  # those t
 NAMED = re.compile(r"\{\s*+([\w.$-]*+)\s*+[}:,!]")  # {0}, {name}, {{name}}, ${name}, {0:.1f}, {0,number}, {}
 NUMBERED = re.compile(r"%[1-9](?![\w$.])|%[1-9](?=\.\W|\.$)")  # Qt's and RPG Maker's
 CHOICE = re.compile(r"\{\s*(\w+)\s*,\s*(?:plural|select|selectordinal|choice)\s*,")  # ICU's
+# All that may be a placeholder of any kind.
+MARKS = re.compile(r"%(?:\(\w+\))?[-+#' ,.*$0-9hlLjzt]*+.?|\{[^{}]*+")
 
 Arguments = dict[int | str, str]  # printf's kind of argument, by its place or name
 
@@ -22,6 +24,11 @@ class Difference(NamedTuple):
     found: list[str]
     wanted: list[str]
     crashes: bool
+
+
+def marks_of(text: str) -> list[str]:
+    """Texts with equal marks have no `difference`, which is ten times as slow to find."""
+    return MARKS.findall(text) if "%" in text or "{" in text else []
 
 
 def difference(

@@ -1,20 +1,16 @@
 """All of a table's files, gathered by language."""
 
-import re
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 
 from pipeline import AssetError, Rule
 from pipeline.errors import warn
 from pipeline.formats.sheets import Layout
 
-from .catalogue import Catalogue, Text, shown, some
+from .catalogue import Catalogue, Text, some
 from .languages import base_of, folded, language_of, languages_of_paths
 from .readers import PO_SUFFIXES, read_file
 from .settings import CODE, Strings
-
-ODD = re.compile("[\0\ud800-\udfff]")  # a NUL, or half of a surrogate pair
 
 
 @dataclass
@@ -59,6 +55,9 @@ class Language:
     def is_done(self, key: str) -> bool:
         return _is_done(self.source_of[key].catalogue, key)
 
+    def fuzzy(self) -> set[str]:
+        return {key for source in self.sources for key in source.catalogue.fuzzy if not self.is_done(key)}
+
     def _clashes(self, key: str, source: Source) -> bool:
         differs = source.catalogue.texts[key] != self.texts[key]
         return differs and self.is_done(key) and _is_done(source.catalogue, key)
@@ -90,13 +89,12 @@ def read_languages(rule: Rule, table: Strings) -> dict[str, Language]:
     for path, key, named in zip(
         rule.inputs, keys, languages_of_paths(keys, table.default, known), strict=True
     ):
-        for catalogue in rule.part(read_file, path, named.language, known, layout):
+        for catalogue in rule.part(read_file, path, named.language, known, layout, table.format != ["json"]):
             source = Source(path, key, catalogue)
             code = _code(source, named.language, known)
             if table.namespaces and named.stem and not source.is_po:
                 catalogue.texts = {f"{named.stem}.{key}": text for key, text in catalogue.texts.items()}
                 catalogue.lines = {f"{named.stem}.{key}": line for key, line in catalogue.lines.items()}
-            _check_characters(source, table)
             languages.setdefault(folded(code), Language(code or table.default)).add(source)
     return languages
 
@@ -116,20 +114,3 @@ def _code(source: Source, in_path: str, known: dict[str, str]) -> str:
         remedy = f'Put its code in the header or the path, or write languages = {{ "{stated}" = "CODE" }}.'
         raise AssetError(f"the header's language '{stated}' is unknown", source.path, remedy=remedy)
     return in_path or code or stated
-
-
-def _check_characters(source: Source, table: Strings) -> None:
-    catalogue = source.catalogue
-    plurals = [text for text in catalogue.texts.values() if isinstance(text, list)]
-    plain = [text for text in catalogue.texts.values() if isinstance(text, str)]
-    if not ODD.search("".join(chain(catalogue.texts, catalogue.plural_ids.values(), plain, *plurals))):
-        return
-    for key, text in catalogue.texts.items():
-        line = catalogue.lines.get(key)
-        # Outputs part a plural's forms with NULs, so only a plain text may hold one.
-        content = text.replace("\0", "") if isinstance(text, str) else "".join(text)
-        if found := ODD.search(key + catalogue.plural_ids.get(key, "") + content):
-            problem = f"{shown(key)} holds U+{ord(found[0]):04X}, which is no character"
-            raise AssetError(problem, source.path, line, "Correct its escapes.")
-        if "\0" in text and table.format != ["json"]:
-            warn(f"{shown(key)} holds a NUL, where C takes it to end", source.path, line, "Remove it.")

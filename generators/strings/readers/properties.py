@@ -25,6 +25,12 @@ def read_properties(path: Path, encoding: str) -> Catalogue:
             raise AssetError("\\u is not followed by four hexadecimal digits", path, number, remedy)
         return ESCAPED.get(escape[2], escape[2])
 
+    def unescaped(text: str) -> str:
+        if "\\" not in text:
+            return text
+        only_breaks = text.count("\\") == text.count("\\n")  # as in most texts
+        return text.replace("\\n", "\n") if only_breaks else ESCAPE.sub(meaning, text)
+
     catalogue = Catalogue()
     number = 1
     for line in LINE.findall(read_text(path, encoding or "latin-1")):
@@ -33,8 +39,6 @@ def read_properties(path: Path, encoding: str) -> Catalogue:
             line = CONTINUATION.sub(r"\1", line)
         if line and (found := KEY.match(line)):
             key, text = found[1], line[found.end() :]
-            if "\\" in line:
-                key, text = ESCAPE.sub(meaning, key), ESCAPE.sub(meaning, text)
-            catalogue.add(key, text, path, number)
+            catalogue.add(unescaped(key) if "\\" in key else key, unescaped(text), path, number)
         number += 1 + continued
     return catalogue
