@@ -41,7 +41,7 @@ def _table_rules(project: Project, planner: Planner, table: Shaders, programs: P
     ]
     for place, sources in programs.items():
         stages = stages_of[place]
-        is_lone_fragment = [stage for stage in stages if stage in PIPELINE] == ["frag"]
+        is_lone_fragment = [stage for stage in stages if stage in (*PIPELINE, "mesh")] == ["frag"]
         for variant in ("", *table.variants):
             name = f"{place.name}.{variant}" if variant else place.name
             outputs = [
@@ -54,7 +54,7 @@ def _table_rules(project: Project, planner: Planner, table: Shaders, programs: P
                 "sources": msgspec.to_builtins(sources),
                 "variant": variant,
                 "ios": project.platform == "ios" and "msl" in table.targets,
-                "others": with_vertex if is_lone_fragment else [],
+                "others": with_vertex if is_lone_fragment else None,
             }
             inputs = list(dict.fromkeys(source.path for source in sources))
             yield Rule(inputs=inputs, outputs=outputs, params=params, table=table)

@@ -120,3 +120,14 @@ def warn_of(rule: Rule, stage: Stage, reasons: list[tuple[Feeder, str]]) -> None
         message = "cannot know which vertex shader this is used with. "
         message += f"It will not work with {feeder.path}{more}: {reason}"
         rule.warn(message, stage.path, remedy=_PAIR.format(Path(feeder.path).name, stage.path.name))
+
+
+def warn_of_none(rule: Rule, stage: Stage) -> None:
+    """Where no vertex shader fits, an input without a location can only be guessed at."""
+    if read := [
+        each for each in locations.matched_by_name(stage, Storage.INPUT) if stage.module.is_read(each)
+    ]:
+        message = f"cannot know the location of '{read[0].name}': no vertex shader in this table fits"
+        remedy = "Put its vertex shader in this table, or give each input a `layout(location = N)`."
+        warning = stage.error(message, read[0].name, remedy)
+        rule.warn(*warning.args)

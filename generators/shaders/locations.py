@@ -7,6 +7,8 @@ each stage by itself, and glslang even over the locations that the user gave; so
 import itertools
 from typing import NamedTuple
 
+from pipeline import AssetError
+
 from .spirv import Decoration, Storage, Variable
 from .stage import Stage
 
@@ -93,6 +95,23 @@ def _follow(stage: Stage, given: Outputs, previous: str) -> None:
             raise stage.error(message, variable.name, f"Give it the same {what} in both stages.")
         elif stage.language == "glsl":
             stage.module.drop(variable)  # OpenGL lets it pass, but Direct3D and Metal do not
+
+
+def unfed_inputs(stages: list[Stage]) -> list[AssetError]:
+    """Warnings of inputs that are read from a location at which the stage before writes nothing."""
+    warnings = []
+    for previous, stage in itertools.pairwise(stages):
+        for variable, output in writers(stage, outputs_of(previous)).items():
+            if (
+                not output
+                and stage.is_explicit(variable, Decoration.LOCATION)
+                and stage.module.is_read(variable)
+            ):
+                message = f"the .{previous.name} stage writes nothing at the location of '{variable.name}'"
+                warnings.append(
+                    stage.error(message, variable.name, "Give it the same location in both stages.")
+                )
+    return warnings
 
 
 def _number(stage: Stage, storage: Storage, by_name: bool) -> None:

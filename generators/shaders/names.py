@@ -60,7 +60,7 @@ def disguised_for_glslang(text: str, is_essl_300: bool) -> str:
     """Hide the names that this source declares, but that glslang would take for its own."""
     # A source that tests the version may leave its own functions out.
     words = _LATER_KEYWORDS + f"|{_LATER_FUNCTIONS}" * (is_essl_300 and "__VERSION__" not in text)
-    declaration = rf"^(?!\s*#).*?\b{_NO_TYPE}\w+[ \t]+({{}})\s*[;,)=[(]"
+    declaration = rf"^(?![ \t]*#).*?\b{_NO_TYPE}\w+[ \t]+({{}})\s*[;,)=[(]"
     for word in set(re.findall(rf"\b(?:{words})\b", text)):
         if re.search(declaration.format(word), text, re.MULTILINE):
             text = re.sub(rf"\b{word}\b", word + DISGUISE, text)

@@ -57,7 +57,7 @@ def translate_keeping_names(
         else:
             message = f"'{name}' is renamed in the {target}, where that word has a meaning of its own"
             warning = stage.error(message, name, "Rename it, so that the game can look it up.")
-            rule.warn(warning.message, warning.path, warning.line, warning.remedy)
+            rule.warn(*warning.args)
     return plain
 
 

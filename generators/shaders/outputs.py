@@ -9,7 +9,19 @@ import msgspec
 from pipeline import AssetError, Rule
 from pipeline.formats import glsl_file
 
-from . import bindings, compiler, feeders, glslang, header, opengl, slang, slang_targets, targets, tools
+from . import (
+    bindings,
+    compiler,
+    feeders,
+    glslang,
+    header,
+    locations,
+    opengl,
+    slang,
+    slang_targets,
+    targets,
+    tools,
+)
 from .compiler import Entry, Program
 from .programs import Source
 from .settings import Shaders
@@ -66,6 +78,7 @@ class _Group:
     ) -> None:
         self.rule, self.settings, self.options, self.entries = rule, settings, options, entries
         self.is_glsl = compiler.is_glsl(entries)
+        self._is_lone_fragment = list(entries) == ["frag"] and rule.params["others"] is not None
         self.wanted = settings.suffixes()
         self.registers: list[dict[str, str]] = [{} for _ in entries]
         if "wgsl" in self.wanted and self.is_glsl:
@@ -73,6 +86,13 @@ class _Group:
             path = next(iter(entries.values())).shader.files[0]
             raise AssetError("cannot be wgsl: only HLSL and Slang can, and this is GLSL", path, remedy=remedy)
         self._needs_numbers = settings.header or not set(self.wanted) <= set(_OPENGL)
+        if self.wanted == ["hlsl"] and not (self.is_glsl or settings.header):
+            self.program = self.for_opengl = Program([], {})  # no SPIR-V, which cannot say all that HLSL can
+        else:
+            self._compile()
+
+    def _compile(self) -> None:
+        rule, entries, options = self.rule, self.entries, self.options
         as_opengl: list[Stage] = []
         warnings: list[AssetError] = []
         if self.is_glsl and set(self.wanted) & set(_OPENGL):
@@ -87,18 +107,25 @@ class _Group:
         self.for_opengl = Program(as_opengl, {}, found) if as_opengl else self.program
         if not self.is_glsl and not set(self.wanted) <= {"hlsl", "json"}:
             warnings += bindings.shared_registers(stages, self.program.resources)
+        warnings += locations.unfed_inputs(stages)
         for warning in warnings:
-            rule.warn(warning.message, warning.path, warning.line, warning.remedy)
+            rule.warn(*warning.args)
         feeders.warn_of(rule, stages[0], [(each, self._disagreement(each)) for each in found])
 
     def _feeders(self, stage: Stage) -> list[compiler.Feeder]:
         """Only where a vertex shader bears on the outputs, so that editing it wakes no other."""
         bears = {"essl", "glsl", "hlsl" if self.is_glsl else ""}.intersection(self.wanted)
-        if stage.name != "frag" or self._is_for_direct3d_alone() or not (bears or stage.needs_linking()):
+        if (
+            not self._is_lone_fragment
+            or self._is_for_direct3d_alone()
+            or not (bears or stage.needs_linking())
+        ):
             return []
         found = feeders.find(self.rule, stage, self.options)
         if self._needs_numbers:
             feeders.refuse_a_tie(stage, found)
+            if self.is_glsl and not found:
+                feeders.warn_of_none(self.rule, stage)
         return found
 
     def _is_for_direct3d_alone(self) -> bool:
@@ -148,7 +175,7 @@ class _Group:
         if suffix == "json":
             return targets.reflect(rule, program, self.registers, options)
         if suffix == "wgsl":
-            return slang_targets.to_wgsl(rule, program, options)
+            return slang_targets.to_wgsl(rule, self.entries, program, options)
         if suffix == "msl":
             return targets.to_msl(rule, program, settings.msl_version, rule.params["ios"], options)
         if suffix in _OPENGL:
@@ -157,7 +184,7 @@ class _Group:
             return opengl.to_opengl(rule, self.for_opengl, suffix, version, numbered, options)
         if self.is_glsl:
             return targets.to_hlsl(rule, program, settings.hlsl_version, options)
-        texts = slang_targets.to_hlsl(rule, program, settings.hlsl_version, options)
+        texts = slang_targets.to_hlsl(rule, self.entries, settings.hlsl_version, options)
         self.registers = [slang_targets.registers(text) for text in texts]
         if (settings.header or settings.reflection) and not options.direct3d_layout:
             packed = dataclasses.replace(options, direct3d_layout=True)

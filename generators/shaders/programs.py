@@ -104,10 +104,9 @@ class Planner:
             for source in sources:
                 by_path[source.path].append((place, source))
 
+        keys = {self.project.key(Path(os.path.normpath(self.project.root / each))): each for each in by_path}
+
         def find(wanted: str) -> tuple[Path, Source]:
-            keys = {
-                self.project.key(Path(os.path.normpath(self.project.root / each))): each for each in by_path
-            }
             paths = (
                 [keys[wanted]]
                 if wanted in keys

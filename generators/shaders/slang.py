@@ -22,6 +22,7 @@ _SPIRV_OF_VULKAN = {"1.0": (1, 0), "1.1": (1, 3), "1.2": (1, 5), "1.3": (1, 6), 
 # Of what is handled here or is plain HLSL: registers without bindings, registers that share a number,
 # loose uniforms, SPIR-V 1.0, and features that the profile does not list.
 _QUIET = "39029,39001,39019,50011,41012"
+_QUIET_IN_HLSL = ",15205,30081"  # `#if` of an undefined name, and implicit conversions
 _HLSL = 5  # as SPIR-V numbers languages
 # Capabilities that Slang uses in any version: those that an extension gives before SPIR-V 1.3,
 _EXTENSIONS = {
@@ -42,6 +43,7 @@ _BUILT_INS = {
 }
 _BUILT_IN = re.compile(rf'\[\[vk::builtin\("({"|".join(_BUILT_INS)})"\)\]\](\s*[\w\s]*\w)(?:\s*:\s*\w+)?')
 _POINT_SIZE = re.compile(r"\b(float[ \t]+\w+)[ \t]*:[ \t]*(?i:SV_PointSize)[ \t]*;")
+_LOCATED = re.compile(r"location\s*[(=]\s*(\d+)\s*\)[^;:,]*?(\w+)\s*(?:\[\w*\]\s*)?[;:,)](?!\s*\])")
 _MESSAGE = re.compile(
     # Since 2026, the place follows the title, and the details stand beside a caret.
     r"^(?P<severity>(?:fatal |internal )?error|warning)\[\w+\]: (?P<title>.*)"
@@ -71,7 +73,11 @@ def run(
     name = Path(os.path.relpath(path if path.is_relative_to(source) else source / rule.key(path))).as_posix()
     folders = [os.path.relpath(each) for each in glsl.search_folders(source, options.include_dirs)]
     arguments = ["-lang", language, f"./{name}", "-entry", function, "-stage", ATTRIBUTES[stage], *flags]
-    arguments += ["-matrix-layout-column-major", "-warnings-disable", _QUIET]
+    arguments += [
+        "-matrix-layout-column-major",
+        "-warnings-disable",
+        _QUIET + _QUIET_IN_HLSL * (language == "hlsl"),
+    ]
     arguments += [word for folder in folders for word in ("-I", folder)]
     arguments += [f"-D{macro}={value}" for macro, value in options.macros.items()]
     texts: dict[Path, str] = {}
@@ -99,6 +105,10 @@ def run(
         text = found["old_title"] or found["title"]
         if details := found["details"]:
             text = details if text.lower() in details.lower() else f"{text}: {details}"
+        if "'RootSignature'" in text:
+            if "hlsl" not in flags:
+                continue  # which only Direct3D has
+            text = "the hlsl is written without [RootSignature]: make the root signature in the game"
         problem = AssetError(text, place(where) if where else path, int(line or 0) or None)
         (warnings if "warning" in found.group("severity", "old_severity") else errors).append(problem)
     if code is None:
@@ -134,7 +144,6 @@ def compile_for_vulkan(
     words = {word for declaration in bound for word in re.findall(r"\w+", declaration)}
     given = {(each.id, Decoration.BINDING) for each in module.variables if each.name in words}
     stage = Stage(name, language, glsl.Shader(list(compiled.texts)), module, given, function=function)
-    located = set(re.findall(r"vk(?:::|_)location\s*\([^;:]*?(\w+)\s*(?:\[[^]]*\]\s*)?[;:,)](?!\s*\])", text))
     entry_point = json.loads(compiled.reflection or "{}").get("entryPoints", [{}])[0]
     declared = [*entry_point.get("parameters", []), entry_point.get("result", {})]
     semantics = dict(each for part in declared for each in _semantics(part, {}))
@@ -144,8 +153,13 @@ def compile_for_vulkan(
             stage.semantics[variable.id] = semantics.get(
                 (kind, module.get(variable.id, Decoration.LOCATION)), field
             )
-            if field in located or (name, storage) != ("frag", Storage.INPUT):
-                given.add((variable.id, Decoration.LOCATION))
+    # Only a pixel shader's inputs are matched, unless they have locations: Slang wants all or none to.
+    inputs = interface(stage, Storage.INPUT)
+    numbers = {
+        (str(module.get(each.id, Decoration.LOCATION)), each.name.rpartition(".")[2]) for each in inputs
+    }
+    fixed = inputs if name != "frag" or numbers <= set(_LOCATED.findall(text)) else []
+    given.update((each.id, Decoration.LOCATION) for each in fixed + interface(stage, Storage.OUTPUT))
     return stage, compiled.warnings
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pipeline import AssetError, Rule
 
 from . import bindings, locations, slang
-from .compiler import Program
+from .compiler import Entry, Program
 from .spirv import Decoration, Module, Op, Storage, Variable
 from .stage import LOOSE_UNIFORMS, WRAPPERS, Stage
 from .tools import Options
@@ -24,21 +24,28 @@ _RESOURCE = re.compile(
 _FIELD = re.compile(r"^(.*)@location\(\d+\) (\w+)( :.*\n)", re.MULTILINE)
 
 
-def _text(rule: Rule, stage: Stage, target: str, flags: list[str], options: Options) -> str:
+def _text(rule: Rule, name: str, entry: Entry, target: str, flags: list[str], options: Options) -> str:
     flags = ["-target", target, "-line-directive-mode", "none", *flags]
+    function = entry.source.functions[name]
     try:
-        compiled = slang.run(rule, stage.path, stage.language, stage.name, stage.function, flags, options)
+        compiled = slang.run(
+            rule, entry.shader.files[0], entry.source.language, name, function, flags, options
+        )
     except AssetError as error:
-        remedy = f"{error.remedy}\nDo without that, or leave out this target.".strip()
+        if options.direct3d_layout:  # the only target, so this may be any mistake
+            raise
+        remedy = f"{error.remedy.strip()}\nDo without that, or leave out this target.".strip()
         raise AssetError(f"cannot be {target}: {error.message}", error.path, error.line, remedy) from None
+    for warning in compiled.warnings:
+        rule.warn(*warning.args)
     text = compiled.code.decode().rstrip("\0\n") + "\n"
-    return re.sub(rf"(?<=\s){stage.function}(?=\()", "main", text)
+    return re.sub(rf"(?<=\s){function}(?=\()", "main", text)
 
 
-def to_hlsl(rule: Rule, program: Program, version: str, options: Options) -> list[str]:
+def to_hlsl(rule: Rule, entries: dict[str, Entry], version: str, options: Options) -> list[str]:
     """With the source's own semantics, registers and packing, which a way through SPIR-V would lose."""
     flags = ["-profile", f"sm_{version.replace('.', '_')}", "-no-mangle"]
-    return [_text(rule, stage, "hlsl", flags, options) for stage in program.stages]
+    return [_text(rule, name, entry, "hlsl", flags, options) for name, entry in entries.items()]
 
 
 def registers(hlsl: str) -> dict[str, str]:
@@ -83,14 +90,16 @@ def _offsets(module: Module, type: int, name: str = "") -> Iterator[tuple[str, i
         yield from _offsets(module, module.types[type][1][0], name)
 
 
-def to_wgsl(rule: Rule, program: Program, options: Options) -> list[str]:
+def to_wgsl(rule: Rule, entries: dict[str, Entry], program: Program, options: Options) -> list[str]:
     """Slang numbers WGSL in another way than SPIR-V, so the linked program's numbers are put in."""
     texts = []
     for index, stage in enumerate(program.stages):
         if stage.name not in ("vert", "frag", "comp"):
             message = f"cannot be wgsl: WebGPU has no .{stage.name} stage"
             raise stage.error(message, stage.function, "Put this shader in a table without that target.")
-        text = _with_bindings(_text(rule, stage, "wgsl", [], options), stage, program)
+        text = _with_bindings(
+            _text(rule, stage.name, entries[stage.name], "wgsl", [], options), stage, program
+        )
         text = _with_locations(text, stage, locations.flat_outputs(program.stages, index))
         if re.search(r"_sampler_\d+\)* ?=[^=]", text):
             message = "cannot be wgsl: Slang mistranslates GetDimensions of a combined sampler"

@@ -50,6 +50,14 @@ def test_a_pair_that_cannot_be_known_is_a_warning_and_programs_names_it(game):
     assert "assets.toml:3: error: 'gone.fs' is none of this table's shaders" in game.doit(fails=True).output
 
 
+def test_an_input_that_no_known_stage_writes_is_a_warning(game):
+    astray = EFFECT.format("uniform").replace("location = 0) in", "location = 2) in")
+    table(game, {"lamp.fs": LAMP, "a.vert": SCREEN, "a.frag": astray})
+    output = game.doit().output
+    assert "lamp.fs:2: warning: cannot know the location of 'TexCoords'" in output
+    assert "a.frag:2: warning: the .vert stage writes nothing at the location of 'inUV'" in output
+
+
 def test_a_fragment_shader_without_inputs_keeps_clear_of_every_vertex_shaders_bindings(game):
     table(game, {"lit.vs": LIT, "quad.vs": QUAD, "box.fs": LAMP.replace("TexCoords.x", "1")})
     game.doit("strict=true")

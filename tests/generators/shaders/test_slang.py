@@ -173,7 +173,7 @@ def test_each_mistake_is_reported_at_the_users_line_and_the_compiler_goes_on(gam
         "rays.slang": '\n[shader("raygeneration")] void cast() {}',
         "mixed.vert": "#version 450\nvoid main() {}",
         "mixed.frag.hlsl": PIXEL.format("", "1"),
-        "z_fine.ps": "float4 main() : SV_Target { int a = 1.5; return a; }",
+        "z_fine.ps": "float4 main() : SV_Target { return 010; }",
     }
     for key, text in files.items():
         game.asset(key, text)
@@ -198,10 +198,23 @@ def test_each_mistake_is_reported_at_the_users_line_and_the_compiler_goes_on(gam
         "unfed.frag.hlsl:2: error: the input 'c' is not an output of the .vert stage",
         'rays.slang:2: error: .*\n.*vulkan_version = "1.2"',
         "mixed.vert: error: .* only one is GLSL",
-        "z_fine.ps:1: warning: implicit conversion",
+        "z_fine.ps:1: warning: .*octal",
     ]:
         assert re.search(f"assets/source/{message}", output), message
     assert list(game.shipped()) == ["z_fine.frag.spv"]
+
+
+def test_hlsl_that_spirv_cannot_express_still_becomes_hlsl(game):
+    source = """
+        RWStructuredBuffer<uint> queue : register(u3);
+        [RootSignature("")] [numthreads(1, 1, 1)] void add() { queue[queue.IncrementCounter()] = 1.5; }
+    """
+    game.asset("a.hlsl", source)
+    game.settings('[[shaders]]\nfiles = ["*"]\ntargets = ["hlsl"]')
+    assert re.findall("a.hlsl:3: warning: (.*):", game.doit().output) == [
+        "the hlsl is written without [RootSignature]"
+    ]
+    assert b"queue.IncrementCounter()" in game.shipped()["a.comp.hlsl"]
 
 
 def test_debug_information_holds_the_source_and_no_path_of_this_checkout(game):
