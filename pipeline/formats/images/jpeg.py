@@ -17,13 +17,14 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
     kind, frame, scans, end = _outline(path, data)
     if kind in _SEQUENTIAL and len(scans) == 1:
         # With no end marker to stop at, a scan that is too short is an error.
-        data = data[:end] + _READ_AHEAD
+        data = b"".join([memoryview(data)[:end], _READ_AHEAD])
     image = open_header(path, data, "JPEG")
     if kind < 0xC8 and image.width * image.height > len(data) * 8 * 64:  # each 8x8 block takes a bit at least
         raise ValueError("the file is too small for the size in its header")
     if _finished(scans, progressive=kind & 3 == 2) < 64 * len(set(frame[6::3])):
         raise ValueError("its last scans are missing")
-    image.decodermaxblock = len(data)  # arithmetic decoding cannot wait for more
+    if kind > 0xC8:  # arithmetic decoding cannot wait for more
+        image.decodermaxblock = len(data)
     return Stored(*profiles.as_rgba(path, image), orientation_in(image.info.get("exif")))
 
 
