@@ -55,13 +55,13 @@ class Sound:
 
     @property
     def layout_is_known(self) -> bool:
-        """Not if the file names too few speakers, or has a layout such as ambisonics."""
-        return self.channels == 1 or self.notes.speakers is None or len(self.notes.speakers) >= self.channels
+        """Not if a file of more than two channels names too few speakers, or holds ambisonics."""
+        return self.channels <= 2 or self.notes.speakers is None or len(self.notes.speakers) >= self.channels
 
     @property
     def speakers(self) -> list[str]:
-        named = self.notes.speakers if self.channels > 1 and self.layout_is_known else None
-        return named[: self.channels] if named else speakers(self.channels, self.container)
+        named = (self.notes.speakers or [])[: self.channels]
+        return named if len(named) == self.channels > 1 else speakers(self.channels, self.container)
 
     @property
     def floating(self) -> bool:

@@ -62,7 +62,7 @@ def assets_in(path: Path, treatment: Treatment, source: Path, rule: Rule, growth
         stages = glsl.preprocess(path, folders, rule.depends_on, source / rule.key(path))
         parts = {stage and f"#{stage}": shader.text().encode() for stage, shader in stages.items()}
     elif not treatment.raw and images.is_image(path) and path.suffix.lower() not in _UNDECODED_IMAGES:
-        parts = {"": rule.part(_pixels, path, treatment.channels, treatment.flip, treatment.premultiply)}
+        parts = {"": rule.part(_pixels, path, treatment)}
         growth.add(path, len(parts[""]))
     else:
         parts = {"": _bytes(path)}
@@ -78,12 +78,13 @@ def _bytes(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def _pixels(path: Path, channels: int, flip: bool, premultiply: bool) -> bytes:
+def _pixels(path: Path, treatment: Treatment) -> bytes:
     from pipeline.pictures import pixels
 
-    image = images.read_image(path)
-    if premultiply:
+    image = images.read_image(path, as_data=not treatment.srgb)
+    if treatment.premultiply:
         image = pixels.premultiply(image)
-    mode = _MODES[channels]
-    rows = image.convert(mode).tobytes("raw", mode, 0, -1 if flip else 1)
-    return struct.pack("<4I", *image.size, channels, flip + 2 * premultiply) + rows
+    mode = _MODES[treatment.channels]
+    rows = image.convert(mode).tobytes("raw", mode, 0, -1 if treatment.flip else 1)
+    flags = treatment.flip + 2 * treatment.premultiply
+    return struct.pack("<4I", *image.size, treatment.channels, flags) + rows

@@ -16,6 +16,7 @@ class Treatment(msgspec.Struct):
     channels: int
     flip: bool
     premultiply: bool
+    srgb: bool
     include_dirs: list[str]
 
 
@@ -26,6 +27,7 @@ class Embed(Table, kw_only=True):
     channels: Literal[1, 2, 3, 4] = 4
     flip: bool = False
     premultiply: bool = False
+    srgb: bool = True
     include_dirs: list[str] = []
     split: bool | None = None
     warn_larger: bool = True
@@ -39,4 +41,6 @@ class Embed(Table, kw_only=True):
 
     def treatment(self, project_method: str) -> Treatment:
         method = next(choice for choice in (self.method, project_method, "strings") if choice != "auto")
-        return Treatment(method, self.raw, self.channels, self.flip, self.premultiply, self.include_dirs)
+        return Treatment(
+            method, self.raw, self.channels, self.flip, self.premultiply, self.srgb, self.include_dirs
+        )

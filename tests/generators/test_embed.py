@@ -11,6 +11,7 @@ from PIL import Image
 
 from tests.c_program import check_as_msvc
 from tests.game import Game, files_in, need
+from tests.pipeline.formats.images.test_colours import display_p3
 from tests.pipeline.formats.test_images import by_pypng
 
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
@@ -360,3 +361,13 @@ def test_images_that_grow_much_as_pixels_are_a_warning(game):
     output = game.doit("embed_method=incbin").output
     assert "sky.png: warning: as pixels, the images of 'pixels' grow from 0.00 MB to 4.2 MB" in output
     assert output.count(": warning: ") == 1
+
+
+def test_a_colour_profile_changes_colours_but_not_data(game):
+    for name in ("colour", "data"):
+        Image.new("RGB", (1, 1), (200, 100, 50)).save(game.source / f"{name}.png", icc_profile=display_p3())
+    tables = ['files = "colour.png"', 'files = "data.png"\nsrgb = false']
+    game.settings("".join(f'[[embed]]\nname = "editor"\nchannels = 3\n{table}\n' for table in tables))
+    game.doit()
+    pixels = {key: list(data[16:]) for key, data in embedded(game).items()}
+    assert pixels == {"colour.png": pytest.approx([215, 93, 31], abs=2), "data.png": [200, 100, 50]}

@@ -1,6 +1,7 @@
 """One sheet of an xlsx workbook, as the text that a CSV file would hold."""
 
 import datetime
+import io
 import re
 import zipfile
 import zlib
@@ -41,8 +42,9 @@ UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f[^<]*(?:</f>)
 
 def read_workbook(path: Path, wanted: str) -> Sheet:
     try:
-        with zipfile.ZipFile(path) as archive, path.open("rb") as file:
+        with _unpacked(path) as file, zipfile.ZipFile(file) as archive:
             _check_archive(archive, path)
+            file.seek(0)
             table = _table(CalamineWorkbook.from_filelike(file), wanted, path)
             if table is None:
                 return Sheet(path, [])
@@ -87,11 +89,22 @@ def _show_date(sheet: Sheet, cell: DateCell) -> None:
     sheet.text_columns.add(cell.column)
 
 
+def _unpacked(path: Path) -> io.BytesIO:
+    """The XML parts in an archive of our own: the reader refuses the ZIP headers that some tools write."""
+    with zipfile.ZipFile(path) as archive, zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
+        parts = {
+            part.filename: part for part in archive.infolist() if part.filename.endswith((".xml", ".rels"))
+        }
+        _check_size(sum(part.file_size for part in parts.values()), path)
+        for name, part in parts.items():
+            copy.writestr(name, archive.read(part))
+    return file
+
+
 def _check_archive(archive: zipfile.ZipFile, path: Path) -> None:
     """Refuse what the reader would allocate gigabytes for, or would take for an empty cell."""
-    parts = [part for part in archive.infolist() if part.filename.endswith((".xml", ".rels"))]
+    parts = archive.infolist()
     unpacked = sum(part.file_size for part in parts)
-    _check_size(unpacked, path)
     shared = b"".join(archive.read(part) for part in parts if "sharedstrings" in part.filename.lower())
     if shared.count(b"si>") > 2 * MAX_CELLS:
         raise too_large(path)

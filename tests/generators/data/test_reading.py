@@ -1,6 +1,7 @@
 import datetime
 import io
 import json
+import re
 import zipfile
 
 import openpyxl
@@ -41,6 +42,11 @@ def sheet_xml(rows, shared=""):
         for name, content in ({name: plain.read(name) for name in plain.namelist()} | parts).items():
             archive.writestr(name, content)
     return file.getvalue()
+
+
+def with_other_time(archive):
+    """As .NET's packager writes it: a file's time differs between its two headers."""
+    return re.sub(rb"(?s)(PK\x03\x04.{6})..", lambda header: header[1] + b"\x01\x01", archive)
 
 
 # Each file, the rest of its table, and what it must give.
@@ -87,6 +93,7 @@ GOOD = {
     "headless.csv": ("1,2\n3,4\n", "header_row = 0", [{"A": 1, "B": 2}, {"A": 3, "B": 4}]),
     "google.tsv": ('a\tb\n"Hi," I said\t1\n', "", [{"a": '"Hi," I said', "b": 1}]),
     "book.xlsx": (workbook(Notes=[["Read me"]], Items=[[], *([None, *row] for row in CELLS)]), "", ROWS),
+    "dotnet.xlsx": (with_other_time(workbook(Items=CELLS)), "", ROWS),
     "chosen.xlsx": (workbook(Other=[["a", "b"]], Items=CELLS), 'sheet = "Items"', ROWS),
     "kinds.xlsx": (
         workbook(A=[["code", "day"], ["007", datetime.date(2024, 2, 1)]]),
