@@ -45,7 +45,7 @@ def _rule(project: Project, files: MapFiles, tables: list[PackTable]) -> Rule:
     found = {role: [project.glob(getattr(table, role)) for table in tables] for role in PackTable.takes}
     for table, scenes in zip(tables, found["scenes"], strict=True):
         scenes += files.maps_of_worlds(scenes, table.scenes)
-    chosen = {role: sorted(dict.fromkeys(chain(*lists)), key=project.key) for role, lists in found.items()}
+    chosen = {role: list(dict.fromkeys(chain(*lists))) for role, lists in found.items()}
     chosen["projects"] = files.tiled_projects(chosen["scenes"])
     inputs = list(dict.fromkeys(chain(*chosen.values(), files.referred_to(chosen["scenes"]))))
     index = {path: number for number, path in enumerate(inputs)}

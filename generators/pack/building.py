@@ -41,4 +41,4 @@ def _by_key(rule: Rule, role: str) -> dict[str, Path]:
         if found.setdefault(rule.key(path), path) is not path:
             problem = f"`{role}` matches both a source and an output with the key '{rule.key(path)}'"
             raise AssetError(problem, path, remedy="Leave one of them out with a `!` glob.")
-    return found
+    return dict(sorted(found.items()))

@@ -1,5 +1,7 @@
 """A few boxes that cover a picture's solid texels, and little else."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -14,21 +16,25 @@ Box = tuple[int, int, int, int]  # x, y, w, h
 
 def collision_boxes(alpha: NDArray[np.uint8]) -> list[Box]:
     """Boxes that do not overlap, and hold every texel whose alpha is above `SOLID_ABOVE`."""
-    return collision_boxes_of_each(alpha[None])[0]
+    return collision_boxes_of_each([alpha])[0]
 
 
-def collision_boxes_of_each(alphas: NDArray[np.uint8]) -> list[list[Box]]:
-    """For pictures of one size. numpy measures them all at once, which matters where they are small."""
-    solid = alphas > SOLID_ABOVE
-    _, height, width = solid.shape
-    found = []
-    for area, rows, columns in zip(
-        solid.sum(axis=(1, 2)).tolist(), _extents(solid), _extents(solid.swapaxes(1, 2)), strict=True
-    ):
-        boxes = [(0, 0, width, height)] if area == width * height else _bands(rows)
-        if _area(boxes) > area:
-            boxes = min(boxes, [(x, y, w, h) for y, x, h, w in _bands(columns)], key=_area)
-        found.append(boxes)
+def collision_boxes_of_each(alphas: Sequence[NDArray[np.uint8]]) -> list[list[Box]]:
+    """numpy measures all the pictures of one size at once, which matters where they are small."""
+    by_size = defaultdict(list)
+    for number, alpha in enumerate(alphas):
+        by_size[alpha.shape].append(number)
+    found: list[list[Box]] = [[(0, 0, alpha.shape[1], alpha.shape[0])] for alpha in alphas]
+    for (height, width), numbers in by_size.items():
+        solid = np.array([alphas[number] for number in numbers]) > SOLID_ABOVE
+        areas = solid.sum(axis=(1, 2))
+        partly = np.flatnonzero(areas < width * height)
+        rows, columns = _extents(solid[partly]), _extents(solid[partly].swapaxes(1, 2))
+        for index, across, down in zip(partly.tolist(), rows, columns, strict=True):
+            boxes = _bands(across)
+            if _area(boxes) > areas[index]:
+                boxes = min(boxes, [(x, y, w, h) for y, x, h, w in _bands(down)], key=_area)
+            found[numbers[index]] = boxes
     return found
 
 
@@ -39,7 +45,7 @@ def _extents(solid: NDArray[np.bool_]) -> list[tuple[list[int], list[int]]]:
 
 
 def _area(boxes: list[Box]) -> int:
-    return sum(w * h for _, _, w, h in boxes)
+    return sum([w * h for _, _, w, h in boxes])
 
 
 def _bands(extents: tuple[list[int], list[int]]) -> list[Box]:

@@ -58,8 +58,11 @@ def checking(path: Path) -> Iterator[None]:
 
 def typed(document: object, kind: type[T], path: Path) -> T:
     """The document as `kind`. Numbers may be text, as they are in XML."""
-    with checking(path):
+    try:
         return msgspec.convert(document, kind, strict=False)
+    except Exception:
+        with checking(path):  # only now, as entering it costs more than converting a small object
+            raise
 
 
 def rgba(colour: str | None, default: int = 0) -> int:

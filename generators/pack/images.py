@@ -6,6 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+import lz4.block
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageChops
@@ -73,10 +74,17 @@ def _keyed(image: Image.Image, colour: int) -> Image.Image:
     return Image.composite(image, Image.new("RGBA", image.size), differs)
 
 
+def texels(pixels: Pixels) -> NDArray[np.uint8]:
+    """By row, column and channel."""
+    return np.frombuffer(lz4.block.decompress(pixels.lz4), np.uint8).reshape(*pixels.size[::-1], 4)
+
+
 def crop_all(pixels: Pixels, xs: NDArray[np.int64], ys: NDArray[np.int64], w: int, h: int) -> Tiles:
     """The parts of one size at these corners. What sticks out of the image is transparent."""
-    width, height = max(pixels.size[0], int(xs.max()) + w), max(pixels.size[1], int(ys.max()) + h)
-    whole = np.asarray(pixels.image().crop((0, 0, width, height))).view("u4")[..., 0]
+    right, below = max(0, int(xs.max()) + w - pixels.size[0]), max(0, int(ys.max()) + h - pixels.size[1])
+    whole = texels(pixels).view("u4")[..., 0]
+    if right or below:
+        whole = np.pad(whole, ((0, below), (0, right)))
     windows = np.lib.stride_tricks.sliding_window_view(whole, (h, w))
     tiles: Tiles = np.ascontiguousarray(windows[ys, xs]).view("u1").reshape(len(xs), h, w, 4)
     return tiles
@@ -102,7 +110,7 @@ def cut_blocks(pixels: Pixels, parts: NDArray[np.int64], layout: Layout) -> list
             columns = _columns(len(some), across, down, step_y / step_x)
             places = [
                 (numbers[index], place % columns * step_x, place // columns * step_y, boxes)
-                for place, boxes in enumerate(collision_boxes_of_each(distinct[..., 3]))
+                for place, boxes in enumerate(collision_boxes_of_each(list(distinct[..., 3])))
                 for index in some[place]
             ]
             blocks.append(Block(_grid(distinct, columns, layout), places))
@@ -117,10 +125,10 @@ def _columns(count: int, across: int, down: int, aspect: float) -> int:
 
 def _grid(tiles: Tiles, columns: int, layout: Layout) -> Pixels:
     edge, gap, rows = layout.extrude, layout.padding, math.ceil(len(tiles) / columns)
-    texels = np.pad(tiles.view("u4")[..., 0], ((0, 0), (edge, edge), (edge, edge)), "edge")
-    texels = np.pad(texels, ((0, rows * columns - len(tiles)), (0, gap), (0, gap)))
-    _, h, w = texels.shape
-    grid = texels.reshape(rows, columns, h, w).swapaxes(1, 2).reshape(rows * h, columns * w)
+    spaced = np.pad(tiles.view("u4")[..., 0], ((0, 0), (edge, edge), (edge, edge)), "edge")
+    spaced = np.pad(spaced, ((0, rows * columns - len(tiles)), (0, gap), (0, gap)))
+    _, h, w = spaced.shape
+    grid = spaced.reshape(rows, columns, h, w).swapaxes(1, 2).reshape(rows * h, columns * w)
     # The page extrudes and pads the whole block, which puts its outermost edges back.
     inner = grid[edge : rows * h - edge - gap, edge : columns * w - edge - gap]
     return Pixels.of(Image.frombytes("RGBA", (inner.shape[1], inner.shape[0]), inner.tobytes()))

@@ -20,7 +20,7 @@ from pipeline.sprites.sheet import Sheet
 
 from . import collision
 from .draft import ORIGIN, Draft
-from .images import cut_blocks
+from .images import cut_blocks, texels
 
 
 def add_pages(draft: Draft, layout: Layout, compression: str) -> None:
@@ -62,12 +62,10 @@ def _frames(draft: Draft, keys: list[str]) -> Iterator[tuple[Frame, list[Cell]]]
 
 
 def _boxes(pictures: list[tuple[Pixels, tuple[int, int]]]) -> list[list[collision.Box]]:
+    found = collision.collision_boxes_of_each([texels(pixels)[..., 3] for pixels, _ in pictures])
     return [
-        [
-            (left + x, top + y, w, h)
-            for x, y, w, h in collision.collision_boxes(np.asarray(pixels.image())[..., 3])
-        ]
-        for pixels, (left, top) in pictures
+        [(left + x, top + y, w, h) for x, y, w, h in boxes]
+        for boxes, (_, (left, top)) in zip(found, pictures, strict=True)
     ]
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pipeline.pack import Box, Layer, Point
+from pipeline.pack import Box, Layer
 
 from .draft import Draft
 from .geometry import enclosing, grid_box
@@ -55,7 +55,7 @@ def _fill(layer: Layer, tiles: list[Tile]) -> None:
         side = abs(complex(*size)) if layer.hex_side else max(size)
         out = max(out, max(0, side - min(layer.tile_w, layer.tile_h)) + max(map(abs, offset)))
     out += max(map(abs, layer.skew))
-    left, top = Point(x + layer.offset.x, y + layer.offset.y)
+    left, top = x + layer.offset.x, y + layer.offset.y
     layer.bounds = enclosing(left - out, top - out, left + w + out, top + h + out)
 
 

@@ -1,7 +1,6 @@
 """A tileset of either editor as plain data, and its tiles as definitions: made only when one is asked for."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -11,7 +10,7 @@ from msgspec.structs import replace
 from pipeline import AssetError
 from pipeline.pack import Box, Def, DefKind, Object, Point, Property, Seq
 
-from .draft import Draft
+from .draft import ORIGIN, Draft
 from .images import crop_all
 from .limits import PIXELS, TILES
 from .reading import ImageReference, drop
@@ -59,11 +58,11 @@ class ReadTileset(Struct):
     saved_columns: int = 0
 
 
-class Tile(NamedTuple):
+class Tile(Struct):
     definition: Def
     tileset: Tileset
     properties: list[Property]  # its own, which a tile object inherits
-    size: Point  # as it is drawn in a layer
+    size: tuple[float, float]  # as it is drawn in a layer
 
 
 NO_NOTES = Notes()
@@ -133,9 +132,10 @@ class Tiles:
         return [*([grid.image] if grid else []), *(image for image, _ in self.tileset.pictures.values())]
 
     def get(self, number: int) -> Tile | None:
-        if number not in self.defined and self.has(number):
-            self.defined[number] = self._define(number)
-        return self.defined.get(number)
+        tile = self.defined.get(number)
+        if tile is None and self.has(number):
+            tile = self.defined[number] = self._define(number)
+        return tile
 
     def define_all_but(self, numbers: set[int]) -> None:
         """A blank tile of which the editor says nothing is left out."""
@@ -151,16 +151,19 @@ class Tiles:
     def _define(self, number: int) -> Tile:
         draft, tileset, notes = self.draft, self.tileset, self.tileset.notes.get(number, NO_NOTES)
         image, part = self.picture(number)
-        name, size = f"{self.name}#{number}", Point(part.w, part.h)
-        definition = Def(name, draft.cell(image, part), "", DefKind.TILE, notes.class_name, tileset.offset)
-        definition.properties = notes.properties + tileset.terrain.get(number, [])
-        definition.shapes = notes.shapes
+        name = f"{self.name}#{number}"
+        size: tuple[float, float] = part[2:]
+        properties = notes.properties + tileset.terrain.get(number, [])
+        definition = Def(
+            name, draft.cell(image, part), "", DefKind.TILE, notes.class_name, tileset.offset, ORIGIN,
+            notes.shapes, properties,
+        )  # fmt: skip
         if tileset.shapes_from_bottom:
             definition.shapes = [replace(shape, y=shape.y + part.h) for shape in notes.shapes]
         if tileset.fits_places:
-            (sx, sy), (x, y), place = scale_to(size, self.place, tileset), tileset.offset, self.place
-            definition.tile_size = size = Point(size.x * sx, size.y * sy)
-            definition.tile_offset = Point(x * sx + (place.x - size.x) / 2, y * sy - (place.y - size.y) / 2)
+            (sx, sy), (x, y), place = scale_to(Point(*size), self.place, tileset), tileset.offset, self.place
+            definition.tile_size = size = w, h = Point(part.w * sx, part.h * sy)
+            definition.tile_offset = Point(x * sx + (place.x - w) / 2, y * sy - (place.y - h) / 2)
         if notes.animation:
             cells = [draft.cell(*self.picture(shown)) for shown, _ in notes.animation]
             definition.seq = name

@@ -1,5 +1,6 @@
 """Tiled's `.world` files, which say where maps lie among each other. Planning uses this."""
 
+import os
 import re
 from pathlib import Path
 
@@ -70,8 +71,8 @@ def places_in(path: Path, names: list[str]) -> dict[str, tuple[int, int]]:
 
 
 def names_beside(world: Path, maps: list[Path]) -> list[str]:
-    folder = world.parent
-    return [path.name for path in maps if path.parent == folder]
+    folder = os.path.dirname(world)
+    return [name for parent, name in map(os.path.split, maps) if parent == folder]
 
 
 def files_of(world: Path, places: dict[str, tuple[int, int]]) -> dict[Path, tuple[int, int]]:

@@ -3,7 +3,7 @@
 import re
 import struct
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import accumulate, chain, filterfalse, starmap
+from itertools import accumulate, chain, compress, filterfalse
 from operator import attrgetter
 from typing import Any
 
@@ -35,7 +35,7 @@ class Encoder:
     def __init__(self, tables: Mapping[str, Sequence[Any]], keys: Sequence[str]) -> None:
         self.data = {name: bytearray() for name in TABLES}
         self.texts: dict[str, int] = {}
-        self.spans: dict[str, dict[bytes, int]] = {pool: {b"": 0} for pool in POOLS}
+        self.spans: dict[str, dict[bytes, int]] = {pool: {} for pool in POOLS}
         self.indexes = {"blobs": {key: index for index, key in enumerate(sorted(keys))}}
         self.add_texts(["", *self.indexes["blobs"]])
         for name in filter(tables.__contains__, NAMED):
@@ -50,8 +50,11 @@ class Encoder:
 
     def encode(self, stored: Type, rows: Sequence[Any]) -> bytes:
         try:
-            values = zip(*self.columns(stored, rows), strict=True) if rows else []
-            return b"".join(starmap(struct.Struct("<" + stored.code).pack, values))
+            return (
+                b"".join(map(struct.Struct("<" + stored.code).pack, *self.columns(stored, rows)))
+                if rows
+                else b""
+            )
         except (struct.error, OverflowError, ValueError, TypeError) as error:
             for row in rows if len(rows) > 1 else ():
                 self.encode(stored, [row])  # to name the one at fault
@@ -93,7 +96,7 @@ class Encoder:
         if not _is_storable("".join(new)):
             value = next(filterfalse(_is_storable, new))
             raise PackError(f"cannot store the text {value!r:.200}: it has a NUL or is not Unicode")
-        encoded = [value.encode() + b"\0" for value in new]
+        encoded = [f"{value}\0".encode() for value in new]
         offsets = accumulate(map(len, encoded), initial=len(self.data["text"]))
         self.texts.update(zip(new, offsets, strict=False))
         self.data["text"] += b"".join(encoded)
@@ -102,13 +105,13 @@ class Encoder:
         """Each list's first row in the pool, and its length. Equal lists share their rows."""
         stored, data, known = type_of(TABLES[pool]), self.data[pool], self.spans[pool]
         encoded = self.encode(stored, list(chain.from_iterable(lists)))
-        counts, firsts, end, size = list(map(len, lists)), [], 0, stored.size
-        for count in counts:
-            rows = encoded[end : (end := end + count * size)]
+        counts, firsts, end, size = list(map(len, lists)), [0] * len(lists), 0, stored.size
+        for index in compress(range(len(lists)), counts):  # most are empty
+            rows = encoded[end : (end := end + counts[index] * size)]
             if rows not in known:
                 known[rows] = len(data) // size
                 data += rows
-            firsts.append(known[rows])
+            firsts[index] = known[rows]
         return [firsts, counts]
 
     def lacking(self, rows: Sequence[Any], field: str, stored: Type, name: str) -> PackError:

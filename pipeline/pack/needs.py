@@ -38,7 +38,7 @@ def derive_needs(pack: Pack) -> list[Need]:
     for layer in pack.layers:
         blobs = {layer.blob} if layer.blob else set()
         blobs.update([page_blobs[cells[layer.cell].page]] if layer.cell else [])
-        blobs.update(*map(pages_of, layer.tiles))
+        blobs.update(*set(map(pages_of, layer.tiles)))
         if layer.repeat_x or layer.repeat_y or tuple(layer.parallax) != (1, 1):
             moving.add((layer.scene, layer.order))
         x, y, w, h = layer.bounds
