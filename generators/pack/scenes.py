@@ -54,10 +54,11 @@ def add_sprites_and_scenes(
     layout = Layout(
         max_size=table.max_size, padding=table.padding, extrude=table.extrude, premultiply=True, stable=True
     )
-    for tiles in (*tilesets, *tiled.by_name.values()):
-        if table.unused_tiles == "apart":
-            add_spare_tiles(draft, tiles, layout, table.compression)
-        elif table.unused_tiles == "together":
+    tilesets += tiled.by_name.values()
+    if table.unused_tiles == "apart":
+        add_spare_tiles(draft, tilesets, layout, table.compression)
+    elif table.unused_tiles == "together":
+        for tiles in tilesets:
             tiles.define_all_but(set())
     add_pages(draft, layout, table.compression)
 

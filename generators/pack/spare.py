@@ -1,5 +1,8 @@
 """The tiles that no scene uses: a pack of their own for each tileset, so that no game reads them at boot."""
 
+from collections import defaultdict
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,25 +17,38 @@ from .pages import add_pages
 from .tilesets import Tiles
 
 
-def add_spare_tiles(draft: Draft, tiles: Tiles, layout: Layout, compression: str) -> None:
-    images = {name: draft.images[name] for name in tiles.images()}
-    used = np.array(sorted(tiles.defined), np.int64)
-    tileset = tiles.name, tiles.content, tiles.place if tiles.tileset.fits_places else Point()
-    if stored := draft.part(_spare_pack, tileset, images, used, draft.trim, layout, compression):
-        draft.pack.blob_put(f"spare/{tiles.name}", BlobKind.BYTES, stored)
+class _Unused(NamedTuple):
+    """All of a tileset but the tiles in `used`."""
+
+    name: str
+    content: bytes
+    place: Point
+    used: NDArray[np.int64]
+
+
+def add_spare_tiles(draft: Draft, tilesets: list[Tiles], layout: Layout, compression: str) -> None:
+    """Tilesets with the same images share one pack, which is stored once under all their keys."""
+    sharing = defaultdict(list)
+    for tiles in tilesets:
+        sharing[tuple(sorted(set(tiles.images())))].append(tiles)
+    for names, some in sharing.items():
+        images = {name: draft.images[name] for name in names}
+        unused = [
+            _Unused(each.name, each.content, each.place, np.array(sorted(each.defined), np.int64))
+            for each in some
+        ]
+        if stored := draft.part(_spare_pack, unused, images, draft.trim, layout, compression):
+            for tiles in some:
+                draft.pack.blob_put(f"spare/{tiles.name}", BlobKind.BYTES, stored)
 
 
 def _spare_pack(
-    tileset: tuple[str, bytes, Point],
-    images: dict[str, Pixels],
-    used: NDArray[np.int64],
-    trim: int | None,
-    layout: Layout,
-    compression: str,
+    tilesets: list[_Unused], images: dict[str, Pixels], trim: int | None, layout: Layout, compression: str
 ) -> Stored | None:
     draft = Draft(Pack(), just_call, trim)
     draft.images = images
-    Tiles(draft, *tileset).define_all_but(set(used.tolist()))
+    for name, content, place, used in tilesets:
+        Tiles(draft, name, content, place).define_all_but(set(used.tolist()))
     if not draft.defs:
         return None
     add_pages(draft, layout, compression)

@@ -70,7 +70,9 @@ def test_equal_tilesets_are_one_and_the_metadata_has_only_used_tiles(pack):
 def test_unused_tiles_are_in_their_tilesets_own_pack_unless_they_are_blank(pack):
     spare = pack.open_blob("spare/a.tmx/1")
     spare.verify()
-    assert set(spare.defs) == {f"a.tmx/1#{number}" for number in [*range(3, 64), 500]}
+    assert {name for name in spare.defs if "tmx" in name} == {f"a.tmx/1#{n}" for n in [*range(3, 64), 500]}
+    assert pack.blobs["spare/plain.tsx"].offset == pack.blobs["spare/a.tmx/1"].offset  # they cut one image
+    assert len(spare.cells) == 64 + 1
     for number in range(3, 64):
         assert np.array_equal(texels(spare, spare.defs[f"a.tmx/1#{number}"].cell), tile(number))
     door = spare.defs["a.tmx/1#9"]
