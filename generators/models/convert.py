@@ -17,7 +17,8 @@ def convert(rule: Rule, table: Models) -> None:
     source, (output, *levels) = rule.inputs[0], rule.outputs
     roots = roots_of(Path.cwd(), source, rule.key(source))
     model = _read(rule, table, roots)
-    unchanged = source.suffix.lower() == ".glb" and not any(glb.linked(glb.read_document(source)[0]))
+    is_glb = source.suffix.lower() == ".glb"
+    unchanged = is_glb and not any(glb.linked(glb.read_document(source)[0]))
     if has_images := bool(model.document.get("images")):
         from .textures import prepare
 
@@ -27,6 +28,8 @@ def convert(rule: Rule, table: Models) -> None:
 
         unchanged &= not add_tangents(model)
     packed = table.optimize or table.compress
+    if is_glb and (packed or table.textures or not unchanged) and (chunks := glb.further_chunks(source)):
+        rule.warn(f"its chunk {chunks[0]!r} is not part of glTF, and is left out", source)
     whole = rule.scratch() / "model.glb" if packed else output
     if unchanged:
         shutil.copyfile(source, whole)

@@ -1,6 +1,7 @@
 """glTF's two containers: reading the JSON and binary parts, and writing a GLB."""
 
 import json
+import os
 import re
 import struct
 from collections.abc import Iterator
@@ -62,6 +63,17 @@ def read_binary_chunk(path: Path, start: int) -> bytes:
         head = file.read(8)
         size = min(int.from_bytes(head[:4], "little"), path.stat().st_size)
         return file.read(size) if head[4:] == b"BIN\0" else b""
+
+
+def further_chunks(path: Path) -> list[str]:
+    """The names of a GLB's chunks beyond the two that glTF defines."""
+    names = []
+    with path.open("rb") as file:
+        length = int.from_bytes(file.read(12)[8:], "little")
+        while file.tell() + 8 <= length and (head := file.read(8))[4:].strip(b"\0"):
+            names.append(head[4:].decode("latin-1"))
+            file.seek(int.from_bytes(head[:4], "little"), os.SEEK_CUR)
+    return [name for name in names if name not in ("JSON", "BIN\0")]
 
 
 def linked(document: Json) -> Iterator[tuple[str, Json]]:

@@ -39,12 +39,25 @@ class Range(Part):
     byte_stride: Count = 0
 
 
+class Place(Part):
+    buffer_view: Count
+    byte_offset: Count = 0
+    component_type: int | None = None
+
+
+class Sparse(Part):
+    count: Size
+    indices: Place
+    values: Place
+
+
 class Accessor(Part):
     component_type: int
     type: str
     count: Size
     buffer_view: Count | None = None
     byte_offset: Count = 0
+    sparse: Sparse | None = None
 
 
 class Image(Part):
@@ -143,15 +156,19 @@ def _check_bounds(parts: Document, ranges: list[Range]) -> None:
         if span.byte_offset + span.byte_length > parts.buffers[span.buffer].byte_length:
             raise ValueError(f"a buffer view ends beyond buffer {span.buffer}")
     for index, accessor in enumerate(parts.accessors):
-        if accessor.buffer_view is not None:
-            _check_index(accessor.buffer_view, parts.buffer_views, "buffer view")
-            view = parts.buffer_views[accessor.buffer_view]
-            size = COMPONENT_BYTES.get(accessor.component_type, 1) * COMPONENTS.get(accessor.type, 1)
-            if (
-                accessor.byte_offset + (view.byte_stride or size) * (accessor.count - 1) + size
-                > view.byte_length
-            ):
-                raise ValueError(f"accessor {index} ends beyond its buffer view")
+        size = COMPONENT_BYTES.get(accessor.component_type, 1) * COMPONENTS.get(accessor.type, 1)
+        places: list[tuple[Accessor | Place, int, int]] = [(accessor, accessor.count, size)]
+        if sparse := accessor.sparse:
+            places.append((sparse.values, sparse.count, size))
+            places.append(
+                (sparse.indices, sparse.count, COMPONENT_BYTES.get(sparse.indices.component_type or 0, 1))
+            )
+        for place, count, size in places:
+            if place.buffer_view is not None:
+                _check_index(place.buffer_view, parts.buffer_views, "buffer view")
+                view = parts.buffer_views[place.buffer_view]
+                if place.byte_offset + (view.byte_stride or size) * (count - 1) + size > view.byte_length:
+                    raise ValueError(f"accessor {index} ends beyond its buffer view")
     for primitive in (primitive for mesh in parts.meshes for primitive in mesh.primitives):
         for used in (primitive.indices, *primitive.attributes.values()):
             _check_index(used, parts.accessors, "accessor")

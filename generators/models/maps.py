@@ -8,7 +8,7 @@ from PIL import Image
 
 from pipeline.errors import warn
 from pipeline.pictures.normal_maps import with_z
-from pipeline.pictures.pixels import is_opaque
+from pipeline.pictures.pixels import TO_LINEAR, is_opaque
 
 from .glb import Json
 from .model import Model
@@ -70,15 +70,19 @@ def add_normal_map(model: Model, material: Material) -> Json | None:
         stored = _read(model, texture)
         pixels = with_z(stored)
         if not _holds_normals(pixels):
-            material.leave_out(statement, reason="it is not a normal map, and glTF has no height maps")
-            continue
-        view = None if pixels is stored else _view(model, ("with z", texture.path), pixels.copy)
+            pixels = stored.point([round(255 * level) for level in TO_LINEAR] * 3 + [*range(256)])
+            if not _holds_normals(pixels, lean=0.15):
+                material.leave_out(statement, reason="it is not a normal map, and glTF has no height maps")
+                continue
+            message = f"the normals of {texture.path.name} were saved with sRGB's curve, which is taken off"
+            warn(message, material.path, statement.line, "Save the normal map again as linear data.")
+        view = None if pixels is stored else _view(model, ("normals", texture.path), pixels.copy)
         info = add_texture(model, texture, view)
         return info if texture.strength == 1 else info | {"scale": texture.strength}
     return None
 
 
-def _holds_normals(image: Image.Image) -> bool:
+def _holds_normals(image: Image.Image, lean: float = 0.6) -> bool:
     """Whether its colours are directions of about unit length that point out of the surface."""
     levels = image.resize((48, 48), Image.Resampling.NEAREST).tobytes()
     # Bakers leave the parts that no face uses black or transparent.
@@ -88,7 +92,7 @@ def _holds_normals(image: Image.Image) -> bool:
     if not vectors or sound < 0.85 * len(vectors):
         return False
     x, y, z = map(fmean, zip(*vectors, strict=True))
-    return math.hypot(x, y) < 0.6 * z  # a light grey or a blue sky leans further to one side
+    return math.hypot(x, y) < lean * z  # a light grey or a blue sky leans further to one side
 
 
 def _add_pair(

@@ -1,6 +1,5 @@
 """A model in memory: a glTF document and the bytes of its buffers."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -89,16 +88,6 @@ class Model:
         if not size:
             del self.document["buffers"]
         glb.write(output, self.document, pieces, self.path)
-
-
-def texture_slots(material: Json) -> Iterator[tuple[str, Json]]:
-    """Each place in a material or its extensions that names a texture, such as `normalTexture`."""
-    pending = list(material.items())
-    for name, value in pending:
-        if isinstance(value, dict) and name != "extras":
-            pending += value.items()
-            if name.endswith("Texture") and isinstance(value.get("index"), int):
-                yield name, value
 
 
 def _runs(spans: list[Json]) -> list[tuple[int, int, list[Json]]]:

@@ -8,8 +8,9 @@ from pipeline import Rule
 
 from . import materials, mtl
 from .glb import Bytes, Json
-from .model import FLOAT, VERTICES, Model, texture_slots
+from .model import FLOAT, VERTICES, Model
 from .references import Roots, locate
+from .texture_uses import texture_slots
 
 
 @dataclass(frozen=True)

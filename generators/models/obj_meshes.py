@@ -32,7 +32,9 @@ def read_meshes(path: Path) -> tuple[Model, dict[str, int], dict[str, int]]:
 
     positions, colours = _positions_and_colours(found["v"], found["#MRGB"])
     uvs, normals = found["vt"].numbers(1, defaults=(0,)), found["vn"].numbers(3)
-    geometry.check_numbers(path, positions, uvs, normals, colours)
+    # Old exporters write NaN or zeros for the normals and texture coordinates of faces with no area.
+    uvs, normals = (np.where(np.isfinite(values), values, np.float32(0)) for values in (uvs, normals))
+    geometry.check_numbers(path, positions, colours)
     corners, sizes = _corners(path, found)
     check_whole(path, text, found, corners, sizes)
     triangles, faces = geometry.triangulate(positions[corners[:, 0]], sizes)
@@ -89,7 +91,7 @@ def _positions_and_colours(vertices: Statements, painted: Statements) -> tuple[F
         warn("the colours in '#MRGB' are not one for each vertex, so they are left out", painted.path)
     if not colours.size:
         return positions, None
-    return positions, np.where(colours == -1, 1, colours / np.float32(255 if colours.max() > 2 else 1))
+    return positions, np.where(colours >= 0, colours / np.float32(255 if np.nanmax(colours) > 2 else 1), 1)
 
 
 def _corners(path: Path, found: dict[str, Statements]) -> tuple[Integers, Integers]:
@@ -100,6 +102,10 @@ def _corners(path: Path, found: dict[str, Statements]) -> tuple[Integers, Intege
         raise damaged(path, "a face has fewer than three corners", int(faces.lines[sizes.argmin()]))
     lines = np.repeat(faces.lines, sizes)
     for column, keyword in zip(corners.T, ("v", "vt", "vn"), strict=True):
+        if keyword != "v" and not found[keyword] and column.any():
+            column[:] = 0
+            if keyword == "vt":
+                warn("its faces refer to texture coordinates, but it has none", path, int(faces.lines[0]))
         absent = (column == 0) & (keyword != "v")
         column += np.where(column < 0, found[keyword].before(lines), -1) if column.min() < 0 else -1
         if (wrong := ((column < 0) & ~absent) | (column >= len(found[keyword]))).any():
@@ -117,7 +123,8 @@ def _complete_normals(
     smoothing: tuple[list[str], Integers],
 ) -> Floats:
     """Add normals for the corners without: shared within a smoothing group, or else within a face."""
-    triangle, corner = np.nonzero(corners[..., 2] == ABSENT)
+    usable = np.append(sum(np.abs(normals).T) > 0, False)  # the last is that of ABSENT
+    triangle, corner = np.nonzero(~usable[corners[..., 2]])
     if not len(triangle):
         return normals
     names, groups = smoothing

@@ -14,6 +14,7 @@ from .geometry import Floats, Integers
 
 KEYWORDS = ("v", "vt", "vn", "f", "o", "g", "s", "usemtl", "mtllib", "#MRGB")
 NEWLINE, SPACE, SLASH, HASH = b"\n /#"
+WINDOWS_NAN = re.compile(rb"1\.#(?:IND|INF|QNAN)\w*|nan\(ind\)")
 NOT_CORNERS = re.compile(rb"[^-+/\d\s]|\s/|[^\s/][-+]|[-+]\D")
 
 
@@ -50,12 +51,13 @@ class Statements:
         width = needed + len(defaults)
         if not self:
             return np.zeros((0, width), np.float32)
+        text = WINDOWS_NAN.sub(b"nan", self.text) if b"#" in self.text or b"(" in self.text else self.text
         with suppress(ValueError):  # Nearly always they are all alike.
-            rows = np.loadtxt(io.BytesIO(self.text), np.float32, ndmin=2)
+            rows = np.loadtxt(io.BytesIO(text), np.float32, ndmin=2)
             if len(rows) == len(self) and rows.shape[1] >= needed:
                 return rows[:, : width if rows.shape[1] >= width else needed]
         rows, used = np.empty((len(self), width), np.float32), needed
-        for index, rest in enumerate(io.BytesIO(self.text)):
+        for index, rest in enumerate(io.BytesIO(text)):
             words = rest.partition(b"#")[0].split()
             used = width if len(words) >= width else used
             try:

@@ -48,7 +48,7 @@ def _solids(path: Path) -> list[Solid]:
     data = path.read_bytes()
     count = int.from_bytes(data[HEAD - 4 : HEAD], "little")
     room, spare = divmod(len(data) - HEAD, FACET.itemsize)
-    if b"facet" in data[:4096].replace(b"\0", b"").lower() and not (count and count <= room):
+    if re.search(rb"(?i)facet|endsolid", data[:4096].replace(b"\0", b"")) and not (count and count <= room):
         return _text_solids(path)  # A binary file may start with "solid" too, so its length tells.
     if count > room or (spare and not count):
         raise damaged(path, "it is cut short, empty or not STL")

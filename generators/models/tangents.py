@@ -9,8 +9,9 @@ from pipeline.errors import warn
 from . import accessors, geometry
 from .geometry import Integers
 from .glb import Json, damaged
-from .model import FAN, STRIP, TRIANGLES, Model, texture_slots
+from .model import FAN, STRIP, TRIANGLES, Model
 from .tangent_space import corner_tangents
+from .texture_uses import texture_slots
 
 DRACO = "KHR_draco_mesh_compression"
 

@@ -11,17 +11,8 @@ from pipeline.formats.textures import Encoding
 
 from .glb import Json
 from .model import Model
-from .textures import (
-    COLOURS,
-    PICTURES,
-    about_texture,
-    encode,
-    image_uses,
-    kind_of,
-    read_texture,
-    replace_view,
-    slot_uses,
-)
+from .texture_uses import COLOURS, image_uses, slot_uses
+from .textures import PICTURES, about_texture, encode, kind_of, read_texture, replace_view
 
 Format = Literal["webp", "uastc", "etc1s"]
 WEBP, BASIS = "EXT_texture_webp", "KHR_texture_basisu"

@@ -14,21 +14,21 @@ from pipeline.pictures.normal_maps import unit_normals
 from pipeline.pictures.pixels import fit, is_opaque, resize
 
 from .glb import Bytes, Json
-from .model import Model, texture_slots
+from .model import Model
 from .settings import Models
+from .texture_uses import COLOURS, image_uses
 
 PICTURES = {"png": rb"\x89PNG", "jpeg": rb"\xff\xd8", "webp": rb"RIFF....WEBP"}
 # Formats that are embedded as they are: how each starts, and the extension that allows it.
 OPAQUE = {"ktx2": rb"\xabKTX 20", "vnd-ms.dds": rb"DDS ", "avif": rb"....ftypavi"}
 EXTENSIONS = {"ktx2": "KHR_texture_basisu", "avif": "EXT_texture_avif"}
-COLOUR_SLOTS = re.compile("(.*Color|emissive|diffuse|specularGlossiness)Texture")
-COLOURS = ("transparent", "colour")
-USES = (*COLOURS, "normal", "data")  # of an image that has several, the first counts
 TURN = Image.Transpose
 UNDO_ORIENTATION = {2: TURN.FLIP_LEFT_RIGHT, 3: TURN.ROTATE_180, 4: TURN.FLIP_TOP_BOTTOM, 5: TURN.TRANSPOSE}
 UNDO_ORIENTATION |= {6: TURN.ROTATE_90, 7: TURN.TRANSVERSE, 8: TURN.ROTATE_270}
 
-Source = Path | bytes  # a file, or an image that the model holds
+# A PNG, JPEG or WebP goes by its bytes, so that it is checked once however many models have a copy. Other
+# formats go by their file, which an SVG needs to find what it refers to.
+Source = Path | bytes
 
 
 def prepare(rule: Rule, model: Model, table: Models) -> bool:
@@ -55,7 +55,7 @@ def prepare(rule: Rule, model: Model, table: Models) -> bool:
             kind = "png" if not found or (found == "webp" and index in plain) else found
             wanted = (table.max_texture_size, uses.get(index, "data"), kind != found, bool(table.textures))
             with about_texture(name, model.path):
-                made = rule.part(_fitted, origin or bytes(data), *wanted)
+                made = rule.part(_fitted, origin if origin and not found else bytes(data), *wanted)
             if made:
                 image["bufferView"] = replace_view(model, image, made)
                 kind, changed = kind_of(made, PICTURES), True
@@ -66,7 +66,7 @@ def prepare(rule: Rule, model: Model, table: Models) -> bool:
 
 def check_file(rule: Rule, path: Path) -> None:
     with about_texture(path.name, rule.inputs[0]):
-        rule.part(_fitted, path, None, "data", False, False)
+        rule.part(_fitted, _content_of(path), None, "data", False, False)
 
 
 def replace_view(model: Model, image: Json, data: bytes) -> int:
@@ -88,17 +88,8 @@ def about_texture(name: str, model: Path) -> Iterator[None]:
 
 def read_texture(source: Source, is_colour: bool = False) -> Image.Image:
     """As renderers see it: in the formats that they load, they ignore colour profiles and EXIF turns."""
-    data = source.read_bytes() if isinstance(source, Path) else source
-    loaded_as_it_is = kind_of(data, PICTURES) is not None
-    as_data = loaded_as_it_is or not is_colour
-    if isinstance(source, Path):
-        pixels = read_image(source, as_data=as_data)
-    else:
-        pixels = decode_image(data, Path("texture"), embedded=True, as_data=as_data)
-    if loaded_as_it_is and b"exif" in data[: 1 << 16].lower() + data[-(1 << 16) :].lower():
-        turn = UNDO_ORIENTATION.get(Image.open(io.BytesIO(data)).getexif().get(ExifTags.Base.Orientation, 1))
-        return pixels if turn is None else pixels.transpose(turn)
-    return pixels
+    source = _content_of(source)
+    return _as_stored(_decoded(source, is_colour), source)
 
 
 def encode(image: Image.Image, kind: str = "png", **options: int) -> bytes:
@@ -114,7 +105,45 @@ def kind_of(data: Bytes, kinds: dict[str, bytes]) -> str | None:
     return next((kind for kind, start in kinds.items() if re.match(start, data, re.DOTALL)), None)
 
 
-def scaled(image: Image.Image, size: tuple[int, int], use: str) -> Image.Image:
+def _fitted(
+    source: Source, max_size: int | None, use: str, convert: bool, encoded_later: bool
+) -> bytes | None:
+    """The image as it must be embedded, or None if it can stay as it is."""
+    pixels = _decoded(source, is_colour=use in COLOURS)
+    if max(pixels.size) <= (max_size or max(pixels.size)) and not convert:
+        return None
+    pixels = _as_stored(pixels, source)
+    pixels = _scaled(pixels, fit(pixels.size, max_size or max(pixels.size)), use)
+    if encoded_later:  # so it should lose nothing now, and its size does not matter
+        return encode(pixels, compress_level=1)
+    return encode(pixels, "png" if convert else _picture_kind(source) or "png")
+
+
+def _content_of(source: Source) -> Source:
+    if isinstance(source, Path) and kind_of(data := source.read_bytes(), PICTURES):
+        return data
+    return source
+
+
+def _picture_kind(source: Source) -> str | None:
+    return None if isinstance(source, Path) else kind_of(source, PICTURES)
+
+
+def _decoded(source: Source, is_colour: bool) -> Image.Image:
+    if isinstance(source, Path):
+        return read_image(source, as_data=not is_colour)
+    as_data = not is_colour or _picture_kind(source) is not None
+    return decode_image(source, Path("a model's texture"), embedded=True, as_data=as_data)
+
+
+def _as_stored(pixels: Image.Image, source: Source) -> Image.Image:
+    if isinstance(source, Path) or not (_picture_kind(source) and re.search(rb"Exif|eXIf|EXIF", source)):
+        return pixels
+    turn = UNDO_ORIENTATION.get(Image.open(io.BytesIO(source)).getexif().get(ExifTags.Base.Orientation, 1))
+    return pixels if turn is None else pixels.transpose(turn)
+
+
+def _scaled(image: Image.Image, size: tuple[int, int], use: str) -> Image.Image:
     if size == image.size or use == "transparent":
         return resize(image, size)
     if use == "colour":  # its alpha is unused or is data, and must not weigh the colours
@@ -123,44 +152,3 @@ def scaled(image: Image.Image, size: tuple[int, int], use: str) -> Image.Image:
         return small
     small = resize(image, size, srgb=False)
     return unit_normals(small) if use == "normal" else small
-
-
-def slot_uses(document: Json) -> Iterator[tuple[Json, str]]:
-    """Each place where a material names a texture, and what it takes that for."""
-    for material in document.get("materials", []):
-        for slot, info in texture_slots(material):
-            if slot in ("baseColorTexture", "diffuseTexture") and material.get("alphaMode") in (
-                "BLEND",
-                "MASK",
-            ):
-                yield info, "transparent"
-            elif COLOUR_SLOTS.fullmatch(slot):
-                yield info, "colour"
-            else:
-                yield info, "normal" if "normal" in slot.lower() else "data"
-
-
-def image_uses(document: Json) -> dict[int, str]:
-    uses: dict[int, str] = {}
-    textures = dict(enumerate(document.get("textures", [])))
-    for info, use in slot_uses(document):
-        texture = textures.get(info["index"], {})
-        for holder in (texture, *texture.get("extensions", {}).values()):
-            if isinstance(source := holder.get("source"), int):
-                uses[source] = min(uses.get(source, use), use, key=USES.index)
-    return uses
-
-
-def _fitted(
-    source: Source, max_size: int | None, use: str, convert: bool, encoded_later: bool
-) -> bytes | None:
-    """The image as it must be embedded, or None if it can stay as it is."""
-    pixels = read_texture(source, is_colour=use in COLOURS)
-    size = fit(pixels.size, max_size or max(pixels.size))
-    if size == pixels.size and not convert:
-        return None
-    pixels = scaled(pixels, size, use)
-    if encoded_later:  # so it should lose nothing now, and its size does not matter
-        return encode(pixels, compress_level=1)
-    kind = kind_of(source.read_bytes() if isinstance(source, Path) else source, PICTURES)
-    return encode(pixels, "png" if convert or not kind else kind)

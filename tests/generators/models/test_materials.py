@@ -14,6 +14,7 @@ PICTURES = {
     "grey.png": [[0, 255]],
     "normals.png": [[FLAT, TILTED, (0, 0, 0)]],
     "two channels.png": [[(128, 128, 0)]],
+    "curved.png": [[(188, 188, 255)]],
     "rock.png": [[(149, 121, 93)]],
     "sky.png": [[(135, 206, 235)]],
     "light grey.png": [[(200, 200, 201)]],
@@ -67,7 +68,8 @@ def game(tmp_path_factory):
     game.settings('[[models]]\nfiles = "*.obj"')
     for name, rows in PICTURES.items():
         game.asset(name, encoded(rows))
-    for name, lines in ({name: case[0] for name, case in (CONVERTED | WARNED).items()} | MERGED).items():
+    cases = {name: case[0] for name, case in (CONVERTED | WARNED).items()}
+    for name, lines in (cases | MERGED | {"curved": "map_Bump curved.png"}).items():
         head = BLENDER if lines.startswith(BLENDER) else ""
         game.asset(f"{name}.mtl", f"{head}newmtl it\n{lines}\nnewmtl unused\nmap_Kd gone.png\nillum 7\n")
         game.asset(f"{name}.obj", f"mtllib {name}.mtl\nusemtl it\n{TRIANGLE}")
@@ -103,6 +105,11 @@ def test_maps_go_into_the_channels_that_gltf_reads(game):
     assert pixels("exponent", "metallicRoughnessTexture")[:, 1].tolist() == [255, 128]
     assert pixels("blender maps", "metallicRoughnessTexture")[:, 1:].tolist() == [[0, 200], [255, 0]]
     assert np.abs(pixels("two channels", "normalTexture") - FLAT).max() <= 1
+
+
+def test_a_normal_map_that_was_saved_as_colour_is_mended(game):
+    assert Glb(game.built / "curved.glb").image(0).tolist() == [[list(FLAT)]]
+    assert "sRGB's curve" in messages(game.result, "curved.mtl", "warning")
 
 
 def test_the_rest_is_named_and_only_a_normal_map_becomes_one(game):

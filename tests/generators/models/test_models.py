@@ -80,6 +80,7 @@ def ply(encoding, faces):
     )
 
 
+SPARSE = {"count": 3, "indices": {"bufferView": 0, "componentType": 5125}, "values": {"bufferView": 1}}
 EXTENDED = {
     "extensionsUsed": ["KHR_materials_clearcoat", "STUDIO_sounds"],
     "materials": [{"extensions": {"KHR_materials_clearcoat": {"clearcoatFactor": 0.5}}}],
@@ -266,6 +267,16 @@ def test_models_may_come_from_another_rule_or_from_sources_outside_the_root(tmp_
     assert game.doit().built == []
 
 
+def test_a_glbs_own_chunk_is_kept_or_named(game, tmp_path):
+    other = Game(tmp_path)
+    other.settings('[[models]]\nfiles = "kept.glb"\n[[models]]\nfiles = "lost.glb"\nmax_texture_size = 1')
+    data = game.shipped()["m/parts.glb"] + struct.pack("<I8s", 4, b"GAMEdata")
+    for name in ("kept.glb", "lost.glb"):
+        other.asset(name, data[:8] + struct.pack("<I", len(data)) + data[12:])
+    assert "'GAME'" in messages(other.doit(), "lost.glb", "warning")
+    assert other.shipped()["kept.glb"].endswith(b"GAMEdata")
+
+
 def test_a_matched_texture_that_no_model_uses_is_a_warning(tmp_path):
     game = Game(tmp_path)
     game.settings('[[models]]\nfiles = "**"')
@@ -289,6 +300,10 @@ def test_bad_models_are_errors_that_name_them_and_the_rest_is_built(game, tmp_pa
         "short.gltf": (gltf("short.bin"), "short.bin has 4 bytes of 36"),
         "texture.gltf": (gltf(images=["cut.png"]), "its texture cut.png"),
         "overrun.gltf": (gltf().replace(b'"count": 3', b'"count": 4'), "accessor 0 ends beyond"),
+        "sparse.gltf": (
+            gltf().replace(b'"count": 3', b'"count": 3, "sparse": ' + json.dumps(SPARSE).encode()),
+            "accessor 0 ends beyond",
+        ),
         "types.gltf": (gltf(buffers=[7]), "$.buffers[0]"),
         "deep.gltf": (b'{"extras":' + b"[" * 100_000, "cannot read"),
         "really glb.gltf": (glb, "holds a GLB"),

@@ -66,6 +66,8 @@ QUIET = {
     ),
     "danish.obj": f"mtllib dæk.mtl\nusemtl dæk\n{TRIANGLE}".encode("latin-1"),
     "no last break.obj": "v 9 9 9\nf 1 1 1\n" + TRIANGLE.replace("1/1 2/2 3/3\n", "2/1 3/2 4/3"),
+    "nan.obj": "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt -nan(ind) 0\nvn -1.#IND00 1.#QNAN0 0\nf 1/1/1 2/1/1 3/1/1\n",
+    "lost normals.obj": "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1//1 2//2 3//3\n",
     "viscam.stl": stl(colour=0x8000 | 31 << 10),
     "magics.stl": stl(b"COLOR=\0\0\0\0", 31),
     "uncounted.stl": stl(count=0),
@@ -131,6 +133,11 @@ def test_strips_edges_and_several_textures_of_a_ply(game):
             primitive["attributes"]["POSITION"]
         )
     assert shown[1].tobytes() == CORNERS and shown[0].sum() == 4
+
+
+def test_normals_that_are_no_directions_are_made_anew(game):
+    for name in ("nan.obj", "lost normals.obj"):
+        assert game.glb(name).attribute("NORMAL").tolist() == [[0, 0, 1]] * 3
 
 
 def test_names_survive_in_latin_1(game):
