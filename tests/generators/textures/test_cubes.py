@@ -1,9 +1,10 @@
 """Cubes and their lighting. Directions come from the table of faces in Vulkan's specification."""
 
+import imagecodecs
 import numpy as np
 import pytest
 
-from tests.game import Game
+from tests.game import REPOSITORY, Game
 from tests.generators.textures.project import add, add_table, exr, scene
 from tests.generators.textures.readers import read_ktx2
 from tests.pictures import encoded
@@ -196,3 +197,26 @@ def test_what_makes_no_cube_fails_by_name_and_alone(game):
     assert "square.png: error: a picture of 8x8 does not make a cube" in output
     assert "good.png: error: a cube cannot be flipped" in output
     assert list(game.shipped()) == ["good.ktx2"]
+
+
+def test_the_manuals_example_gives_the_files_that_it_names_and_an_edit_rebuilds_its_texture_alone(game):
+    page = (REPOSITORY / "docs" / "cubes.md").read_text("utf-8")
+    game.settings(page.partition("```toml\n")[2].partition("```")[0])
+    game.asset("skies/noon.hdr", imagecodecs.rgbe_encode(panorama(64).astype(np.float32)))
+    for number in 0, 1:
+        game.asset(f"terrain/ground_{number}.png", encoded(FACES[number]))
+    game.doit("strict=true")
+    assert len(game.shipped()) == 4
+    assert all(f"`{name}`" in page for name in game.shipped())
+
+    game.asset("terrain/ground_2.png", encoded(FACES[2]))
+    assert game.doit().built == ["textures terrain/ground.ktx2"]
+    assert read_ktx2(game.built)["terrain/ground"].shape == (1, 3, 0)
+
+
+def test_a_sun_too_bright_to_store_is_warned_of_and_still_lights_the_rough_levels(game):
+    game.asset("sun.exr", exr(np.vstack(sun(SUNS["pole"]) * 10)))
+    add_table(game, "textures", files="sun.exr", **LIGHTING, prefilter="specular")
+    assert "sun.exr: warning: values run from 0 to 6e+05, and rgba16f clips" in game.doit().output
+    roughest = read_ktx2(game.built)["sun"].pictures(6)[2, 0, 0, 0]
+    assert roughest == pytest.approx(600000 * directions(64)[1][SUNS["pole"]] / np.pi, rel=0.01)

@@ -98,6 +98,12 @@ def test_a_bad_image_fails_alone_and_by_name(game):
         ({"quality": 101}, "quality goes from 0 to 100"),
         ({"normal_map": True, "premultiply": True}, "premultiply and bleed are for opacity"),
         ({"format": "bc4", "normal_map": True}, "choose bc5"),
+        ({"format": "webp", "palette": 16}, "palette is for png"),
+        ({"format": "etc1s", "zstd": 3}, "zstd is for KTX2 files"),
+        ({"type": "cube"}, 'a picture file cannot hold type = "cube"'),
+        ({"format": "bc6h", "prefilter": "diffuse"}, 'prefilter is for type = "cube"'),
+        ({"suffix": "/../x"}, "suffix must be part of a file's name"),
+        ({"channels": {"r": "_ao", "g": 255}}, "a constant in channels goes from 0 to 1"),
     ],
 )
 def test_keys_that_do_not_go_together_are_refused(game, keys, problem):

@@ -1,5 +1,6 @@
 """Textures and fonts beside AssetPack, whose encoders are set to about our PSNR. Both PSNRs are printed.
 
+On small sprites the aim is 1.5x.
 AssetPack keeps no colour under transparent pixels, so we set `bleed = false`.
 On Linux, AssetPack's BC7 encoder needs Debian's libomp5.
 """
