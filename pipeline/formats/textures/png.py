@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from PIL import Image, ImageChops
 from zlib_ng import zlib_ng
 
-from pipeline.formats.images.png import chunk
 from pipeline.formats.textures.options import Options
 from pipeline.formats.textures.strips import Strip, map_strips, whole
 from pipeline.formats.textures.texture import Helper
@@ -57,15 +56,15 @@ def _with_palette(indexed: Indexed, options: Options, rule: Helper | None) -> by
     if depth < 8:
         packed = Image.frombytes("P", indices.size, indices.tobytes()).tobytes("raw", f"P;{depth}")
         rows = Image.frombytes("L", (len(packed) // indices.height, indices.height), packed)
-    tables = chunk(b"PLTE", b"".join(colour[:3] for colour in colours))
+    tables = _chunk(b"PLTE", b"".join(colour[:3] for colour in colours))
     if alphas := bytes(colour[3] for colour in colours).rstrip(b"\xff"):
-        tables += chunk(b"tRNS", alphas)
+        tables += _chunk(b"tRNS", alphas)
     return _file(indices.size, depth, INDEXED, _stream(rows, 1, options, rule), tables)
 
 
 def _file(size: Size, depth: int, kind: int, stream: bytes, tables: bytes = b"") -> bytes:
-    header = chunk(b"IHDR", struct.pack(">2I5B", *size, depth, kind, 0, 0, 0))
-    return b"".join([b"\x89PNG\r\n\x1a\n", header, tables, chunk(b"IDAT", stream), chunk(b"IEND", b"")])
+    header = _chunk(b"IHDR", struct.pack(">2I5B", *size, depth, kind, 0, 0, 0))
+    return b"".join([b"\x89PNG\r\n\x1a\n", header, tables, _chunk(b"IDAT", stream), _chunk(b"IEND", b"")])
 
 
 def _stream(image: Image.Image, pixel_bytes: int, options: Options, rule: Helper | None) -> bytes:
@@ -120,3 +119,7 @@ def _filtered(strip: Image.Image, kind: int, span: int) -> bytearray:
         rows[1:stride] = strip.crop((0, 0, strip.width, 1)).tobytes()
         rows[stride::stride] = [kind] * (strip.height - 1)
     return rows
+
+
+def _chunk(name: bytes, data: bytes) -> bytes:
+    return struct.pack(">I4s", len(data), name) + data + struct.pack(">I", zlib_ng.crc32(name + data))
