@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from PIL import Image
 
 from pipeline.errors import AssetError, warn
-from pipeline.formats.images import is_animated, is_aseprite, is_vector, read_frames, read_image
+from pipeline.formats import images
+from pipeline.formats.images import is_aseprite, is_vector, read_frames, read_image
 from pipeline.formats.images.simple_png import read_simple_png
 from pipeline.formats.sprite_sheets import read_sheet_pages
 
@@ -118,13 +119,13 @@ def _read(found: Found, source: Source) -> None:
 
     if image := read_simple_png(path):
         return _add_still(found, name, path, image)
-    if not is_animated(path):
-        return _add_still(found, name, path, read_image(path, as_data=as_data))
-    return _add_animated(found, name, path)
+    shown = read_frames(path, as_data=as_data)
+    if len(shown) == 1:
+        return _add_still(found, name, path, shown[0].image)
+    return _add_animated(found, name, path, shown)
 
 
-def _add_animated(found: Found, name: str, path: Path) -> None:
-    shown = read_frames(path)
+def _add_animated(found: Found, name: str, path: Path, shown: list[images.Frame]) -> None:
     frames = [Frame(f"{name}/{number}", name, path, each.image.size) for number, each in enumerate(shown)]
     names = [found.add(frame, each.image).name for frame, each in zip(frames, shown, strict=True)]
     durations, plays = [each.duration for each in shown], shown[0].plays
