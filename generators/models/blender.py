@@ -26,6 +26,7 @@ COLLADA_PROBLEM = re.compile(
 )
 COLLADA_TEXTURE = re.compile(r"Image not found: (.*)")
 MAX_PROBLEMS = 5
+REMEDY = "Change that in the file, or export it as glTF by hand."
 
 
 def read(rule: Rule, roots: Roots, tangents: bool) -> Model:
@@ -45,11 +46,12 @@ def read(rule: Rule, roots: Roots, tangents: bool) -> Model:
             _check_link(rule, name.removeprefix("//"), Path(os.path.normpath(place)), roots)
     problems = COLLADA_PROBLEM.findall(reply["printed"]) if is_collada else []
     problems = list(dict.fromkeys(problems))[:MAX_PROBLEMS]
+    for message in reply["warnings"]:
+        rule.warn(message, path, remedy=REMEDY)
     if "error" in reply:
         raise _failure(path, reply["error"], problems)
-    problems += EXPORTERS_WARNING.findall(reply["printed"])
-    for message in reply["warnings"] + [f"Blender says: {problem}" for problem in problems]:
-        rule.warn(message, path, remedy="Change that in the file, or export it as glTF by hand.")
+    for problem in problems + EXPORTERS_WARNING.findall(reply["printed"]):
+        rule.warn(f"Blender says: {problem}", path, remedy=REMEDY)
     model = gltf.read(exported, roots)
     model.path = path
     # Nearly every scene has a light, which is no reason for a game's loader to refuse the model.

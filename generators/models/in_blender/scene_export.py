@@ -147,7 +147,14 @@ def _links(nodes: list[Any]) -> list[tuple[str, str, bool]]:
         if each.filepath not in ("", "<builtin>") and not getattr(each, "packed_file", None):
             path = bpy.path.abspath(each.filepath.replace("\\", "/"), library=each.library)
             links[path] = (each.filepath, path, True)
+    for each in (image for image in images if image.source == "TILED"):
+        pattern = bpy.path.abspath(each.filepath, library=each.library)
+        links |= {
+            path: (path, path, False)
+            for path in (pattern.replace("<UDIM>", str(t.number)) for t in each.tiles)
+        }
     # Blender's own assets come with the program.
-    own = tuple(os.path.join(bpy.utils.resource_path(kind), "") for kind in ("LOCAL", "SYSTEM"))
-    own = tuple(folder for folder in own if folder)
+    own = tuple(
+        os.path.join(path, "") for kind in ("LOCAL", "SYSTEM") if (path := bpy.utils.resource_path(kind))
+    )
     return sorted(link for link in links.values() if not os.path.normpath(link[1]).startswith(own))

@@ -62,6 +62,14 @@ def before_export(objects: list[Any], nodes: dict[Any, list[Any]]) -> Iterator[s
     odd = (f"{each.name} ({each.type.lower()})" for each in objects if each.type not in SOLID | HELPERS)
     yield from naming("glTF cannot hold these objects", odd)
     yield from naming("the particles of these are left out", (o.name for o in objects if o.particle_systems))
+    yield from naming("the instances that these make are left out", _instancers())
+    others = [each.data for each in objects if each.type in ("CAMERA", "LIGHT")]
+    animated = [
+        each.name
+        for each in (*others, *nodes)
+        if _has_action(each) or _has_action(getattr(each, "node_tree", None))
+    ]
+    yield from naming("the animated settings of these materials, lights or cameras are left out", animated)
     for material in sorted(nodes, key=lambda material: material.name):
         unknown = (_title(node) for node in nodes[material] if not _is_understood(node))
         yield from naming(f"glTF cannot hold these nodes of the material '{material.name}'", unknown)
@@ -90,6 +98,24 @@ def naming(problem: str, names: Iterable[str]) -> list[str]:
     return [f"{problem}: {listed}"] if listed else []
 
 
+def _instancers() -> Iterator[str]:
+    """Those that make instances on their vertices or faces, or by geometry nodes."""
+    for each in bpy.context.evaluated_depsgraph_get().object_instances:
+        owner = each.parent.original if each.is_instance else None
+        # A curve or a text shows its own mesh as an instance.
+        if (
+            owner
+            and owner.type == "MESH"
+            and owner.instance_type != "COLLECTION"
+            and not owner.particle_systems
+        ):
+            yield owner.name
+
+
+def _has_action(block: Any) -> bool:
+    return bool(block and block.animation_data and block.animation_data.action)
+
+
 def _is_gltfs(node: Any) -> bool:
     return bool(node.type == "GROUP" and node.node_tree and node.node_tree.name.lower().startswith("gltf"))
 
@@ -106,5 +132,7 @@ def _is_understood(node: Any) -> bool:
 
 def _title(node: Any) -> str:
     return (
-        f"{node.bl_label} ({node.image.source.lower()})" if node.type == "TEX_IMAGE" else str(node.bl_label)
+        f"{node.bl_label} ({node.image.source.lower().replace('tiled', 'UDIM')})"
+        if node.type == "TEX_IMAGE"
+        else str(node.bl_label)
     )

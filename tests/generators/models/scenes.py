@@ -82,7 +82,14 @@ bpy.ops.object.collection_instance_add(collection="Props")
 save("room.blend")
 
 start()
-paint(cube("Rock"), "ShaderNodeTexNoise")
+rock = cube("Rock")
+paint(rock, "ShaderNodeTexNoise")
+rock.active_material.keyframe_insert("roughness")
+rock.shape_key_add(name="Basis"), rock.shape_key_add(name="Cracked")
+rock.modifiers.new("Smooth", "SUBSURF")
+rock.driver_add("location", 0).driver.expression = "len(str(frame))"
+cube("Blade").parent = lawn = cube("Lawn")
+lawn.instance_type = "VERTS"
 cube("Forgotten").hide_set(True)
 bpy.ops.object.metaball_add()
 bpy.data.actions.new("Spare").use_fake_user = True

@@ -65,8 +65,18 @@ def test_a_scene_is_what_its_editor_shows(game):
 
 def test_what_is_left_out_is_named(game):
     said = messages(game.result, "lossy.blend", "warning")
-    assert [word for word in ("Noise Texture", "Forgotten", "(meta)", "Spare") if word not in said] == []
-    assert game.result.output.count("warning:") == 4
+    named = [
+        "Noise Texture",
+        "Forgotten",
+        "(meta)",
+        "Spare",
+        "out: Lawn",
+        "out: Paint",
+        "applied: Rock",
+        "Driver",
+    ]
+    assert [word for word in named if word not in said] == []
+    assert game.result.output.count("warning:") == len(named)
 
 
 def test_our_tangents_are_those_of_blenders_mikktspace(game):
