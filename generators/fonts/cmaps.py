@@ -11,6 +11,8 @@ from pathlib import Path
 
 from pipeline import AssetError
 
+from .editing import opened, saved
+
 UNICODE, MACINTOSH, ISO, WINDOWS = range(4)  # platforms
 SYMBOL = (WINDOWS, 0)
 SYMBOL_CODES = range(0xF000, 0xF100)  # Windows finds a symbol font's "A" at U+F041
@@ -24,28 +26,23 @@ def is_plain(cmap: bytes) -> bool:
     """Whether it has the usual map for Windows, and none that a library would take instead."""
     (count,) = struct.unpack_from(">H", cmap, 2)
     records = (struct.unpack_from(">2HI", cmap, 4 + 8 * index) for index in range(count))
-    maps = {(platform, encoding, *struct.unpack_from(">H", cmap, at)) for platform, encoding, at in records}
+    maps = {(platform, encoding, int.from_bytes(cmap[at : at + 2])) for platform, encoding, at in records}
     rivals = [each for each in maps if each[:2] in (SYMBOL, FULL[:2], (UNICODE, 4), (UNICODE, 6))]
     return BASIC in maps and (not rivals or (FULL in maps and all(each[2] == 12 for each in rivals)))
 
 
 def with_unicode_cmap(data: bytes, path: Path) -> bytes:
-    from fontTools.ttLib import TTFont
     from fontTools.ttLib.tables._c_m_a_p import CmapSubtable
 
-    font = TTFont(io.BytesIO(data), fontNumber=0, recalcBBoxes=False, recalcTimestamp=False)
-    names = [f"glyph{index}" for index in range(font["maxp"].numGlyphs)]
-    font.setGlyphOrder(names)
-    mapping = {code: names[index] for code, index in sorted(_mapping(data, path).items())}
+    font = opened(data)
+    mapping = {code: str(index) for code, index in sorted(_mapping(data, path).items())}
     basic = dict([pair for pair in mapping.items() if pair[0] < 0xFFFF][:MAX_BASIC])
     tables = font["cmap"].tables = [each for each in font["cmap"].tables if each.format == SELECTORS]
     for (platform, encoding, format), content in (BASIC, basic), (FULL, mapping):
         table = CmapSubtable.newSubtable(format)
         table.platformID, table.platEncID, table.language, table.cmap = platform, encoding, 0, content
         tables.append(table)
-    file = io.BytesIO()
-    font.save(file)
-    return file.getvalue()
+    return saved(font)
 
 
 def _mapping(data: bytes, path: Path) -> dict[int, int]:

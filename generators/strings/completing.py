@@ -86,18 +86,22 @@ def _parent(language: Language) -> str:
 
 def _default(source: Language, rule: PluralRule, msgids: Msgids) -> Translation:
     texts = source.texts | msgids.texts
-    keeps_fuzzy = has_ids(source)  # a doubtful text is better than a name
+    are_names = has_ids(source)
     for key, text in msgids.texts.items():
         if isinstance(text, list):
             text = texts[key] = refit(text, ONE_AND_OTHER, rule)
         own = source.texts.get(key)
-        if own and (keeps_fuzzy or key not in source.source_of[key].catalogue.fuzzy):
+        # A doubtful text is better than a name.
+        if own and (are_names or key not in source.source_of[key].catalogue.fuzzy):
             if isinstance(text, str):
                 texts[key] = own if isinstance(own, str) or len(own) == rule.count else own[0]
             elif isinstance(own, list):
                 texts[key] = [
                     mine or theirs for mine, theirs in zip(own + text[len(own) :], text, strict=False)
                 ]
+    if are_names and (unwritten := [key for key in msgids.texts if not any(source.texts[key])]):
+        problem = f"{source.code} has no text for {some(unwritten)}, so the game shows the msgid"
+        warn(problem, *source.place(unwritten[0]), remedy="Write one.")
     plural_ids = {key: text[1] for key, text in msgids.texts.items() if isinstance(text, list)}
     return Translation(source.code, rule, texts, plural_ids)
 

@@ -59,16 +59,17 @@ def languages_of_paths(keys: Sequence[str], default: str, known: dict[str, str])
         in_name = names[path]
         if (path.parent, path.stem) in translated:  # how_to.properties, beside how_to_de.properties
             in_name = Named("", path.stem)
+        found = []
         for folder in path.parents:
             language = language_of(folder.name.removesuffix(".lproj"), known)
-            if language and folded(language) == folded(in_name.language):
-                return in_name
+            if language and base_of(language) == base_of(in_name.language):  # pt/ui_pt_BR.po
+                return Named(max(in_name.language, language, key=len), in_name.stem)
             # A folder that holds all the files, as my/ does my/de.json, tells none of them apart.
             if language and not (in_name.language and folder in shared and language != default):
-                if base_of(language) == base_of(in_name.language):  # pt/ui_pt_BR.po
-                    return in_name
-                return Named(language, path.stem)
-        return in_name
+                found.append(Named(language, path.stem))
+        found += [in_name] * bool(in_name.language or not found)
+        # Three letters, as in de/ken/intro.json, are more often a word than a language.
+        return min(found, key=lambda each: len(each.language) == 3 and each.language not in known.values())
 
     return [judge(path) for path in paths]
 

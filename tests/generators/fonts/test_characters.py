@@ -146,13 +146,14 @@ def test_each_language_gets_a_font_of_its_own_texts_and_only_an_edited_one_is_bu
     game.asset("font.ttf", pixel_font())
     game.asset("names.txt", "j")
     game.asset("all.csv", "key,en,ru\nlast,LT,Гд\n")
-    add_table(game, "strings", name="text", files=["all.csv"], format=["json", "mo"])
+    add_table(game, "strings", name="text", files=["all.csv"], format=["json", "mo", "c"], intermediate=True)
     keys = {"files": ["font.ttf"], "sizes": [8], "per_language": True}
     add_table(game, "fonts", characters_from=["built:text/*.json", "names.txt"], **keys)
     add_table(game, "fonts", characters_from=["built:text/ru.mo"], suffix="-mo", **keys)
     game.doit("strict=true")
     held = {path.stem: "".join(Fnt(path).chars) for path in game.built.glob("*.fnt")}
     assert held == {"font-en-8": " LTj", "font-ru-8": " jГд", "font-mo-ru-8": " +LTjГд"}
+    assert not (game.built / "text").exists() and (game.generated / "text.c").exists()
     game.asset("all.csv", "key,en,ru\nlast,Lé,Гд\n")
     assert [each for each in game.doit().built if each.startswith("fonts")] == ["fonts font-en-8.fnt"]
     assert "".join(Fnt(game.built / "font-en-8.fnt").chars) == " Ljé"

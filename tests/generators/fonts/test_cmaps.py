@@ -51,17 +51,29 @@ def test_a_range_and_a_subset_hold_the_characters(built, name):
     assert "".join(map(chr, sorted(TTFont(built.built / f"{name}.woff2").getBestCmap()))) == characters
 
 
-def test_chromium_loads_each_subset_and_finds_its_characters(built, page, serve):
-    measure = """async ([name, text]) => {
+def widths(game, page, serve, texts):
+    """Of each subset's texts in Chromium, at 10 pixels to one of the font's."""
+    measure = """async ([name, texts]) => {
       document.fonts.add(await new FontFace(name, `url(assets/built/${name}.woff2)`).load());
       const pen = document.createElement("canvas").getContext("2d");
       pen.font = `80px ${name}`;
-      return [...text].map((character) => Math.round(pen.measureText(character).width));
+      return texts.map((text) => Math.round(pen.measureText(text).width));
     }"""
-    built.write("index.html", "<!doctype html>")
-    page.goto(serve(built.root))
-    for name, (characters, _) in KINDS.items():
-        assert page.evaluate(measure, [name, characters]) == [60] * 4, name
+    game.write("index.html", "<!doctype html>")
+    page.goto(serve(game.root))
+    return {name: page.evaluate(measure, [name, each]) for name, each in texts.items()}
+
+
+def test_chromium_loads_each_subset_and_finds_its_characters(built, page, serve):
+    texts = {name: list(characters) for name, (characters, _) in KINDS.items()}
+    assert widths(built, page, serve, texts) == {name: [60] * 4 for name in KINDS}
+
+
+def test_chromium_kerns_a_subset_of_a_font_that_has_only_the_old_kern_table(game, page, serve):
+    add_table(game, "fonts", files=["old.ttf"], format="woff2", characters="T+j")
+    game.asset("old.ttf", pixel_font(kern_table={("u6A", "u54"): -300, ("u4C", "u54"): -100}))
+    game.doit("strict=true")
+    assert widths(game, page, serve, {"old": ["jT", "Tj"]}) == {"old": [90, 120]}
 
 
 def test_a_subset_keeps_variation_sequences_web_fonts_are_read_and_an_unknown_map_is_named(game):

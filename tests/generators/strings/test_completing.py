@@ -28,6 +28,11 @@ def test_msgids_are_the_defaults_texts_unless_they_are_names(game):
     assert warnings(output) == ["de.po:4: warning: en_GB has no such keys, so de's are left out: 'ui_old'"]
 
 
+def test_a_name_that_the_default_leaves_empty_is_a_warning(game):
+    output = build(game, {"en.po": entries({"ui_a": "A", "ui_b": "B", "ui_c": ""})})
+    assert warnings(output) == ["en.po:7: warning: en has no text for 'ui_c', so the game shows the msgid"]
+
+
 def test_a_default_without_texts_is_an_error(game):
     assert "Set `default` to one of de" in build(game, {"de.json": {"a": "b"}}, fails=True)
 

@@ -64,6 +64,7 @@ def test_every_kind_of_file_gives_the_same_texts_however_it_is_saved(game):
         {"how_to.properties": "", "how_to_in.properties": "in", "main_menu_map.properties": ""},
         {"my/de.json": "de", "my/es-419.json": "es-419", "my/FR.json": "fr", "my/french.json": "fr"},
         {"en/id.json": "en", "de/id.json": "de", "de/it.json": "de"},
+        {"en/ken/a.json": "en", "fil/a.json": "fil", "mus/a_de.json": "de", "pt_BR/a_pt.json": "pt_BR"},
         {"en/item_id.json": "en", "en/ui.json": "en"},
         {"base-en.yaml": "en", "base-cz.yaml": "cs", "de.ui.json": "de", "ui.nb-NO.json": "nb-NO"},
     ],
