@@ -52,7 +52,7 @@ def choose_characters(rule: Rule, table: Fonts, fonts: list[Font]) -> list[str]:
         new = {character for character in set(text) - wanted if not _is_control(character)}
         wanted |= new
         if lacking := sorted(c for c in new - offered if not is_invisible(c)):
-            has_lines = source and source not in translations
+            has_lines = source and source not in translations and source.suffix.lower() != ".mo"
             line = text.count("\n", 0, min(map(text.index, lacking))) + 1 if has_lines else None
             subject = rule.key(fonts[0].path) + (" lacks" if len(fonts) == 1 else " and its fallback lack")
             remedy = "Add a font that has them to `fallback`, or leave them out of the text."
