@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from pipeline import AssetError
-from pipeline.formats.textures.texture import Picture, size_of
+from pipeline.formats.textures.texture import Picture, is_opaque, size_of
 from pipeline.pictures import floats
 from pipeline.pictures.pixels import smooth_filter
 
@@ -33,20 +33,23 @@ def packed(files: dict[str, tuple[Path, Picture]], table: Textures) -> Picture:
         if across * height != down * width:
             problem = f"this is {across}x{down}, but another file of the same texture is {width}x{height}"
             raise AssetError(problem, path, remedy="Give them the same proportions.")
-        rows = floats.to_floats(picture, is_light)
-        if (across, down) != size:
-            rows = floats.resize(rows, (size, smooth_filter((across, down), size)))
+        samples = np.asarray(picture)
         if not wanted:
-            wanted = letter if letter != "a" or _gives_alpha(table, ending, rows) else "r"
-        result[..., band] = rows[..., "rgba".index(wanted)]
+            wanted = letter if letter != "a" or _gives_alpha(table, ending, picture) else "r"
+        values = floats.to_floats(samples[..., "rgba".index(wanted), None], is_colour=False)
+        if is_light and samples.dtype.kind != "f":
+            values = floats.to_linear(values)
+        if (across, down) != size:
+            values = floats.resize(values, (size, smooth_filter((across, down), size)))
+        result[..., band] = values[..., 0]
 
     if all(isinstance(picture, Image.Image) for picture in pictures):
         return floats.to_image(result, is_colour)
     return result
 
 
-def _gives_alpha(table: Textures, ending: str, rows: floats.Array) -> bool:
+def _gives_alpha(table: Textures, ending: str, picture: Picture) -> bool:
     """Whether alpha is the file's own. An opaque file that gives no colour is a grey mask."""
     colours = [table.channels.get(letter) for letter in LETTERS[:3]]
     gives_colour = any(isinstance(choice, str) and split_choice(choice)[0] == ending for choice in colours)
-    return gives_colour or bool(rows[..., 3].min() < 0.999)
+    return gives_colour or not is_opaque(picture)

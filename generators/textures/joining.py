@@ -14,26 +14,28 @@ from .settings import MAX_LAYERS, Textures
 def read_source(rule: Rule, table: Textures) -> Stack:
     """A cube that comes as one picture is still that picture."""
     if "roles" not in rule.params and not table.channels:
-        return _whole(rule.inputs[0], table)
+        return _whole(rule, rule.inputs[0], table)
     files = _by_role(rule)
     if table.channels:
         from .channels import packed
 
         _require(files, table.endings(), rule.inputs[0], "end in")
-        return Stack.of(packed({role: (path, _flat(path, table)) for role, path in files.items()}, table))
+        return Stack.of(
+            packed({role: (path, _flat(rule, path, table)) for role, path in files.items()}, table)
+        )
     if table.type == "cube":
         _require(files, list(FACES), rule.inputs[0], "are the faces")
-        return Stack(CUBE, [_alike([files[face] for face in FACES], table)])
+        return Stack(CUBE, [_alike(rule, [files[face] for face in FACES], table)])
     numbers = sorted(map(int, files))
     if gap := next((number + 1 for number in numbers[:-1] if str(number + 1) not in files), None):
         problem = f"number {gap} is missing, so the layers after it do not have their files' numbers"
         rule.warn(problem, files[str(gap - 1)], remedy="Number the files without gaps.")
     if len(numbers) > MAX_LAYERS:
         raise AssetError(f"a texture has at most {MAX_LAYERS} layers", rule.inputs[0], remedy="Split it.")
-    return _layered(table, _alike([files[str(number)] for number in numbers], table))
+    return _layered(table, _alike(rule, [files[str(number)] for number in numbers], table))
 
 
-def _read(path: Path, table: Textures) -> Stack:
+def _read(rule: Rule, path: Path, table: Textures) -> Stack:
     encoding = table.encoding()
     is_data, with_levels = not encoding.is_colour, encoding.mipmaps and not table.prefilter
     bits = 8
@@ -41,11 +43,11 @@ def _read(path: Path, table: Textures) -> Stack:
         bits = 32
     elif encoding.format == "png" and table.srgb is None:  # to warn if it looks like data
         bits = 16
-    return read_texture(path, table.svg_size, bits, as_data=is_data, with_levels=with_levels)
+    return read_texture(path, table.svg_size, bits, rule=rule, as_data=is_data, with_levels=with_levels)
 
 
-def _whole(path: Path, table: Textures) -> Stack:
-    source = _read(path, table)
+def _whole(rule: Rule, path: Path, table: Textures) -> Stack:
+    source = _read(rule, path, table)
     found = source.shape.type
     if table.type in (None, found) or (table.type, found) == ("cube", "2d"):
         return source
@@ -97,20 +99,20 @@ def _require(files: dict[str, Path], roles: list[str], path: Path, verb: str) ->
         )
 
 
-def _flat(path: Path, table: Textures) -> Picture:
-    source = _read(path, table)
+def _flat(rule: Rule, path: Path, table: Textures) -> Picture:
+    source = _read(rule, path, table)
     if source.shape.type != "2d":
         problem = f'this file is of type "{source.shape.type}", and cannot be a part of another texture'
         raise AssetError(problem, path, remedy="Give it a table of its own.")
     return source.levels[0][0]
 
 
-def _alike(paths: list[Path], table: Textures) -> list[Picture]:
-    pictures = [_flat(paths[0], table)]
+def _alike(rule: Rule, paths: list[Path], table: Textures) -> list[Picture]:
+    pictures = [_flat(rule, paths[0], table)]
     width, height = size = size_of(pictures[0])
     check_total(paths[0], len(paths), size)
     for path in paths[1:]:
-        pictures.append(_flat(path, table))
+        pictures.append(_flat(rule, path, table))
         if (found := size_of(pictures[-1])) != size:
             problem = f"this is {found[0]}x{found[1]}, but {paths[0].name} is {width}x{height}"
             raise AssetError(problem, path, remedy="Give all the files of a texture one size.")

@@ -7,8 +7,8 @@ from PIL import Image
 from pipeline import Rule
 from pipeline.formats.textures import Encoding
 from pipeline.formats.textures.options import BASIS, DATA_ONLY, ONE_CHANNEL, RANGES, WITHOUT_ALPHA
-from pipeline.formats.textures.texture import Picture, Stack
-from pipeline.pictures.pixels import Size, is_opaque
+from pipeline.formats.textures.texture import Picture, Stack, is_opaque
+from pipeline.pictures.pixels import Size
 
 from .settings import Textures
 
@@ -31,7 +31,7 @@ def _losses(
         )
     lacks_alpha = format in WITHOUT_ALPHA and format not in DATA_ONLY  # those are chosen for their channels
     if (lacks_alpha or (format == "bc1" and not encoding.alpha_is_opacity)) and not all(
-        map(_is_opaque, pictures)
+        map(is_opaque, pictures)
     ):
         yield f"{format} drops this image's alpha", "Choose webp, png, bc3, bc7 or rgba16f."
 
@@ -54,18 +54,10 @@ def _losses(
         )
 
 
-def _is_opaque(picture: Picture) -> bool:
-    if isinstance(picture, Image.Image):
-        return is_opaque(picture)
-    return bool(picture[..., 3].min() >= (1 - SLACK if picture.dtype.kind == "f" else 65535))
-
-
 def _is_deep_grey(rows: Picture) -> bool:
     """Whether it is opaque grey of more levels than 8 bits hold."""
     import numpy as np
 
     samples = np.asarray(rows)
-    is_grey = (
-        samples.dtype == np.uint16 and _is_opaque(rows) and (samples[..., 1:3] == samples[..., :1]).all()
-    )
+    is_grey = samples.dtype == np.uint16 and is_opaque(rows) and (samples[..., 1:3] == samples[..., :1]).all()
     return bool(is_grey and np.count_nonzero(np.bincount(samples[..., 0].ravel())) > 256)

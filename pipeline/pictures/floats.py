@@ -87,7 +87,8 @@ def resize_in_steps(volume: Array, steps: Sequence[tuple[Step, int]], weighted: 
 
 def resize(rows: Array, step: Step) -> Array:
     """Floats at another size, each channel by itself."""
-    return np.dstack([np.asarray(Image.fromarray(rows[..., band].copy()).resize(*step)) for band in range(4)])
+    bands = range(rows.shape[2])
+    return np.dstack([np.asarray(Image.fromarray(rows[..., band].copy()).resize(*step)) for band in bands])
 
 
 def with_z(rows: Array) -> Array:

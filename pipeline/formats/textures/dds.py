@@ -31,6 +31,8 @@ def write(texture: Texture) -> bytes:
     flags, pitch = (HAS_PITCH, first // height) if options.block == (1, 1) else (HAS_LINEAR_SIZE, first)
     flags |= HAS_SIZE_AND_FORMAT | HAS_LEVEL_COUNT | (HAS_DEPTH if shape.depth else 0)
     form = NEW_FORM if shape.layers else OLD_FORMS.get(options.format, NEW_FORM)  # the old has no arrays
+    if form is OLD_FORMS["bc1"] and texture.has_alpha and options.alpha_is_opacity:
+        form = (0x5, *form[1:])  # or raylib draws its holes black
     parts = WHOLE_CUBE if shape.faces == 6 else VOLUME if shape.depth else 0
     caps = IS_TEXTURE | (IS_MIPMAPPED if len(levels) > 1 else 0) | (IS_COMPLEX if parts else 0)
     sizes = height, width, pitch, shape.depth, len(levels)

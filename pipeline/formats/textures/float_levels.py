@@ -12,7 +12,8 @@ from pipeline.pictures.pixels import Size
 
 def make_float_levels(slices: list[Picture], size: Size, options: Options) -> list[Array]:
     """Slices at `size` and then, with `mipmaps`, half as many of half the size, down to one pixel."""
-    volume = np.stack([floats.to_floats(picture, options.is_colour) for picture in slices])
+    rows = [floats.to_floats(picture, options.is_colour) for picture in slices]
+    volume = np.stack(rows) if len(rows) > 1 else rows[0][None]  # a large sky is not copied
     original = size_of(slices[0])
     scales = size != original
     count = max(*size, len(slices)).bit_length() if options.mipmaps else 1

@@ -1,5 +1,6 @@
 """The KTX 2.0 container, with the data format descriptor of the Khronos Data Format Specification."""
 
+import importlib
 import math
 import struct
 import sys
@@ -116,11 +117,7 @@ def split(data: bytes) -> tuple[Header, list[tuple[bytes, int]]]:
 
 
 def zstd() -> ModuleType:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd
+    return importlib.import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 
 def vulkan_format(options: Options, kind: Kind) -> int:

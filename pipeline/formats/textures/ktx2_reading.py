@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from pipeline.errors import AssetError, warn
+from pipeline.errors import warn
 from pipeline.formats.images.files import unsupported
 from pipeline.formats.textures import ktx2
 from pipeline.formats.textures.decoding import decode_picture, picture_bytes
@@ -28,16 +28,12 @@ for number, order in enumerate(["r", "rg", "rgb", "rgba"]):
 for first, names in (131, ["bc1 opaque", "bc1", "bc2", "bc3"]), (145, ["bc7", "etc2", "etc2a1", "etc2a8"]):
     VULKAN |= {first + offset: names[offset // 2] for offset in range(8)}
 VULKAN |= {157 + offset: ktx2.ASTC[offset // 2] for offset in range(2 * len(ktx2.ASTC))}
-UASTC_HDR = 167  # a colour model, which has a VkFormat too
 PRIMARIES = {4: BT2020, 10: DISPLAY_P3}  # by their number in the descriptor; 0 is none, and 1 is BT.709
 
 
 def open_ktx2(path: Path, data: bytes, as_data: bool) -> Packed:
     header, stored = ktx2.split(data)
     _, primaries, transfer, flags = data[header.descriptor_at + 12 : header.descriptor_at + 16]
-    if header.vulkan == 0 or data[header.descriptor_at + 12] == UASTC_HDR:
-        remedy = "Give the table the picture that it was made from, or leave it out: it then ships as it is."
-        raise AssetError("a Basis Universal texture cannot be a source", path, remedy=remedy)
     if header.vulkan not in VULKAN or header.scheme not in (ktx2.PLAIN, ktx2.ZSTD, ktx2.ZLIB):
         raise unsupported(
             path, f"a KTX2 file of VkFormat {header.vulkan} and supercompression {header.scheme}"

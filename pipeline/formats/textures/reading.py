@@ -8,7 +8,8 @@ from PIL import Image
 from pipeline.errors import warn
 from pipeline.formats.images import decode_image, is_vector, read_samples
 from pipeline.formats.images.files import explaining, read_bytes
-from pipeline.formats.textures.texture import Picture, Stack, size_at
+from pipeline.formats.images.simple_png import read_simple_png
+from pipeline.formats.textures.texture import Helper, Picture, Stack, size_at
 from pipeline.pictures.pixels import Size
 
 if TYPE_CHECKING:
@@ -20,16 +21,29 @@ MAY_BE_DEEP = (b"II", b"MM", b"8BPS", b"P")  # TIFF, PSD and PNM; a PNG says so 
 
 
 def read_texture(
-    path: Path, vector_size: int | None, bits: int, *, as_data: bool, with_levels: bool
+    path: Path,
+    vector_size: int | None,
+    bits: int,
+    *,
+    as_data: bool,
+    with_levels: bool,
+    rule: Helper | None = None,
 ) -> Stack:
     """All of a file's faces, layers and slices. Its mipmaps come `with_levels`.
 
     An ordinary image of more `bits` a channel than the caller can use is read as `read_image` reads it.
+    A Basis texture needs `rule`, to run its tool.
     """
+    if path.suffix == ".png" and (simple := read_simple_png(path)):
+        return Stack.of(simple)
     data = read_bytes(path)
     with explaining(path):
         if not data.startswith(CONTAINERS):
             return Stack.of(_finite(path, _picture(path, data, vector_size, bits, as_data)))
+        if rule and data.startswith(CONTAINERS[0]):
+            from pipeline.formats.textures.basis import without_basis
+
+            data = without_basis(path, data, rule)
         packed = _open(path, data, as_data)
         levels = [
             [_finite(path, packed.picture(level, place)) for place in range(packed.shape.pictures_at(level))]

@@ -10,6 +10,7 @@ from PIL import Image
 
 from pipeline.errors import AssetError
 from pipeline.formats.textures.options import Options
+from pipeline.pictures import pixels
 from pipeline.pictures.pixels import Size
 
 if TYPE_CHECKING:
@@ -28,6 +29,12 @@ Picture: TypeAlias = "Image.Image | NDArray[Any]"
 
 def size_of(picture: Picture) -> Size:
     return picture.size if isinstance(picture, Image.Image) else (picture.shape[1], picture.shape[0])
+
+
+def is_opaque(picture: Picture) -> bool:
+    if isinstance(picture, Image.Image):
+        return pixels.is_opaque(picture)
+    return bool(picture[..., 3].min() >= (0.998 if picture.dtype.kind == "f" else 65535))
 
 
 def size_at(size: Size, level: int) -> Size:

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import numpy as np
@@ -55,5 +56,8 @@ def test_a_missing_tool_is_named_and_the_texture_is_built_once_it_is_there(game)
 
     game.env["PATH"] = whole_path
     use_basisu(game)
-    assert "wall.ktx2: error: a Basis Universal texture cannot be a source" in game.doit(fails=True).output
+    game.env["PATH"] = os.pathsep.join(
+        folder for folder in game.env["PATH"].split(os.pathsep) if not shutil.which("ktx", path=folder)
+    )
+    assert "wall.ktx2: error: reading a Basis texture needs the tool 'ktx'" in game.doit(fails=True).output
     assert list(game.shipped()) == ["wall.ktx2"]

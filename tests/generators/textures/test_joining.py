@@ -144,12 +144,15 @@ def test_a_dds_cube_has_the_layout_that_direct3d_documents(built):
         assert psnr(pixels(array), scene(8, 8)) > 35
 
 
-def test_raylib_loads_an_rgba8_dds(game):
+def test_raylib_loads_an_rgba8_dds_and_knows_when_bc1_has_holes(game):
     import pyray
 
     add(game, "plain", scene(12, 8, alpha=True), format="rgba8", container="dds")
     add(game, "mipped", scene(16, 16, alpha=True), format="rgba8", container="dds", mipmaps=True)
+    add(game, "holes", np.zeros((4, 4, 4)), format="bc1", container="dds")
     game.doit()
+    holes = pyray.load_image(str(game.built / "holes.dds"))
+    assert holes.format == pyray.PixelFormat.PIXELFORMAT_COMPRESSED_DXT1_RGBA
     for name, size, levels in ("plain", (12, 8), 1), ("mipped", (16, 16), 5):
         image = pyray.load_image(str(game.built / f"{name}.dds"))
         assert (image.width, image.height, image.mipmaps) == (*size, levels)
