@@ -101,5 +101,6 @@ def _check_link(rule: Rule, name: str, place: Path, roots: Roots) -> None:
         raise AssetError(f"this refers to '{name}', which does not exist", path, remedy=remedy)
     else:  # These formats are exports, which often name the textures of a machine long gone.
         rule.depends_on(path.parent / PureWindowsPath(name).name)  # where the FBX importer looks as well
+        name = place.relative_to(path.parent).as_posix() if place.is_relative_to(path.parent) else name
         message = f"its texture '{name}' does not exist, and is left out"
         rule.warn(message, path, remedy="Restore that file, or export the model with embedded textures.")

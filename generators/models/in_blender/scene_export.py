@@ -20,7 +20,7 @@ OPTIONS = {
 
 def convert(request: dict[str, Any], reply: dict[str, Any]) -> None:
     """Fills in `reply` as it goes, so that a failure still tells which files it depends on."""
-    reply["program"] = bpy.app.binary_path
+    reply["program"] = bpy.app.binary_path or bpy.__file__
     _open(request["source"])
     hidden = _drop_hidden_objects()
     reply["warnings"] += scene_losses.naming(
@@ -40,6 +40,9 @@ def convert(request: dict[str, Any], reply: dict[str, Any]) -> None:
     # Blender's tangents are those that it bakes with, as it still knows which triangles were quads.
     tangents = request["tangents"] and any(node.type == "NORMAL_MAP" for node in every_node)
     options = OPTIONS | {"export_tangents": tangents, "export_apply": _has_modifiers(objects)}
+    if not bpy.data.filepath:  # An import's materials are only Blender's guess at them.
+        options["export_vertex_color"] = "ACTIVE"
+        _drop_missing_textures(every_node)
     known = bpy.ops.export_scene.gltf.get_rna_type().properties.keys()
     bpy.ops.export_scene.gltf(filepath=request["output"], **{k: v for k, v in options.items() if k in known})
     with open(request["output"], "rb") as file:
@@ -59,6 +62,10 @@ def _open(path: str) -> None:
         done = bpy.ops.wm.collada_import(filepath=path)
     elif "fbx_import" in dir(bpy.ops.wm):  # It reads many files that the older importer refuses.
         done = bpy.ops.wm.fbx_import(filepath=path, anim_offset=0)
+        # It adds the objects in the order of their addresses, which differs from run to run.
+        _keep_only(
+            bpy.context.scene.collection, sorted(bpy.context.scene.objects, key=lambda each: each.name)
+        )
     else:  # Searching folders for textures would depend on files that nobody named.
         done = bpy.ops.import_scene.fbx(filepath=path, anim_offset=0, use_image_search=False)
         _stash_takes()
@@ -131,6 +138,14 @@ def _exported_objects() -> list[Any]:
             objects += (more := set(each.instance_collection.all_objects) - seen)
             seen |= more
     return objects
+
+
+def _drop_missing_textures(nodes: list[Any]) -> None:
+    """The exporter would fill in for them, and so hide the material's plain values."""
+    for node in nodes:
+        image = node.image if node.type == "TEX_IMAGE" else None
+        if image and not image.packed_file and not os.path.isfile(bpy.path.abspath(image.filepath)):
+            node.id_data.nodes.remove(node)
 
 
 def _has_modifiers(objects: list[Any]) -> bool:
