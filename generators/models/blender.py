@@ -36,9 +36,8 @@ def read(rule: Rule, roots: Roots, tangents: bool) -> Model:
     request = {"source": str(path), "output": str(exported), "scratch": str(exported.parent)}
     reply = _ask(rule, request | {"tangents": tangents})
     rule.depends_on(reply["program"])  # `blender` may be only a script that starts it
-    links = reply["links"] + [
-        (name, beside(path, name), True) for name in COLLADA_TEXTURE.findall(reply["printed"])
-    ]
+    lost = COLLADA_TEXTURE.findall(reply["printed"])
+    links = reply["links"] + [(name, beside(path, name), True) for name in lost]
     for _, place, _ in links:
         rule.depends_on(place)
     for name, place, needed in links:
@@ -75,14 +74,11 @@ def _ask(rule: Rule, request: Json) -> Json:
 def _failure(path: Path, error: str, printed: list[str]) -> AssetError:
     """An operator's error may be a whole traceback."""
     lines = error.replace(repr(str(path)), path.name).splitlines()
-    problem = next((line for line in reversed(lines) if "Error: " in line), lines[-1]).rpartition("Error: ")[
-        2
-    ]
+    last = next((line for line in reversed(lines) if "Error: " in line), lines[-1])
+    problem = last.rpartition("Error: ")[2]
     if "ASCII FBX" in problem:
-        problem, remedy = (
-            "it reads only binary FBX",
-            "Export it as binary FBX, or install Blender 5.0 or newer.",
-        )
+        problem = "it reads only binary FBX"
+        remedy = "Export it as binary FBX, or install Blender 5.0 or newer."
     else:
         remedy = "\n".join([*printed, "Check that it opens in this Blender; a newer one reads more files."])
     return AssetError(f"Blender cannot convert this: {problem}", path, remedy=remedy)
@@ -99,7 +95,7 @@ def _check_link(rule: Rule, name: str, place: Path, roots: Roots) -> None:
     elif path.suffix.lower() == ".blend":
         remedy = "Restore that file, or use File > External Data > Find Missing Files in Blender."
         raise AssetError(f"this refers to '{name}', which does not exist", path, remedy=remedy)
-    else:  # These formats are exports, which often name the textures of a machine long gone.
+    else:  # Exports often name textures that only their author had.
         rule.depends_on(path.parent / PureWindowsPath(name).name)  # where the FBX importer looks as well
         name = place.relative_to(path.parent).as_posix() if place.is_relative_to(path.parent) else name
         message = f"its texture '{name}' does not exist, and is left out"

@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 import bpy
+import scene_files
 import scene_losses
 
 # The exporter's options come and go with its versions, so it gets those that it knows.
@@ -22,16 +23,16 @@ def convert(request: dict[str, Any], reply: dict[str, Any]) -> None:
     """Fills in `reply` as it goes, so that a failure still tells which files it depends on."""
     reply["program"] = bpy.app.binary_path or bpy.__file__
     _open(request["source"])
+    blocks = scene_files.blocks_in_use()
     hidden = _drop_hidden_objects()
-    reply["warnings"] += scene_losses.naming(
-        "these are hidden, though not from renders, and are left out", hidden
-    )
+    reply["warnings"] += scene_losses.naming("these are hidden, but not in renders, and are left out", hidden)
     objects = _exported_objects()
     materials = {slot.material for each in objects for slot in each.material_slots if slot.material}
     nodes = {material: scene_losses.nodes_in_use(material) for material in materials}
     every_node = [node for found in nodes.values() for node in found]
-    reply["links"] = _links(every_node)
-    if missing := [each.name for each in bpy.data.user_map() if getattr(each, "is_missing", False)]:
+    pictures = [node for node in every_node if node.type == "TEX_IMAGE" and node.image]
+    reply["links"] = scene_files.links(blocks, {node.image for node in pictures})
+    if missing := [each.name for each in blocks if getattr(each, "is_missing", False)]:
         raise RuntimeError(f"these are not in the files that it links: {', '.join(sorted(missing))}")
     if not objects:
         raise RuntimeError("it shows no objects")
@@ -42,7 +43,7 @@ def convert(request: dict[str, Any], reply: dict[str, Any]) -> None:
     options = OPTIONS | {"export_tangents": tangents, "export_apply": _has_modifiers(objects)}
     if not bpy.data.filepath:  # An import's materials are only Blender's guess at them.
         options["export_vertex_color"] = "ACTIVE"
-        _drop_missing_textures(every_node)
+        _drop_missing_textures(pictures)
     known = bpy.ops.export_scene.gltf.get_rna_type().properties.keys()
     bpy.ops.export_scene.gltf(filepath=request["output"], **{k: v for k, v in options.items() if k in known})
     with open(request["output"], "rb") as file:
@@ -63,9 +64,8 @@ def _open(path: str) -> None:
     elif "fbx_import" in dir(bpy.ops.wm):  # It reads many files that the older importer refuses.
         done = bpy.ops.wm.fbx_import(filepath=path, anim_offset=0)
         # It adds the objects in the order of their addresses, which differs from run to run.
-        _keep_only(
-            bpy.context.scene.collection, sorted(bpy.context.scene.objects, key=lambda each: each.name)
-        )
+        scene = bpy.context.scene
+        _keep_only(scene.collection, sorted(scene.objects, key=lambda each: each.name))
     else:  # Searching folders for textures would depend on files that nobody named.
         done = bpy.ops.import_scene.fbx(filepath=path, anim_offset=0, use_image_search=False)
         _stash_takes()
@@ -143,33 +143,9 @@ def _exported_objects() -> list[Any]:
 def _drop_missing_textures(nodes: list[Any]) -> None:
     """The exporter would fill in for them, and so hide the material's plain values."""
     for node in nodes:
-        image = node.image if node.type == "TEX_IMAGE" else None
-        if image and not image.packed_file and not os.path.isfile(bpy.path.abspath(image.filepath)):
+        if not (node.image.packed_file or os.path.isfile(scene_files.place_of(node.image))):
             node.id_data.nodes.remove(node)
 
 
 def _has_modifiers(objects: list[Any]) -> bool:
     return any(modifier.type != "ARMATURE" for each in objects for modifier in each.modifiers)
-
-
-def _links(nodes: list[Any]) -> list[tuple[str, str, bool]]:
-    """Each file that the result may depend on: as it is named, where that is, and whether it is needed."""
-    images = {node.image for node in nodes if node.type == "TEX_IMAGE" and node.image}
-    needed = [each for each in images if each.source == "FILE"]
-    needed += [*bpy.data.libraries, *bpy.data.cache_files, *(font for font in bpy.data.fonts if font.users)]
-    links = {path: (path, path, False) for path in bpy.utils.blend_paths(absolute=True, packed=False)}
-    for each in needed:
-        if each.filepath not in ("", "<builtin>") and not getattr(each, "packed_file", None):
-            path = bpy.path.abspath(each.filepath.replace("\\", "/"), library=each.library)
-            links[path] = (each.filepath, path, True)
-    for each in (image for image in images if image.source == "TILED"):
-        pattern = bpy.path.abspath(each.filepath, library=each.library)
-        links |= {
-            path: (path, path, False)
-            for path in (pattern.replace("<UDIM>", str(t.number)) for t in each.tiles)
-        }
-    # Blender's own assets come with the program.
-    own = tuple(
-        os.path.join(path, "") for kind in ("LOCAL", "SYSTEM") if (path := bpy.utils.resource_path(kind))
-    )
-    return sorted(link for link in links.values() if not os.path.normpath(link[1]).startswith(own))

@@ -57,7 +57,7 @@ def before_export(objects: list[Any], nodes: dict[Any, list[Any]]) -> Iterator[s
     if bpy.data.filepath and tuple(bpy.data.version[:2]) > tuple(bpy.app.version[:2]):
         saved = ".".join(map(str, bpy.data.version[:2]))
         yield f"it was saved by Blender {saved}, so Blender {bpy.app.version_string} may misread it"
-    if bpy.app.autoexec_fail and bpy.app.autoexec_fail_message.startswith("Driver"):
+    if bpy.data.filepath and bpy.app.autoexec_fail and bpy.app.autoexec_fail_message.startswith("Driver"):
         yield f"a file's own scripts do not run, so this has no effect: {bpy.app.autoexec_fail_message}"
     odd = (f"{each.name} ({each.type.lower()})" for each in objects if each.type not in SOLID | HELPERS)
     yield from naming("glTF cannot hold these objects", odd)

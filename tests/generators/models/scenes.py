@@ -79,7 +79,12 @@ start()
 with bpy.data.libraries.load(os.path.abspath("library/props.blend"), link=True) as (_, linked):
     linked.collections = ["Props"]
 bpy.ops.object.collection_instance_add(collection="Props")
+bpy.data.libraries.write(os.path.abspath("../tools.blend"), {bpy.data.brushes.new("Clay")}, fake_user=True)
+with bpy.data.libraries.load(os.path.abspath("../tools.blend"), link=True) as (_, linked):
+    linked.brushes = ["Clay"]
+bpy.context.scene["brush"] = linked.brushes[0]
 save("room.blend")
+os.remove("../tools.blend")  # as on a colleague's computer
 
 start()
 rock = cube("Rock")
