@@ -30,9 +30,8 @@ def _losses(
             "Set multiple_of = 4 to scale it, or multiple_of = 1 to keep this size.",
         )
     lacks_alpha = format in WITHOUT_ALPHA and format not in DATA_ONLY  # those are chosen for their channels
-    if (lacks_alpha or (format == "bc1" and not encoding.alpha_is_opacity)) and not all(
-        map(is_opaque, pictures)
-    ):
+    lacks_alpha |= format == "bc1" and not encoding.alpha_is_opacity
+    if lacks_alpha and not all(map(is_opaque, pictures)):
         yield f"{format} drops this image's alpha", "Choose webp, png, bc3, bc7 or rgba16f."
 
     deep = [picture for picture in pictures if not isinstance(picture, Image.Image)]

@@ -10,39 +10,30 @@ from pipeline.formats.textures.decoding import decode_picture, picture_bytes
 from pipeline.formats.textures.packed import Packed, checked, count_levels, cut, straight
 from pipeline.formats.textures.texture import Picture, Shape, size_at
 
+IS_CUBE, FACES = 0x200, 0xFC00
 HAS_CODE = 0x4  # a name of four letters, or a number in its place
 # The DDS forms of more than 8 bits, by DXGI format, by Direct3D 9's number, or by bits and masks.
 DEEP_DXGI = {2: "rgba f4", 6: "rgb f4", 10: "rgba f2", 11: "rgba u2", 16: "rg f4", 24: "rgb10a2"}
 DEEP_DXGI |= {26: "rg11b10f", 34: "rg f2", 35: "rg u2", 41: "r f4", 54: "r f2", 56: "r u2", 67: "rgb9e5"}
 DEEP_DXGI |= {94: "bc6h", 95: "bc6h", 96: "bc6h signed"}
-DEEP_D3D = {
-    36: "rgba u2",
-    111: "r f2",
-    112: "rg f2",
-    113: "rgba f2",
-    114: "r f4",
-    115: "rg f4",
-    116: "rgba f4",
-}
+DEEP_D3D = {36: "rgba u2", 111: "r f2", 112: "rg f2", 113: "rgba f2"}
+DEEP_D3D |= {114: "r f4", 115: "rg f4", 116: "rgba f4"}
 DEEP_MASKS = {(16, 0xFFFF): "r u2", (32, 0xFFFF): "rg u2"}
-# Of the other forms we need the size alone, as `formats.images` decodes them: one of the same size.
+# `formats.images` decodes the other forms. To find their pictures, each is given a form of the same size.
 LIKE_CODE = dict.fromkeys(b"DXT1 ATI1 BC4U".split(), "bc1")
 LIKE_CODE |= dict.fromkeys(b"DXT2 DXT3 DXT4 DXT5 ATI2 BC5U BC5S".split(), "bc7")
-LIKE_DXGI = dict.fromkeys([*range(73, 85), 97, 98, 99], "bc7") | dict.fromkeys(
-    (70, 71, 72, 79, 80, 81), "bc1"
-)
+LIKE_DXGI = dict.fromkeys([*range(73, 85), 97, 98, 99], "bc7")
+LIKE_DXGI |= dict.fromkeys((70, 71, 72, 79, 80, 81), "bc1")
 LIKE_DXGI |= dict.fromkeys((27, 28, 29, 87, 88, 90, 91, 92, 93), "rgba u1")
 LIKE_DXGI |= {49: "rg u1", 85: "rg u1", 86: "rg u1", 61: "r u1", 65: "r u1"}
 
 
 def open_dds(path: Path, data: bytes, as_data: bool) -> Packed:
-    _, _, _, height, width, _, depth, count, _, flags, code, bits, red, *_, parts = dds.HEADER.unpack_from(
-        data
-    )
+    height, width, _, depth, count, _, flags, code, bits, red, *_, parts = dds.HEADER.unpack_from(data)[3:]
     code = code if flags & HAS_CODE else bytes(4)  # some writers leave one there all the same
     is_new = code == b"DX10"
     dxgi, dimension, traits, layers, alpha = dds.EXTENSION.unpack_from(data, 128) if is_new else [0] * 5
-    faces = 6 if traits & dds.NEW_CUBE else (parts & 0xFC00).bit_count() if parts & 0x200 else 1
+    faces = 6 if traits & dds.NEW_CUBE else (parts & FACES).bit_count() if parts & IS_CUBE else 1
     if faces not in (1, 6):
         raise unsupported(path, f"a cube map of {faces} faces")
     is_volume = parts & dds.VOLUME or dimension == dds.TEXTURE_3D
@@ -58,9 +49,7 @@ def open_dds(path: Path, data: bytes, as_data: bool) -> Packed:
         deep, like = DEEP_MASKS.get((bits, red)), f"{'rgba'[: bits // 8]} u1" if 8 <= bits <= 32 else None
     if not (form := deep or like):
         name = code.decode().strip() if code.strip().isalnum() else int.from_bytes(code, "little")
-        raise unsupported(
-            path, f"a DDS file in DXGI format {dxgi}" if is_new else f"a DDS file in format {name}"
-        )
+        raise unsupported(path, "a DDS file in " + (f"DXGI format {dxgi}" if is_new else f"format {name}"))
     levels = count_levels(count, shape, size)
     lengths = [picture_bytes(form, size_at(size, level)) for level in range(levels)]
 

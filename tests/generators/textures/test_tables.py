@@ -125,3 +125,19 @@ def test_converting_an_atlass_pages_warns_that_its_json_does_not_follow(game):
         "assets.toml:7: warning: this converts pages of [[atlas]], "
         "whose other files still describe the originals"
     ]
+
+
+def test_an_atlas_page_encoded_in_parts_has_the_bytes_of_a_clean_build_after_an_edit(game):
+    for number in range(6):
+        game.asset(f"s/{number}.png", encoded(scene(200, 100 + number, alpha=True)))
+    for format in "bc7", "astc8x6":
+        add_table(game, "atlas", name=format, files="s/*", format=format, quality=0, mipmaps=True)
+    game.doit()
+    before, edited = game.shipped(), scene(200, 103, alpha=True)
+    edited[50, 50] = 0, 255, 0, 255
+    game.asset("s/3.png", encoded(edited))
+    game.doit()
+    after = game.shipped()
+    assert all(after[name] != before[name] for name in ("bc7.ktx2", "astc8x6.ktx2"))
+    game.doit("-a")
+    assert game.shipped() == after
