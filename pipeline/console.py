@@ -1,29 +1,37 @@
 """All that a build prints: plain lines in a pipe; colour and a progress bar on a terminal."""
 
-import io
 import os
 import sys
 import threading
+from collections.abc import Mapping
 from typing import TextIO
 
 from pipeline.errors import AssetError
+from pipeline.system.terminal import prepare
 
 COLOURS = {"error": "1;31", "warning": "1;33", "note": "36", "good": "32", "quiet": "2"}
 BAR_WIDTH = 24
 
 
 class Console:
-    def __init__(self, caller: str) -> None:
+    def __init__(
+        self,
+        root: str,
+        caller: str,
+        streams: tuple[TextIO, TextIO] | None = None,
+        environment: Mapping[str, str] = os.environ,
+    ) -> None:
         """`caller` is the working directory of whoever reads the paths that we print."""
-        self.caller = caller
+        self.root, self.caller = root, caller
         # Kept, because doit swaps sys.stdout while a user's own Python task runs.
-        self._out, self._err = sys.stdout, sys.stderr
+        self._out, self._err = streams or (sys.stdout, sys.stderr)
         for stream in (self._out, self._err):
-            if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(errors="backslashreplace")
-        self.live = _is_terminal(self._out)
-        if self.live and os.name == "nt":
-            os.system("")  # turns on escape sequences in the legacy console
+            prepare(stream)
+        terminals = [
+            each for each in (self._out, self._err) if each.isatty() and environment.get("TERM") != "dumb"
+        ]
+        self.live = self._out in terminals
+        self._coloured = [] if environment.get("NO_COLOR") else terminals
         self._bar = ""
         self._lock = threading.Lock()
 
@@ -45,8 +53,8 @@ class Console:
 
     def path(self, path: str) -> str:
         """A path that opens from the caller's folder, and from an IDE that builds somewhere else."""
-        inside = os.path.join(self.caller, "") if self.caller == os.getcwd() else ""
-        return os.path.abspath(path).removeprefix(inside)
+        inside = os.path.join(self.caller, "") if self.caller == self.root else ""
+        return os.path.normpath(os.path.join(self.root, path)).removeprefix(inside)
 
     def progress(self, done: int, total: int, label: str) -> None:
         if self.live:
@@ -68,7 +76,7 @@ class Console:
         self._out.flush()
 
     def _write(self, stream: TextIO, text: str, colour: str = "") -> None:
-        if colour and not os.environ.get("NO_COLOR") and _is_terminal(stream):
+        if colour and stream in self._coloured:
             text = f"\x1b[{COLOURS[colour]}m{text}\x1b[0m"
         with self._lock:
             if self._bar:
@@ -82,7 +90,3 @@ class Console:
 def stop_printing() -> None:
     """The reader of our pipe has gone, and Python would complain of it once more at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _is_terminal(stream: TextIO) -> bool:
-    return stream.isatty() and os.environ.get("TERM") != "dumb"

@@ -3,6 +3,7 @@
 A generator is known by the name of its file or, if it is built in, by its table's name.
 """
 
+import ast
 import functools
 import importlib
 import importlib.util
@@ -20,7 +21,10 @@ PACKAGE = os.path.dirname(__file__)
 BUILT_INS = os.path.join(PACKAGE, "generators")
 if not os.path.isdir(BUILT_INS):
     BUILT_INS = os.path.join(os.path.dirname(PACKAGE), "generators")
-INSTALLED = tuple(os.path.join(path, "") for path in (PACKAGE, BUILT_INS, os.path.dirname(os.__file__)))
+OURS = (os.path.join(PACKAGE, ""), os.path.join(BUILT_INS, ""))
+PYTHON = os.path.dirname(os.__file__), os.path.join(sys.base_prefix, "DLLs"), sys.executable
+# The tracer sets this, to rewrite the project's code as it is loaded.
+rewrite: Callable[[ast.Module], ast.Module] | None = None
 
 
 def is_built_in(generator: str) -> bool:
@@ -31,40 +35,52 @@ def built_in_kinds() -> list[str]:
     return sorted(name.removesuffix(".py") for name in os.listdir(BUILT_INS) if name[0].isalpha())
 
 
+def is_ours(path: str) -> bool:
+    return path.startswith(OURS)
+
+
 def is_installed(path: str) -> bool:
     """Whether a file is Python's, a library's or ours, even if it lies in the project's `.venv`."""
-    return path.startswith(INSTALLED) or "site-packages" in path or "dist-packages" in path
+    return path.startswith(OURS + PYTHON) or "site-packages" in path or "dist-packages" in path
 
 
-def is_own(path: str, root: str) -> bool:
-    return path.startswith(os.path.join(root, "")) and not is_installed(path)
+def is_library(path: str, own_folders: Sequence[str] = ()) -> bool:
+    """Also for what `pip install --target` put in a folder on the search path."""
+    homes = (home for home in sys.path if home not in own_folders and path.startswith(home + os.sep))
+    return is_installed(path) or any(map(_holds_libraries, homes))
 
 
-def project_modules() -> dict[str, str]:
-    """The file of each loaded module that lies in the project, which is the working directory."""
-    root = os.getcwd()
+def project_modules(root: str) -> dict[str, str]:
+    """The file of each loaded module that lies in the project."""
     files = {name: getattr(each, "__dict__", {}).get("__file__") for name, each in list(sys.modules.items())}
-    return {
-        name: path for name, path in files.items() if path and path.endswith(".py") and is_own(path, root)
-    }
+    inside = {name: path for name, path in files.items() if path and path.startswith(root + os.sep)}
+    return {name: path for name, path in inside.items() if path.endswith(".py") and not is_installed(path)}
+
+
+def compiled(path: str) -> CodeType:
+    with open(path, "rb") as file:
+        return _compiled(file.read(), path)
 
 
 @functools.lru_cache(maxsize=256)
 def _compiled(source: bytes, path: str) -> CodeType:
-    return compile(source, path, "exec", dont_inherit=True)
+    return compile(rewrite(ast.parse(source, path)) if rewrite else source, path, "exec", dont_inherit=True)
 
 
 class _FromSource(SourceFileLoader):
     """Ignores `.pyc` files, which hide an edit made within one second at the same size."""
 
     def get_code(self, fullname: str) -> CodeType:
-        return _compiled(self.get_data(self.path), self.path)
+        return compiled(self.path)
 
 
 @functools.cache
 def _holds_libraries(folder: str) -> bool:
     """As a folder does that `pip install --target` filled."""
-    return os.path.isdir(folder) and any(name.endswith(".dist-info") for name in os.listdir(folder))
+    try:
+        return any(name.endswith(".dist-info") for name in os.listdir(folder))
+    except OSError:
+        return False
 
 
 class _ProjectFinder:
@@ -84,8 +100,7 @@ class _ProjectFinder:
         return spec
 
     def _is_the_projects(self, place: str) -> bool:
-        homes = (home for home in sys.path if home not in self.folders and place.startswith(home + os.sep))
-        return not is_installed(place) and not any(map(_holds_libraries, homes))
+        return not is_library(place, self.folders)
 
     def _note_absence(self, module: str, folders: Iterable[str]) -> None:
         """The project may import a module only if it is there, so its arrival is a change."""
@@ -107,13 +122,13 @@ class _ProjectFinder:
 
 
 @contextmanager
-def loaded(generator: str, on_load: Callable[[str], object]) -> Iterator[ModuleType]:
+def loaded(root: str, generator: str, on_load: Callable[[str], object]) -> Iterator[ModuleType]:
     """Project modules are loaded afresh and dropped afterwards, so that nothing carries over unseen."""
     if is_built_in(generator):
         yield _built_in(generator)
         return
-    path = os.path.abspath(generator)
-    folders = [os.path.dirname(path), os.getcwd()]
+    path = os.path.normpath(os.path.join(root, generator))
+    folders = [os.path.dirname(path), root]
     finder = _ProjectFinder(folders, on_load)
     search_path = sys.path[:]
     sys.path[:0] = folders

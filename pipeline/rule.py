@@ -1,11 +1,11 @@
 """A rule as a generator writes it: what is made from what."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from pipeline.errors import AssetError
+from pipeline.errors import AssetError, warn
 from pipeline.table import Table
 
 if TYPE_CHECKING:
@@ -16,17 +16,18 @@ T = TypeVar("T", bound=Table)
 R = TypeVar("R")
 
 
-class Workshop(Protocol):
-    """What the worker lends to the rule that it runs; `Rule` documents each call."""
+class Running(Protocol):
+    """What a worker lends to the rule that it runs; `Rule` documents each call."""
 
     def key(self, path: AnyPath) -> str: ...
     def settings(self, kind: type[T]) -> T: ...
     def stage(self, path: AnyPath) -> Path: ...
     def reuse(self, output: AnyPath, content: bytes) -> bool: ...
+    def part(self, function: Callable[..., R], arguments: tuple[Any, ...]) -> R: ...
     def scratch(self) -> Path: ...
     def tool(self, name: str, install: str) -> list[str]: ...
+    def run(self, command: list[str], **details: Any) -> "CompletedProcess[bytes]": ...
     def depends_on(self, path: AnyPath) -> None: ...
-    def warn(self, warning: AssetError) -> None: ...
 
 
 class Rule:
@@ -40,6 +41,7 @@ class Rule:
         reads: Sequence[AnyPath] = (),
         output_patterns: Sequence[AnyPath] = (),
         table: Table | None = None,
+        hermetic: bool = False,
     ) -> None:
         self.inputs = _paths("inputs", inputs)
         self.outputs = _paths("outputs", outputs)
@@ -47,16 +49,17 @@ class Rule:
         self.reads = _paths("reads", reads)
         self.output_patterns = _paths("output_patterns", output_patterns)
         self.table = table
-        self.workshop: Workshop | None = None
+        self.hermetic = hermetic
+        self.running: Running | None = None
 
     def __repr__(self) -> str:
         return f"Rule(inputs={self.inputs}, outputs={self.outputs}, params={self.params})"
 
     @property
-    def _running(self) -> Workshop:
-        if self.workshop is None:
+    def _running(self) -> Running:
+        if self.running is None:
             raise AssetError("a rule's methods work only inside generate()")
-        return self.workshop
+        return self.running
 
     def key(self, path: AnyPath) -> str:
         """The key of an input or an output."""
@@ -75,8 +78,8 @@ class Rule:
         return self._running.reuse(output, content)
 
     def part(self, function: Callable[..., R], *arguments: Any) -> R:
-        """`function(*arguments)`, a piece of the rule's work that depends on nothing else of the rule."""
-        return function(*arguments)
+        """`function(*arguments)`, kept between builds under the function's code and the arguments."""
+        return self._running.part(function, arguments)
 
     def scratch(self) -> Path:
         """A folder for temporary files, removed after the rule."""
@@ -96,7 +99,11 @@ class Rule:
     def warn(
         self, message: str, path: AnyPath | None = None, line: int | None = None, remedy: str = ""
     ) -> None:
-        self._running.warn(AssetError(message, path, line, remedy))
+        warn(message, path, line, remedy)
+
+    def tool(self, name: str, install: str = "") -> list[str]:
+        """The start of the command that `run` would give. The rule then depends on that tool."""
+        return self._running.tool(name, install)
 
     def run(
         self,
@@ -107,18 +114,23 @@ class Rule:
         check: bool = True,
         install: str = "",
         timeout: float | None = None,
+        env: Mapping[str, str] | None = None,
     ) -> "CompletedProcess[bytes]":
         """Run a tool without a shell. `install` is the remedy for a tool that is missing."""
-        import subprocess
-
         if isinstance(arguments, str):
             raise AssetError("run() takes a list, not a string", remedy='Write run(["tool", "argument"]).')
         name, *rest = map(str, arguments)
-        command = self._running.tool(name, install) + rest
-        done = subprocess.run(command, input=input, cwd=cwd, capture_output=True, timeout=timeout)
+        subject = self.inputs[0] if self.inputs else None
+        try:
+            done = self._running.run(
+                self.tool(name, install) + rest, given=input, cwd=cwd, env=env, timeout=timeout
+            )
+        except TimeoutError as error:
+            raise AssetError(
+                f"{name} did not finish within {timeout:g} s", subject, remedy=str(error)
+            ) from None
         if check and done.returncode:
             said = (done.stdout + done.stderr).decode(errors="replace").strip()
-            subject = self.inputs[0] if self.inputs else None
             raise AssetError(f"{name} failed with exit code {done.returncode}", subject, remedy=said)
         return done
 

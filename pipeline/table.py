@@ -14,6 +14,8 @@ class Table(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
     # The keys that hold globs whose matches are not mirrored, whether or not `when` holds.
     takes: ClassVar[tuple[str, ...]] = ("files",)
+    # Those of them whose matches ship as they are, so that authoring and Python files are held back.
+    ships: ClassVar[tuple[str, ...]] = ()
 
 
 def check_output_name(name: str) -> None:

@@ -27,9 +27,8 @@ class Options:
 
 def find(rule: Rule, name: str) -> Path | None:
     """The tool that `rule.run` would start. The rule runs again if it changes or appears."""
-    assert rule.workshop
     try:
-        return Path(rule.workshop.tool(name, "")[-1])
+        return Path(rule.tool(name)[-1])
     except AssetError:
         return None
 

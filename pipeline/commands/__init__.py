@@ -40,7 +40,7 @@ def main() -> int:
         if isinstance(error, BrokenPipeError):  # as in `doit-assets outputs | head`
             stop_printing()
         elif isinstance(error, AssetError | OSError):
-            Console(caller).problem(explained(error))
+            Console(os.getcwd(), caller).problem(explained(error))
         else:
             raise
         return 1

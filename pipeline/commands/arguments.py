@@ -1,9 +1,10 @@
 """Argument parsing that the subcommands share."""
 
 import argparse
+import os
 
 from pipeline import commands
-from pipeline.workspace import Workspace
+from pipeline.engine.engine import Engine
 
 
 def parser_for(command: str, description: str | None) -> argparse.ArgumentParser:
@@ -11,9 +12,7 @@ def parser_for(command: str, description: str | None) -> argparse.ArgumentParser
     return argparse.ArgumentParser(f"doit-assets {command}", description=description, epilog=epilog)
 
 
-def open_workspace(
-    parser: argparse.ArgumentParser, arguments: list[str]
-) -> tuple[Workspace, argparse.Namespace]:
+def open_engine(parser: argparse.ArgumentParser, arguments: list[str]) -> tuple[Engine, argparse.Namespace]:
     variables, others = commands.split_variables(arguments)
     flags = parser.parse_args(others)
-    return Workspace(variables, commands.caller), flags
+    return Engine(os.getcwd(), variables, commands.caller), flags

@@ -5,40 +5,42 @@ import sys
 import time
 
 from pipeline import commands
-from pipeline.records.stamp import Stamp
+from pipeline.files.stamp import Stamp
 from pipeline.summary import summary_line
+from pipeline.watch.asking import ask
 
 
 def main(arguments: list[str]) -> int:
     started = time.perf_counter()
     variables, others = commands.split_variables(arguments)
     # How many workers would have had nothing to do makes no difference.
-    plain = not others or "".join(others).removeprefix("-n").isdigit()
-    if plain and (stamped := Stamp(variables, commands.caller).read()):
-        plan, count, warnings = stamped
-        if not plan or plan == _plan_digest(variables):
-            for warning in warnings:
-                print(warning, file=sys.stderr)
+    if not others or "".join(others).removeprefix("-n").isdigit():
+        stamp = Stamp(os.getcwd(), variables, commands.caller)
+        if (code := ask(stamp, commands.caller)) is not None:
+            return code
+        if stamped := stamp.check(lambda: _own_rules_now(variables)):
+            count, messages = stamped
+            sys.stderr.buffer.write(
+                "".join(f"{each}\n" for each in messages).encode(errors="backslashreplace")
+            )
+            sys.stderr.flush()
             print(summary_line({"up to date": count}, time.perf_counter() - started))
             return 0
-    return run_doit(arguments)
-
-
-def _plan_digest(variables: dict[str, str]) -> str:
-    """A project's own `rules()` may depend on anything, so they are called on every build."""
-    from pipeline.errors import AssetError
-    from pipeline.workspace import Workspace
-
-    try:
-        return Workspace(variables, commands.caller).plan().digest()
-    except (AssetError, OSError):
-        return ""
-
-
-def run_doit(arguments: list[str]) -> int:
     from pipeline.tasks import run
 
     return run(find_dodo(), arguments, commands.caller)
+
+
+def _own_rules_now(variables: dict[str, str]) -> str:
+    """A project's own `rules()` may depend on anything, so they are called on every build."""
+    from pipeline.engine.engine import Engine
+    from pipeline.errors import AssetError
+
+    try:
+        engine = Engine(os.getcwd(), variables, commands.caller)
+        return engine.planner.own_digest_now(engine.history())
+    except (AssetError, OSError):
+        return ""
 
 
 def find_dodo() -> str:

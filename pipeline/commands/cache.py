@@ -1,15 +1,16 @@
 """Show, trim or clear the cache of rules' results."""
 
 import contextlib
+import os
 
 from pipeline import commands
-from pipeline.cache.entries import Damaged
-from pipeline.cache.local import LocalCache
-from pipeline.commands.arguments import open_workspace, parser_for
+from pipeline.commands.arguments import open_engine, parser_for
 from pipeline.console import Console
 from pipeline.errors import AssetError
 from pipeline.settings.cache import CacheSettings
 from pipeline.settings.sizes import parse_size, size_text
+from pipeline.store.entries import Damaged
+from pipeline.store.local import LocalStore
 
 
 def main(arguments: list[str]) -> int:
@@ -19,9 +20,9 @@ def main(arguments: list[str]) -> int:
     trimming = actions.add_parser("trim", help="remove the least recently used local results")
     trimming.add_argument("size", nargs="*", help="what may stay, such as 500 MB; max_size by default")
     actions.add_parser("clear", help="remove all local results; the shared cache stays as it is")
-    workspace, flags = open_workspace(parser, arguments)
-    settings, console = workspace.settings.cache, Console(commands.caller)
-    with contextlib.closing(LocalCache(settings.folder, settings.limit)) as local:
+    engine, flags = open_engine(parser, arguments)
+    settings, console = engine.settings.cache, Console(os.getcwd(), commands.caller)
+    with contextlib.closing(LocalStore(settings.folder, settings.limit)) as local:
         try:
             before, size = local.usage()
             if flags.action == "clear":
@@ -45,16 +46,16 @@ def main(arguments: list[str]) -> int:
 
 
 def _describe_shared(settings: CacheSettings) -> str:
-    from pipeline.cache.shared import SharedCache, Unusable
+    from pipeline.store.shared import SharedStore, Unusable
 
-    with contextlib.closing(SharedCache(settings)) as shared:
+    with contextlib.closing(SharedStore(settings, os.getcwd())) as shared:
         try:
             count, size = shared.usage()
         except Unusable as error:
             remedy = "Check [cache] shared, the network, and your credentials."
             raise AssetError(f"{shared.label} cannot be read: {error}", remedy=remedy) from None
     access = "read and written" if settings.write else "read only"
-    return f"{shared.label} ({access}): {_results(count)}, {size_text(size)}"
+    return f"{shared.label} ({access}): {count} file{'s' * (count != 1)}, {size_text(size)}"
 
 
 def _results(count: int) -> str:

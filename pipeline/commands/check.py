@@ -10,12 +10,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pipeline import commands
-from pipeline.commands.arguments import open_workspace, parser_for
+from pipeline.commands.arguments import open_engine, parser_for
 from pipeline.console import Console
+from pipeline.engine.engine import Engine
+from pipeline.engine.records import lock
 from pipeline.errors import AssetError
-from pipeline.records.stamp import Stamp
-from pipeline.settings.folders import Folders, as_key, holds
-from pipeline.workspace import Workspace
+from pipeline.files.names import as_key
+from pipeline.files.stamp import Stamp
+from pipeline.settings.folders import Folders
 
 REMEDIES = {
     "is missing": "Run `doit`.",
@@ -26,21 +28,21 @@ MISSING, EXTRA, DIFFERS = REMEDIES
 
 
 def main(arguments: list[str]) -> int:
-    workspace, _ = open_workspace(parser_for("check", __doc__), arguments)
-    folders, console = workspace.folders, Console(commands.caller)
+    engine, _ = open_engine(parser_for("check", __doc__), arguments)
+    folders, console = engine.folders, Console(os.getcwd(), commands.caller)
     # Generated code may name the project's files by relative paths, which only a sibling folder shares.
     parent = os.path.dirname(folders.absolute(folders.generated))
-    beside = os.path.isdir(folders.generated) and not holds(folders.built, parent)
+    beside = os.path.isdir(folders.generated) and not folders.holds(folders.built, parent)
     with (
         tempfile.TemporaryDirectory(prefix="doit-assets-check-") as built,
         tempfile.TemporaryDirectory(
             prefix=".doit-assets-check-", dir=parent if beside else None
         ) as generated,
     ):
-        variables = workspace.settings.variables | {"built": built, "generated": generated}
-        clean = Workspace(variables, ".").folders
+        variables = engine.settings.variables | {"built": built, "generated": generated}
+        clean = Engine(os.getcwd(), variables, ".").folders
         _build_once(variables, clean)
-        with workspace.lock(console, only_reads=True):
+        with lock(engine.folders, console, only_reads=True):
             problems = [
                 *_compare(folders, folders.built, clean.built),
                 *_compare(folders, folders.generated, clean.generated),
@@ -62,7 +64,7 @@ def _build_once(variables: dict[str, str], folders: Folders) -> None:
     finally:
         for records in (*map(folders.records_of, folders.outputs), folders.state):
             shutil.rmtree(records, ignore_errors=True)
-        Path(Stamp(variables, os.getcwd()).path).unlink(missing_ok=True)
+        Path(Stamp(folders.root, variables, os.getcwd()).path).unlink(missing_ok=True)
 
 
 def _compare(folders: Folders, actual: str, clean: str) -> Iterator[tuple[str, str]]:

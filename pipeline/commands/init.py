@@ -23,7 +23,7 @@ def main(arguments: list[str]) -> int:
             print(f"kept dodo.py; add this to it:\n\n{template.decode()}")
         else:
             print(f"kept {name}")
-    folders = Settings(variables, commands.caller).folders
+    folders = Settings(os.getcwd(), variables, commands.caller).folders
     os.makedirs(folders.source, exist_ok=True)
     _ignore_in_git([f"/{folders.built}/", f"/{folders.generated}/", "__pycache__/"])
     print(f"Put assets in {folders.source}, then run `doit`.")

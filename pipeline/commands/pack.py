@@ -9,8 +9,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from pipeline.files.names import NOT_ON_WINDOWS, fold
 from pipeline.pack import PackError, PackReader, open_pack
-from pipeline.settings.folders import NOT_ON_WINDOWS, fold
+from pipeline.system.files import WINDOWS
 
 
 def main(arguments: list[str]) -> int:
@@ -118,7 +119,7 @@ def extract(pack: PackReader, keys: list[str], folder: Path, force: bool) -> Non
 def target_of(key: str, folder: Path) -> Path:
     parts = key.split("/")
     unsafe = "\\" in key or any(part in ("", ".", "..") for part in parts)
-    if unsafe or (os.name == "nt" and re.search(NOT_ON_WINDOWS, key)):
+    if unsafe or (WINDOWS and re.search(NOT_ON_WINDOWS, key)):
         raise PackError(f"the key {key!r} is not a path below the folder", remedy="Name the keys to extract.")
     target = folder.joinpath(*parts)
     if not Path(os.path.realpath(target)).is_relative_to(os.path.realpath(folder)):

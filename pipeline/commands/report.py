@@ -7,11 +7,12 @@ from pathlib import Path
 import msgspec
 
 from pipeline import commands
-from pipeline.commands.arguments import open_workspace, parser_for
+from pipeline.commands.arguments import open_engine, parser_for
 from pipeline.console import Console
+from pipeline.engine.records import lock
 from pipeline.errors import AssetError
+from pipeline.files.names import RECORDS
 from pipeline.report.survey import survey
-from pipeline.settings.folders import RECORDS
 
 
 def main(arguments: list[str]) -> int:
@@ -23,10 +24,10 @@ def main(arguments: list[str]) -> int:
     parser.add_argument(
         "--previews", type=int, default=200, metavar="N", help="the most pictures to show (200)"
     )
-    workspace, flags = open_workspace(parser, arguments)
-    console = Console(commands.caller)
-    with workspace.lock(console):
-        found = survey(workspace)
+    engine, flags = open_engine(parser, arguments)
+    console = Console(os.getcwd(), commands.caller)
+    with lock(engine.folders, console):
+        found = survey(engine)
         if flags.json:
             content = msgspec.json.format(msgspec.json.encode(found)) + b"\n"
         else:

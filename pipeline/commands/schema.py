@@ -5,29 +5,26 @@ from typing import Any
 
 import msgspec
 
-from pipeline.commands.arguments import open_workspace, parser_for
+from pipeline.commands.arguments import open_engine, parser_for
+from pipeline.engine.engine import Engine
 from pipeline.modules import built_in_kinds
-from pipeline.plan.catalogue import Catalogue
-from pipeline.plan.drafts import Draft
 from pipeline.settings import ENGINE_TABLES
-from pipeline.workspace import Workspace
 
 Schema = dict[str, Any]
 
 
 def main(arguments: list[str]) -> int:
-    workspace, _ = open_workspace(parser_for("schema", __doc__), arguments)
-    print(json.dumps(schema_of(workspace), indent=2))
+    engine, _ = open_engine(parser_for("schema", __doc__), arguments)
+    print(json.dumps(schema_of(engine), indent=2))
     return 0
 
 
-def schema_of(workspace: Workspace) -> Schema:
+def schema_of(engine: Engine) -> Schema:
     # A generator names its tables' types when it asks for them.
-    settings, sources = workspace.settings, workspace.sources
-    nothing_built = Catalogue(workspace.folders, [], {}, {})
+    settings = engine.settings
     kinds: dict[str, Any] = {}
-    for generator in built_in_kinds() + sources.generator_modules():
-        kinds |= Draft(generator, settings, sources, nothing_built, workspace.hashes).notes.kinds
+    for generator in built_in_kinds() + engine.planner.own_generators:
+        kinds |= engine.planner.draft(generator).notes.kinds
     types = ENGINE_TABLES | kinds
     references, definitions = msgspec.json.schema_components(types.values(), ref_template="#/$defs/{name}")
     tables = dict(zip(types, references, strict=True))

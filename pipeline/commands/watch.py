@@ -1,14 +1,14 @@
 """Build, and rebuild whenever a file changes; tell a running game which keys changed."""
 
 import os
-import subprocess
 import sys
 
 from pipeline import commands
-from pipeline.commands.arguments import open_workspace, parser_for
+from pipeline.commands.arguments import open_engine, parser_for
 from pipeline.commands.build import find_dodo
 from pipeline.console import Console
 from pipeline.errors import AssetError, how_to_install
+from pipeline.system.processes import start_over
 
 
 def main(arguments: list[str]) -> int:
@@ -17,7 +17,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--serve", type=int, metavar="PORT", help="serve the built folder and /.events")
     parser.add_argument("--host", default="127.0.0.1", help="the address to serve on (default: %(default)s)")
     parser.add_argument("--keys", metavar="FILE", help="add each changed key to this file, as a line")
-    workspace, flags = open_workspace(parser, arguments)
+    engine, flags = open_engine(parser, arguments)
     find_dodo()
     try:
         from pipeline.watch.feed import Feed
@@ -27,15 +27,15 @@ def main(arguments: list[str]) -> int:
         remedy = how_to_install("watch")
         raise AssetError(f"`watch` needs the library '{error.name}'", remedy=remedy) from None
 
-    console, settings = Console(commands.caller), workspace.settings
-    feed = Feed(workspace, flags.keys and os.path.join(commands.caller, flags.keys))
-    del workspace  # each build reads the records for itself
+    console, settings = Console(os.getcwd(), commands.caller), engine.settings
+    feed = Feed(engine, flags.keys and os.path.join(commands.caller, flags.keys))
+    del engine  # each build reads the records for itself
     server = None if flags.serve is None else Server(feed, flags.host, flags.serve)
     if server:
         console.say(f"serving {console.path(settings.folders.built)} at {server.url}")
     variables = [f"{name}={value}" for name, value in settings.variables.items()]
     try:
-        Watcher(["run", *flags.tasks, *variables], feed, console).run(settings)
+        Watcher(["run", *flags.tasks, *variables], settings, feed, console).run()
     except KeyboardInterrupt:
         return 0
 
@@ -45,6 +45,4 @@ def main(arguments: list[str]) -> int:
         server.close()
         command += ["--serve", str(server.port)]
     os.chdir(commands.caller)
-    if os.name != "nt":  # where exec would hand the terminal back to the shell
-        os.execv(sys.executable, command)
-    return subprocess.call(command)
+    return start_over(command)

@@ -3,19 +3,16 @@
 import os
 from collections.abc import Iterator
 
-import msgspec
-
 from pipeline import commands
-from pipeline.commands.arguments import open_workspace, parser_for
+from pipeline.commands.arguments import open_engine, parser_for
 from pipeline.console import Console
+from pipeline.engine.engine import Engine
 from pipeline.errors import AssetError
-from pipeline.plan.jobs import MIRROR, Job, Plan
+from pipeline.execute.facts import ABOUT_A_FILE
+from pipeline.files.names import as_key, is_below
+from pipeline.plan.jobs import MIRROR, Job, Plan, task_name
 from pipeline.plan.mirror import why_not_mirrored
-from pipeline.settings.folders import as_key, is_below
-from pipeline.tasks.database import VALUES, open_rows
-from pipeline.tasks.freshness import Receipt
-from pipeline.tasks.kinds import task_name
-from pipeline.workspace import Workspace
+from pipeline.trace import Trace
 
 MAX_LISTED = 30
 
@@ -23,25 +20,26 @@ MAX_LISTED = 30
 def main(arguments: list[str]) -> int:
     parser = parser_for("why", __doc__)
     parser.add_argument("path", help="a file's path, or its key; put ./ before a name that has = in it")
-    workspace, flags = open_workspace(parser, arguments)
-    plan = workspace.plan()
-    name = _find(workspace, plan, flags.path)
-    rows = open_rows(workspace.folders).entries
+    engine, flags = open_engine(parser, arguments)
+    plan = engine.plan()
+    name = _find(engine, plan, flags.path)
     lines = [name]
     shipped = False
     for job in plan.jobs:
-        receipt = msgspec.convert(rows.get(task_name(job.name), {}).get(VALUES, {}), Receipt)
-        if plan.makers.get(name) == job.name or name in (*job.inputs, *job.reads, *receipt.reads):
-            lines += _describe(job, plan, receipt, name)
+        trace = engine.records.traces.entries.get(job.name) or Trace()
+        if plan.makers.get(name) == job.name or name in (*job.inputs, *job.reads, *trace.read(*ABOUT_A_FILE)):
+            lines += _describe(job, plan, trace, name)
+            if trace.reason and (reason := engine.why_stale(job)):
+                lines.append(f"    is out of date because {reason}")
             shipped |= job.generator == MIRROR or plan.makers.get(name) == job.name
-    if not shipped or is_below(name, workspace.folders.intermediate):
-        lines.append(f"  not shipped: {_why_not_shipped(workspace, plan, name)}")
-    Console(commands.caller).say("\n".join(lines))
+    if not shipped or is_below(name, engine.folders.intermediate):
+        lines.append(f"  not shipped: {_why_not_shipped(engine, plan, name)}")
+    Console(os.getcwd(), commands.caller).say("\n".join(lines))
     return 0
 
 
-def _find(workspace: Workspace, plan: Plan, path: str) -> str:
-    folders = workspace.folders
+def _find(engine: Engine, plan: Plan, path: str) -> str:
+    folders = engine.folders
     bases = (commands.caller, ".", folders.source, folders.built, folders.generated, folders.intermediate)
     for name in (folders.name(os.path.join(base, path)) for base in bases):
         if as_key(name) in plan.makers:
@@ -52,7 +50,7 @@ def _find(workspace: Workspace, plan: Plan, path: str) -> str:
     raise AssetError(f"there is no file '{path}', and no rule writes one", remedy=remedy)
 
 
-def _describe(job: Job, plan: Plan, receipt: Receipt, name: str) -> Iterator[str]:
+def _describe(job: Job, plan: Plan, trace: Trace, name: str) -> Iterator[str]:
     reads, writes = job.inputs + job.reads, plan.outputs_of(job)
     if job.generator == MIRROR:
         source, output = next(pair for pair in zip(reads, writes, strict=True) if name in pair)
@@ -60,30 +58,35 @@ def _describe(job: Job, plan: Plan, receipt: Receipt, name: str) -> Iterator[str
     yield f"  rule {task_name(job.name)}"
     for label, items in (
         ("reads", reads),
-        ("also read", list(receipt.reads)),
-        ("ran", list(receipt.tools)),
-        ("imported", [library.removesuffix(".dist-info") for library in receipt.libraries]),
+        ("also read", list(trace.read(*ABOUT_A_FILE, "tree"))),
+        ("read the variable", [name or "list" for name in trace.read("env")]),
+        ("ran", list(trace.read("tool", "program"))),
+        ("imported", [f"{library}-{version}" for library, version in trace.read("library").items()]),
         ("writes", writes),
-        ("warned", receipt.warnings),
+        ("warned", [AssetError(*warning).describe("warning") for warning in trace.warnings]),
     ):
         yield from (f"    {label} {item}" for item in items[:MAX_LISTED])
         if len(items) > MAX_LISTED:
             yield f"    {label} {len(items) - MAX_LISTED} more"
-    verb = "was last restored from the cache" if receipt.restored else "last ran"
-    yield f"    {verb} because {receipt.reason}" if receipt.reason else "    has not run, or failed"
+    verb = "was last restored from the cache" if trace.restored else "last ran"
+    yield (
+        f"    {verb} because {trace.reason}"
+        if trace.reason and not trace.must_run
+        else "    has not run, or failed"
+    )
 
 
-def _why_not_shipped(workspace: Workspace, plan: Plan, name: str) -> str:
-    folders = workspace.folders
+def _why_not_shipped(engine: Engine, plan: Plan, name: str) -> str:
+    folders = engine.folders
     if is_below(name, folders.intermediate):
         return "its table is intermediate"
     if folders.output_folder(name):
         return "no rule writes it under these options"
     if not is_below(name, folders.source):
         return f"it is outside {folders.source}"
-    if folders.key(name) not in plan.sources:
+    if folders.key(name) not in engine.sources.files:
         return "it matches `ignore`, or is a dotfile or an editor's or the system's leftover"
     if any(name in job.inputs for job in plan.jobs):
         return "a rule takes it; [mirror] also ships it all the same"
     taken = "a table takes it, or a file that refers to it, even where `when` does not hold"
-    return why_not_mirrored(workspace.settings.mirror)(folders.key(name)) or taken
+    return why_not_mirrored(engine.settings.mirror)(folders.key(name)) or taken

@@ -1,7 +1,7 @@
-"""Which libraries a generator uses.
+"""Which libraries, and which of our own modules, a generator uses.
 
-A worker imports each library once, so a later rule's `import` loads nothing. To see it all the same, we
-keep the graph of who imports whom, and follow it from the generator.
+A worker imports each library once, so a later rule's `import` loads and reads nothing. To see it all the
+same, we keep the graph of who imports whom, and follow it from the generator.
 """
 
 import builtins
@@ -10,12 +10,15 @@ import glob
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from importlib.util import resolve_name
 from types import ModuleType
 from typing import Any
 
 from pipeline.graphs import reachable
+from pipeline.modules import PYTHON, is_library
+from pipeline.trace import Trace
 
 
 def _node(module: str) -> str:
@@ -27,6 +30,9 @@ def _node(module: str) -> str:
 class ImportGraph:
     def __init__(self) -> None:
         self._edges: defaultdict[str, set[str]] = defaultdict(set)
+        # What each library read as it was loaded, and the means to learn that.
+        self.read_by: dict[str, Trace] = {}
+        self.section: Callable[[], AbstractContextManager[Trace]] | None = None
         self._import = builtins.__import__
         builtins.__import__ = self._observe
 
@@ -38,7 +44,13 @@ class ImportGraph:
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> ModuleType:
-        module = self._import(name, globals, locals, fromlist or (), level)
+        if level or name in sys.modules or not self.section:
+            module = self._import(name, globals, locals, fromlist or (), level)
+        else:
+            with self.section() as loading:
+                module = self._import(name, globals, locals, fromlist or (), level)
+            if loading.facts and is_library(getattr(sys.modules.get(name), "__file__", None) or ""):
+                self.read_by.setdefault(_node(name), Trace()).facts.update(loading.facts)
         if globals and (importer := globals.get("__name__")):
             imported = resolve_name("." * level + name, globals.get("__package__") or importer)
             edges = self._edges[_node(importer)]
@@ -50,7 +62,14 @@ class ImportGraph:
 
     def link(self, importer: str, modules: Iterable[str]) -> None:
         """For imports that pass `__import__` by, as those of `importlib` do."""
-        self._edges[_node(importer)].update(map(_node, modules))
+        self._edges[_node(importer)].update(
+            _node(each) for each in modules if not each.startswith("pipeline.")
+        )
+
+    def ours_in(self, module: str) -> list[str]:
+        """Our modules that the project's code imports."""
+        reached = reachable([_node(module)], lambda node: () if "." in node else self._edges.get(node, ()))
+        return [node for node in reached if node.startswith("pipeline.") and node in sys.modules]
 
     def libraries_of(self, module: str) -> list[str]:
         standard = sys.stdlib_module_names
@@ -60,7 +79,7 @@ class ImportGraph:
 
 @functools.cache
 def distributions_of(library: str) -> list[str]:
-    """The `.dist-info` folders, whose names hold the version. importlib.metadata takes 50 ms to say this."""
+    """Their names, from the `.dist-info` folders. importlib.metadata takes 50 ms to say this."""
     module = sys.modules[library]
     place = next(iter(getattr(module, "__path__", ())), None) or getattr(module, "__file__", None)
     return _distributions_at(*os.path.split(place)) if place else []
@@ -84,14 +103,15 @@ def _records(site: str) -> list[tuple[str, bytes]]:
     records = []
     for path in glob.glob("*.dist-info/RECORD", root_dir=site):
         with open(os.path.join(site, path), "rb") as file:
-            records.append((os.path.dirname(path), b"\n" + file.read()))
+            records.append((path.partition("-")[0], b"\n" + file.read()))
     return records
 
 
-def files_of(library: str) -> Iterator[str]:
-    """What stands in for the version of a library that has none, such as one on PYTHONPATH."""
-    for name, module in list(sys.modules.items()):
-        path = getattr(module, "__file__", None) if name.partition(".")[0] == library else None
-        # `sys.stdlib_module_names` lacks the modules that building Python generates.
-        if path and os.path.dirname(path) != os.path.dirname(os.__file__):
-            yield path
+def files_of(library: str) -> list[str]:
+    modules = (module for name, module in list(sys.modules.items()) if name.partition(".")[0] == library)
+    return [path for module in modules if (path := getattr(module, "__file__", None))]
+
+
+def is_standard(path: str) -> bool:
+    """`sys.stdlib_module_names` lacks the modules that building Python generates."""
+    return path.startswith(PYTHON) and "-packages" not in path

@@ -5,152 +5,148 @@ fails one rule only.
 """
 
 import contextlib
+import itertools
 import os
 import pickle
-import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+import threading
+import time
+from collections.abc import Callable, Iterator
 
 from pipeline.errors import AssetError
-from pipeline.execute.outcome import Outcome, Part
+from pipeline.execute.messages import Reply, Setup, receive, send
 from pipeline.modules import is_built_in
-from pipeline.plan.jobs import Job
-from pipeline.records.stamp import signature
 from pipeline.settings.folders import Folders
+from pipeline.system.files import BINARY
+from pipeline.system.processes import ProcessTree
+from pipeline.trace import Request, Staged, Trace
 
 START = "import sys; sys.path[:] = sys.argv[1:]; from pipeline.execute.worker import main; main()"
 # A fixed hash seed orders sets alike in every build.
 ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
 # Importing numpy would start a thread for each core in each worker, and they spin for 0.1 s.
 DEFAULTS = {"OPENBLAS_NUM_THREADS": "1"}
+# A rule is named once it has run for so many seconds, and again each time that they have doubled.
+SLOW = 15
 
 
 class Process:
-    def __init__(self, folders: Folders, links: list[str]) -> None:
-        os.makedirs(folders.staging, exist_ok=True)
-        log = f"{folders.staging}/printed-{id(self)}"
-        with open(log, "ab") as printed:
-            self._process = subprocess.Popen(
-                [sys.executable, "-c", START, *sys.path],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=printed,
-                env=DEFAULTS | os.environ | ENVIRONMENT,
-                start_new_session=True,  # so that it ends as one group with its tools, and Ctrl-C is ours
-            )
-        self._printed = open(log, "rb")  # noqa: SIM115 - closed by stop()
-        self._greeting: object = (folders, links)
-        self.last: tuple[Job, Outcome] | None = None
+    def __init__(self, setup: Setup, number: int) -> None:
+        self.files, self.number = setup.files, number
+        self.running: tuple[str, float] | None = None  # a job, and when it started
+        self.slow = SLOW
+        with open(f"{setup.files}.printed", "ab") as printed:
+            command, pipe = [sys.executable, "-c", START, *sys.path], subprocess.PIPE
+            environment = DEFAULTS | os.environ | ENVIRONMENT
+            self._process = ProcessTree(command, stdin=pipe, stdout=pipe, stderr=printed, env=environment)
+        self._printed = open(f"{setup.files}.printed", "rb")  # noqa: SIM115 - closed by stop()
+        self._greeting = [setup]
 
     @property
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def run(self, job: Job, parts: dict[str, Part]) -> Outcome:
-        requests, replies = self._process.stdin, self._process.stdout
+    def run(self, request: Request) -> Trace:
+        job, requests, replies = request.job, self._process.stdin, self._process.stdout
         assert requests and replies
+        self.running, self.slow = (job.name, time.time()), SLOW
         try:
-            if self._greeting:
-                pickle.dump(self._greeting, requests)
-                self._greeting = None
-            pickle.dump((job, parts), requests)
-            requests.flush()
-            outcome: Outcome = pickle.load(replies)
+            for message in (*self._greeting, request):
+                send(requests, message)
+            self._greeting = []
+            trace, must_end = receive(replies, Reply)
+            if must_end:
+                self._process.end()
         except (OSError, EOFError, pickle.UnpicklingError):
-            self.kill()
-            message = f"the worker process died (exit code {self._process.wait()}) while running {job.name}"
+            problem = f"the worker process died (exit code {self._process.end()}) while running {job.name}"
             place = job.subject if is_built_in(job.generator) else job.generator
             remedy = "Native code crashed, memory ran out, or the process was killed."
-            outcome = Outcome(error=AssetError(message, place, remedy=remedy))
-        outcome.printed = self._printed.read().decode(errors="replace").rstrip()
-        self.last = job, outcome
-        return outcome
+            trace = Trace(error=AssetError(problem, place, remedy=remedy).args)
+        self.running = None
+        trace.printed = self._printed.read().decode(errors="replace").rstrip()
+        return trace
 
-    def kill(self) -> None:
-        with contextlib.suppress(OSError):
-            if sys.platform == "win32":
-                self._process.kill()
-            elif self._process.returncode is None:
-                os.killpg(self._process.pid, signal.SIGKILL)
+    def last_line(self, since: float) -> str:
+        """Of what the rule, or a tool of it, has printed since that time."""
+        files = [f"{self.files}.{kind}" for kind in ("printed", "status")]
+        with contextlib.suppress(OSError, IndexError), open(max(files, key=os.path.getmtime), "rb") as file:
+            if os.path.getmtime(file.name) >= since - 1:
+                file.seek(max(0, os.path.getsize(file.name) - 4096))
+                return file.read().decode(errors="replace").strip().splitlines()[-1][:200]
+        return ""
 
     def stop(self) -> None:
-        self.kill()
-        self._process.wait()
+        self._process.end()
         self._printed.close()
 
 
 class Pool:
-    def __init__(self, folders: Folders, links: list[str]) -> None:
-        self._setup = (folders, links)
+    def __init__(self, folders: Folders, parts: tuple[str, int]) -> None:
+        self.on_slow: Callable[[str, float, str], None] = lambda job, seconds, last_line: None
+        self._folders = folders
+        self._parts = parts
+        self._numbers = itertools.count()
         self._all: list[Process] = []
         self._idle: list[Process] = []
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        os.makedirs(folders.path(folders.staging), exist_ok=True)
+        self._folder = folders.path(f"{folders.staging}/{os.getpid()}-")
+        self._busy = os.open(f"{self._folder}busy", os.O_WRONLY | os.O_CREAT | os.O_TRUNC | BINARY, 0o666)
+        threading.Thread(target=self._name_slow_rules, daemon=True).start()
+
+    @property
+    def is_intact(self) -> bool:
+        """Another build in the same folders removes our files."""
+        return os.path.exists(f"{self._folder}busy")
 
     @contextlib.contextmanager
-    def borrow(self) -> Iterator[Process]:
-        """A worker's staged files last until its next job, so publish them before giving it back."""
+    def run(self, request: Request) -> Iterator[Staged]:
+        """The staged files last until the worker's next job, so publish them within this context."""
+        process = self._borrow()
         try:
-            process: Process | None = self._idle.pop()
-        except IndexError:
-            process = None
-        if process is None or not process.alive:
-            self._all.append(process := Process(*self._setup))
-        try:
-            yield process
+            yield process.run(request), lambda name: self._folders.staged(process.files, name)
         finally:
-            self._idle.append(process)
+            with self._lock:
+                self._mark(process, b"\0")
+                self._idle.append(process)
 
     def close(self) -> None:
-        for process in self._all:
-            process.kill()
+        with self._lock:
+            self._closed.set()
+            os.close(self._busy)
         for process in self._all:
             process.stop()
 
+    def _borrow(self) -> Process:
+        with self._lock:
+            if self._closed.is_set():
+                raise AssetError("the build was interrupted")
+            while self._idle and not self._idle[-1].alive:
+                self._all.remove(dead := self._idle.pop())
+                dead.stop()
+            if not self._idle:
+                folders, number = self._folders, next(self._numbers)
+                places = (folders.source, folders.built, folders.generated)
+                setup = Setup(
+                    folders.root, places, f"{self._folder}{number}", f"{self._folder}busy", self._parts
+                )
+                self._idle.append(Process(setup, number))
+                self._all += self._idle
+            self._mark(process := self._idle.pop(), b"\1")
+            return process
 
-class KeptPool(Pool):
-    """Workers that outlive a build, so that the next finds their libraries loaded."""
+    def _mark(self, process: Process, state: bytes) -> None:
+        if not self._closed.is_set():
+            with contextlib.suppress(OSError):  # on a full disk
+                os.lseek(self._busy, process.number, os.SEEK_SET)
+                os.write(self._busy, state)
 
-    def __init__(self) -> None:
-        self._all, self._idle = [], []
-        self._place: object = None
-        self._code: dict[str, int] = {}  # the signatures of modules that a worker may still hold
-        self._holds_unknown_code = False
-        # What rules read and ran. Of a rule that failed there is no other record.
-        self.reads: dict[str, int] = {}
-        self.tools: set[str] = set()
-
-    def set_up(self, folders: Folders, links: list[str]) -> Pool:
-        place = (vars(folders), links)
-        outdated = any(signature(name) != mark for name, mark in self._code.items())
-        if place != self._place or outdated or self._holds_unknown_code:
-            self.stop()
-            self._place, self._setup = place, (folders, links)
-        return self
-
-    @contextlib.contextmanager
-    def borrow(self) -> Iterator[Process]:
-        with super().borrow() as process:
-            try:
-                yield process
-            finally:
-                if process.last:
-                    self._note(*process.last)
-
-    def _note(self, job: Job, outcome: Outcome) -> None:
-        self.tools.update(outcome.tools)
-        for name, (mark, _) in outcome.reads.items():
-            self.reads[name] = mark
-            if name.endswith((".py", ".so", ".pyd")):
-                self._code.setdefault(name, mark)
-        # A rule that fails does not say which libraries it loaded.
-        if outcome.error and not is_built_in(job.generator):
-            self._holds_unknown_code = True
-
-    def close(self) -> None:
-        for process in [each for each in self._all if not each.alive]:
-            process.stop()
-            self._all.remove(process)
-
-    def stop(self) -> None:
-        super().close()
-        self._all, self._idle, self._code, self._holds_unknown_code = [], [], {}, False
+    def _name_slow_rules(self) -> None:
+        while not self._closed.wait(1):
+            for process in list(self._all):
+                job, started = process.running or ("", time.time())
+                if (seconds := time.time() - started) >= process.slow:
+                    process.slow *= 2
+                    self.on_slow(job, seconds, process.last_line(started))

@@ -1,55 +1,73 @@
-"""Runs a `.py` tool as Python would, and logs what it opens, lists or imports: `python -c THIS LOG TOOL ...`.
+"""Runs a script as Python would, and logs what the tracer hears: `python -c START LOG SCRIPT ARGUMENT ...`.
 
-A log entry is the file's signature, as in records/stamp.py, a space, its path, and a NUL.
+A log entry is a kind, a subject and that file's signature at the time, each ended by a NUL.
 """
 
 import atexit
+import contextlib
 import os
+import subprocess
 import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pipeline import modules
+from pipeline.execute.tracer import Tracer
+from pipeline.system.files import BINARY, signature
+
+START = (
+    f"import sys; sys.path.insert(0, {os.path.dirname(modules.PACKAGE)!r}); "
+    "from pipeline.execute.python_tool import main; del sys.path[0]; main()"
+)
 
 
-def _start(log: str, tool: str) -> None:
-    descriptor = os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0))
-    written = set()
+def trace_scripts(tracer: Tracer, log: Callable[[], str | None]) -> None:
+    """Make `subprocess` start `[sys.executable, SCRIPT, ...]` in this way, whenever there is a log."""
+    start = subprocess.Popen.__init__
 
-    def note(path: str) -> None:
-        status = os.stat(path) if os.path.exists(path) else None
-        mark = status and hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
-        os.write(descriptor, os.fsencode(f"{mark or 0} {path}\0"))
+    def traced_start(process: Any, args: Any, *arguments: Any, **keywords: Any) -> None:
+        is_ours = isinstance(args, list | tuple) and len(args) > 1 and str(args[0]) == sys.executable
+        if is_ours and str(args[1]).endswith(".py") and not modules.is_ours(str(args[1])) and (path := log()):
+            tracer.started(args, keywords.get("cwd"), is_traced=True)
+            with tracer.paused():
+                return start(process, [args[0], "-P", "-c", START, path, *args[1:]], *arguments, **keywords)
+        return start(process, args, *arguments, **keywords)
 
-    def note_modules() -> None:
-        """Compiled ones are loaded without opening their source."""
-        for module in list(sys.modules.values()):
-            path = getattr(module, "__dict__", {}).get("__file__")
-            if isinstance(path, str) and path != tool:
-                note(os.path.abspath(path))
-
-    def hear(event: str, arguments: "tuple[str, str, int]") -> None:
-        if event not in ("open", "os.listdir", "os.scandir") or isinstance(arguments[0], int):
-            return
-        path = os.path.abspath(os.fsdecode(arguments[0] or "."))
-        if event != "open":
-            if sys._getframe(1).f_code.co_name != "_fill_cache":  # Python's own search for modules
-                note(path)
-            return
-        if "__pycache__" in path and not ("-packages" in path or path.startswith(sys.base_prefix)):
-            raise FileNotFoundError(path)  # so that Python reads the source, which is never stale
-        if arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_CREAT):
-            written.add(path)
-        elif path not in written and not os.path.isdir(path):
-            note(path)
-
-    with open(tool, "rb") as file:
-        code = compile(file.read(), tool, "exec")
-    main = sys.modules["__main__"] = type(sys)("__main__")
-    main.__file__ = tool
-    sys.path.insert(0, os.path.dirname(tool))
-    sys.addaudithook(hear)
-    atexit.register(note_modules)
-    exec(code, vars(main))
+    subprocess.Popen.__init__ = traced_start  # type: ignore[assignment, method-assign]
 
 
-if __name__ == "__main__":
-    _this = sys.modules["__main__"]  # kept alive after the tool takes its place
-    _log, sys.argv = sys.argv[1], sys.argv[2:]
-    _start(_log, sys.argv[0])
+def take_entries(log: str) -> Iterator[tuple[str, str, int]]:
+    fields = []
+    with contextlib.suppress(FileNotFoundError):
+        with open(log, "rb") as file:
+            fields = os.fsdecode(file.read()).split("\0")
+        os.remove(log)
+    return zip(fields[::3], fields[1::3], map(int, fields[2::3]), strict=False)
+
+
+def main() -> None:
+    log, sys.argv = sys.argv[1], sys.argv[2:]
+    descriptor = os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT | BINARY, 0o600)
+    heard = set()
+
+    def write(kind: str, subject: str) -> None:
+        if (kind, subject) not in heard and "\0" not in subject:
+            heard.add((kind, subject))
+            os.write(descriptor, os.fsencode(f"{kind}\0{subject}\0{signature(subject)}\0"))
+
+    def write_modules() -> None:
+        for name in sys.modules.keys() - loaded:
+            if isinstance(path := getattr(sys.modules[name], "__dict__", {}).get("__file__"), str):
+                write("module", os.path.abspath(path))
+
+    tracer = Tracer()
+    trace_scripts(tracer, lambda: log)
+    for name in [name for name in sys.modules if name.partition(".")[0] == "pipeline"]:
+        del sys.modules[name]  # the script may have a module of that name
+    loaded = set(sys.modules)
+    script = sys.modules["__main__"] = type(sys)("__main__")
+    script.__file__ = path = os.path.abspath(sys.argv[0])
+    sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
+    atexit.register(write_modules)
+    tracer.listener = write
+    exec(modules.compiled(path), vars(script))

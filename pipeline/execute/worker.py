@@ -1,65 +1,158 @@
-"""A worker process: reads jobs from its parent, runs them, and answers with their outcomes."""
+"""A worker process: reads requests from its parent, runs them, and answers with their traces."""
 
+import functools
 import os
-import pickle
 import queue
-import signal
 import sys
 import threading
 import time
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from pipeline import errors, modules
 from pipeline.errors import AssetError
-from pipeline.execute import libraries
+from pipeline.execute import libraries, python_tool
+from pipeline.execute.facts import Facts
 from pipeline.execute.leftovers import Leftovers
-from pipeline.execute.outcome import Outcome, Part
-from pipeline.execute.reads import Reads
-from pipeline.execute.workshop import Workshop
-from pipeline.plan.jobs import Job
+from pipeline.execute.messages import Reply, Setup, receive, send
+from pipeline.execute.recording import Recording
+from pipeline.execute.running_rule import RunningRule
+from pipeline.execute.staging import Staging
+from pipeline.execute.tracer import Tracer
+from pipeline.files.tree import Tree
 from pipeline.settings.folders import Folders
+from pipeline.system import cores
+from pipeline.system.files import BINARY
+from pipeline.system.processes import close_in_forks, end_own_tree
+from pipeline.trace import Request, Trace
+
+if TYPE_CHECKING:
+    from pipeline.execute.parts import Parts
 
 
 class Worker:
-    def __init__(self, folders: Folders, links: list[str]) -> None:
-        self._folders = folders
-        self._reads = Reads(folders, links)
-        self._imports = libraries.ImportGraph()
-        self._leftovers = Leftovers()
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.folders = Folders(setup.root, *setup.folders)
+        self.tree = Tree(setup.root)
+        self.facts = Facts(self.tree)
+        self.status = os.open(f"{setup.files}.status", os.O_WRONLY | os.O_CREAT | BINARY, 0o666)
+        self.leftovers = Leftovers()
+        self.imports = libraries.ImportGraph()
+        self.tracer = Tracer()
+        self.run: Run | None = None
+        python_tool.trace_scripts(self.tracer, lambda: self.run.script_log() if self.run else None)
 
-    def run(self, job: Job, parts: dict[str, Part], staging: str) -> Outcome:
+    def answer(self, request: Request) -> Reply:
         started = time.perf_counter()
-        os.chdir(self._folders.root)
-        workshop = Workshop(job, self._folders, staging, self._reads, parts)
-        outcome = workshop.outcome
-        errors.listeners[:] = [workshop.warn]
-        loaded_before = set(sys.modules)
-        try:
-            rule = workshop.rule()
-            outcome.reads = self._reads.start(job.inputs + job.reads)
-            with modules.loaded(job.generator, self._reads.add) as module:
-                _raise_if_refused(module.generate(rule))
-            os.chdir(self._folders.root)
-            workshop.note_what_tools_read()
-            self._imports.link(module.__name__, sys.modules.keys() - loaded_before)
-            outcome.libraries = sorted({*outcome.libraries, *self._libraries(module.__name__)})
-            self._reads.stop()
-            workshop.collect(self._leftovers.unclosed())
-        except BaseException as error:  # SystemExit too: a rule that exits has failed
-            self._reads.stop()
-            subject = job.subject or job.generator
-            outcome.error = workshop.for_user(modules.blame(error, job.generator, subject))
-        self._leftovers.clear()
-        outcome.seconds = round(time.perf_counter() - started, 4)
-        return outcome
+        os.chdir(self.setup.root)
+        self.tree.forget(self.tree.seen)
+        self.facts.forget()
+        run = self.run = Run(self, request)
+        trace = run.finish(run.generate())
+        self.run = None
+        self.leftovers.clear()
+        trace.seconds = round(time.perf_counter() - started, 4)
+        return Reply(trace, must_end=run.rule.timed_out or not trace.fingerprint)
 
-    def _libraries(self, generator: str) -> set[str]:
-        found: set[str] = set()
-        for library in self._imports.libraries_of(generator):
-            found.update(distributions := libraries.distributions_of(library))
-            for path in () if distributions else libraries.files_of(library):
-                self._reads.add(path)
-        return found
+
+class Run:
+    def __init__(self, worker: Worker, request: Request) -> None:
+        self._worker, self._request, self._job = worker, request, request.job
+        self._staging = Staging(request.job, worker.folders, worker.folders.name(worker.setup.files))
+        self._recording = Recording(request, worker.folders, worker.tree, worker.facts, worker.tracer)
+        self.rule = RunningRule(
+            request, self._staging, self._recording, worker.tracer, worker.facts, worker.status
+        )
+        self.rule.call_part = lambda function, arguments: self._parts.call(function, arguments)
+        self._loaded_before = set(sys.modules)
+        self._loading = Trace()  # what went into loading the project's modules
+        self._code: dict[tuple[str, int], Trace] = {}
+
+    def generate(self) -> BaseException | None:
+        worker, recording = self._worker, self._recording
+        cores.share = functools.partial(_share, self._request.threads, worker.setup.busy)
+        errors.listeners[:] = [lambda warning: recording.warn(self._for_user(warning))]
+        worker.imports.section = recording.section
+        try:
+            rule = self.rule.rule()
+            worker.tracer.listener = recording.hear
+            with modules.loaded(worker.setup.root, self._job.generator, self._loaded) as module:
+                if not modules.is_built_in(self._job.generator):
+                    self._loading.facts |= recording.trace.facts
+                try:
+                    _raise_if_refused(module.generate(rule))
+                finally:
+                    worker.tracer.listener = None
+                    recording.take_over(self._code_of(module.__name__))
+        except BaseException as error:  # SystemExit too: a rule that exits has failed
+            return error
+        finally:
+            worker.tracer.listener = worker.imports.section = None
+        return None
+
+    def finish(self, error: BaseException | None) -> Trace:
+        job, trace = self._job, self._recording.trace
+        try:
+            self._recording.finish()
+            trace.outputs = {} if error else self._staging.collect(self._worker.leftovers.unclosed())
+        except (AssetError, OSError) as problem:
+            error = error or problem
+        if error:
+            trace.error = self._for_user(
+                modules.blame(error, job.generator, job.subject or job.generator)
+            ).args
+        trace.opaque &= not (job.hermetic or modules.is_built_in(job.generator))
+        if "_parts" in vars(self):
+            self._parts.close()
+        return trace
+
+    def script_log(self) -> str:
+        return self._recording.script_log(self._worker.setup.files)
+
+    @functools.cached_property
+    def _parts(self) -> "Parts":
+        with self._worker.tracer.paused():
+            from pipeline.execute.parts import Parts
+            from pipeline.store.local import LocalStore
+
+        worker = self._worker
+        store = LocalStore(*worker.setup.parts, patience=3600)
+        return Parts(self._request, self._recording, worker.tracer, worker.folders, store, self._code_of)
+
+    def _loaded(self, path: str) -> None:
+        with self._worker.tracer.paused(), self._recording.section() as loading:
+            self._recording.depend_on(path)
+        self._loading.facts |= loading.facts
+
+    def _code_of(self, module: str) -> Trace:
+        """The facts about the code that a module runs, as far as it has been loaded."""
+        if (asked := (module, len(sys.modules))) not in self._code:
+            imports, recording = self._worker.imports, self._recording
+            imports.link(module, sys.modules.keys() - self._loaded_before)
+            with recording.section() as self._code[asked]:
+                recording.take_over(self._loading)
+                for library in imports.libraries_of(module):
+                    recording.take_over(imports.read_by.get(library, Trace()))
+                    recording.library(
+                        libraries.distributions_of(library), functools.partial(libraries.files_of, library)
+                    )
+                for ours in () if modules.is_built_in(self._job.generator) else imports.ours_in(module):
+                    recording.add(f"code:{ours}")
+        return self._code[asked]
+
+    def _for_user(self, problem: AssetError) -> AssetError:
+        """A problem with a staged file is one with the output."""
+        path = self._staging.final_name(problem.path) if problem.path else self._job.subject
+        return AssetError(problem.message, path, problem.line, problem.remedy)
+
+
+def _share(threads: int, busy: str) -> int:
+    """The file `busy` has a byte for each worker, which is 1 while that one runs a rule."""
+    descriptor = os.open(busy, os.O_RDONLY | BINARY)
+    try:
+        return -(-threads // max(1, os.read(descriptor, 4096).count(1)))
+    finally:
+        os.close(descriptor)
 
 
 def _raise_if_refused(result: object) -> None:
@@ -72,11 +165,9 @@ def _listen(requests: BinaryIO, inbox: "queue.SimpleQueue[Any]") -> None:
     """The pipe closes however the parent ends, and then we end too, with the tools that we started."""
     try:
         while True:
-            inbox.put(pickle.load(requests))
+            inbox.put(receive(requests, Request))
     finally:
-        if sys.platform != "win32":
-            os.killpg(os.getpid(), signal.SIGKILL)
-        os._exit(1)
+        end_own_tree()
 
 
 def main() -> None:
@@ -84,13 +175,9 @@ def main() -> None:
     requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    if sys.platform != "win32":  # a rule's forked child must not hold the pipe open if we die
-        os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
-    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    close_in_forks(replies.fileno())
+    worker = Worker(receive(requests, Setup))
+    inbox: queue.SimpleQueue[Request] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
-    folders, links = inbox.get()
-    worker = Worker(folders, links)
     while True:
-        job, parts = inbox.get()
-        pickle.dump(worker.run(job, parts, f"{folders.staging}/{os.getpid()}"), replies)
-        replies.flush()
+        send(replies, worker.answer(inbox.get()))

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from pipeline.files import globs
 from pipeline.plan.jobs import Job
-from pipeline.scan import globs
 from pipeline.settings.folders import Folders
 
 
@@ -35,13 +35,13 @@ class Catalogue:
             for name in makers:
                 if folders.output_folder(name) == folder:
                     self._names.setdefault(name[len(folder) + 1 :], []).append(name)
-        self._keys = sorted(self._names)
-        self._patterns = [
+        self._keys = globs.Keys(self._names)
+        self._patterns = globs.Patterns(
             (folders.key(pattern), job.name)
             for job in jobs
             for pattern in job.patterns
             if folders.output_folder(pattern) != folders.generated
-        ]
+        )
 
     def generator_of(self, name: str) -> str | None:
         return self._makers.get(name, "").partition(":")[0] or None
@@ -52,13 +52,13 @@ class Catalogue:
 
         excluded = globs.selector(question.excluded)
         matches = []
-        for key in globs.matching(question.glob, self._keys):
+        for key in self._keys.matching(question.glob):
             names = [name for name in self._names[key] if visible(self._makers[name])]
             if names and not excluded(key):
                 matches.append((key, names[0]))
         awaited = [
             job
-            for pattern, job in self._patterns
+            for pattern, job in self._patterns.near(globs.literal_start(question.glob), longer_too=True)
             if visible(job) and globs.may_overlap(question.glob, pattern) and not excluded(pattern)
         ]
         return Answer(matches, awaited)

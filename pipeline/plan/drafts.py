@@ -1,28 +1,32 @@
 """One generator's part of the plan: call its `rules()`, and turn the rules into jobs."""
 
+import contextlib
 import json
 import os
+import sys
 from collections.abc import Iterable
 
 import msgspec
 
 from pipeline import modules
 from pipeline.errors import AssetError
+from pipeline.files.names import as_key
+from pipeline.files.tree import hash_of
+from pipeline.own_code import Code
 from pipeline.plan.catalogue import Catalogue
 from pipeline.plan.jobs import MIRROR, Job, task_safe
 from pipeline.plan.project import Notes, Project
 from pipeline.plan.sources import Sources
 from pipeline.rule import AnyPath, Rule
-from pipeline.scan.hashes import Hashes
 from pipeline.settings import Settings
-from pipeline.settings.document import FILE
-from pipeline.settings.folders import Folders, as_key
+from pipeline.settings.document import FILE, Document
+from pipeline.settings.folders import Folders
 from pipeline.table import Table
 
 
 class Draft:
     def __init__(
-        self, generator: str, settings: Settings, sources: Sources, catalogue: Catalogue, hashes: Hashes
+        self, generator: str, settings: Settings, sources: Sources, catalogue: Catalogue, code: Code
     ) -> None:
         self.notes = notes = Notes(generator)
         self.place = FILE if modules.is_built_in(generator) else generator
@@ -35,31 +39,67 @@ class Draft:
         self._settings: dict[int, str] = {}
 
         def on_load(path: str) -> None:
-            notes.code += hashes.of(path)
+            sources.planned_on.add(name := self._folders.name(path))
+            notes.code += sources.tree.hash(name)
 
+        root = self._folders.root
+        notes.code = code.of_generator(generator)
         try:
-            with modules.loaded(generator, on_load) as module:
+            # The project's own code counts on the root as its working directory.
+            with (
+                contextlib.chdir(root),
+                sources.listening(),
+                modules.loaded(root, generator, on_load) as module,
+            ):
                 for function in ("rules", "generate"):
                     if not callable(getattr(module, function, None)):
                         remedy = "Define rules(project) and generate(rule), or give the file another name."
                         raise AssetError(f"a generator needs the function {function}()", remedy=remedy)
-                os.chdir(self._folders.root)  # scripts often start by leaving it
+                os.chdir(root)  # scripts often start by leaving it
                 self._add(module.rules(Project(settings, sources, catalogue, notes)))
+            if modules.is_built_in(generator):
+                self._warn_of_idle_keys(settings.document)
         except (Exception, SystemExit) as error:
             self.error = modules.blame(error, generator, self.place)
-        os.chdir(self._folders.root)
+
+    def digest(self) -> str:
+        """Of all that it adds to a plan."""
+        problems = [str(problem) for _, problem, _ in self.notes.problems]
+        return hash_of([job for job, _ in self.jobs], sorted(self.notes.taken), problems, str(self.error))
 
     def _add(self, returned: object) -> None:
         rules = list(returned) if isinstance(returned, Iterable) else [returned]
+        # A rule that names no table may be the work of any.
+        of_all = frozenset([self.notes.generator, *(place for _, place in self.notes.tables.values())])
+        any_is_intermediate = any(table.intermediate for table, _ in self.notes.tables.values())
         for rule in rules:
             if not isinstance(rule, Rule):
                 raise AssetError(f"rules() gave {rule!r} where a Rule belongs", remedy="Return [Rule(...)].")
-            tables = [rule.table] if rule.table else [table for table, _ in self.notes.tables]
-            if not rule.table and any(table.intermediate for table in tables) and self._ships(rule):
+            if not rule.table and any_is_intermediate and self._ships(rule):
                 remedy = "Write Rule(..., table=table)."
                 raise AssetError("a table is intermediate, but this rule names no table", remedy=remedy)
-            owners = frozenset([self.notes.generator, *map(self.notes.place_of, tables)])
+            owners = (
+                frozenset([self.notes.generator, self.notes.place_of(rule.table)]) if rule.table else of_all
+            )
             self.jobs.append((self._job(rule), owners))
+
+    def _warn_of_idle_keys(self, document: Document) -> None:
+        written: dict[object, set[str | None]] = {}
+        for job, owners in self.jobs:
+            for owner in owners:
+                written.setdefault(owner, set()).update(
+                    map(self._folders.output_folder, job.outputs + job.patterns)
+                )
+        for table in self.notes.active:
+            folders = written.get(place := self.notes.place_of(table))
+            if not folders and not any(getattr(table, key) for key in ("files", *table.takes)):
+                problem = document.error(place, "this table names no files", 'Give it files = ["GLOB"].')
+                self.notes.problems.append(("warning", problem, False))
+            elif table.intermediate and folders == {self._folders.generated}:
+                message = "this table writes nothing into the built folder, so `intermediate` does nothing"
+                self.notes.problems.append(
+                    ("warning", document.error(place, message, "Remove it.", "intermediate"), False)
+                )
 
     def _ships(self, rule: Rule) -> bool:
         names = map(self._folders.name, rule.outputs)
@@ -85,6 +125,7 @@ class Draft:
             patterns=patterns,
             params=params,
             settings=self._settings_of(rule.table) if rule.table else "{}",
+            hermetic=bool(rule.hermetic),
         )
 
     def _output(self, path: AnyPath, rule: Rule) -> str:
@@ -95,6 +136,9 @@ class Draft:
             remedy = "Use project.built_path(), or a path below project.built or project.generated."
             raise AssetError(f"the output {name} is outside the built and generated folders", remedy=remedy)
         key = as_key(name.removeprefix(f"{folder}/"))
+        if not key.isascii() and key.encode(sys.getfilesystemencoding(), "ignore").isascii():
+            remedy = "Use a UTF-8 locale, or set PYTHONUTF8=1."
+            raise AssetError(f"this system's encoding cannot spell the output {name}", remedy=remedy)
         hidden = folder == folders.built and rule.table and rule.table.intermediate
         return f"{folders.intermediate if hidden else folder}/{key}"
 

@@ -1,13 +1,15 @@
 """The plan: plain data, with every path as a name."""
 
+import functools
+
 import msgspec
 
 from pipeline.errors import AssetError
-from pipeline.scan.globs import pattern_matcher
-from pipeline.scan.hashes import digest
-from pipeline.settings.folders import fold, folders_above
+from pipeline.files.globs import Patterns, pattern_matcher
+from pipeline.files.names import fold, folders_above
 
 MIRROR = "mirror"
+GROUP = "assets"  # the task that all jobs' tasks are part of
 
 
 class Job(msgspec.Struct, frozen=True):
@@ -21,6 +23,7 @@ class Job(msgspec.Struct, frozen=True):
     patterns: list[str] = []
     params: str = "{}"  # JSON
     settings: str = "{}"  # JSON
+    hermetic: bool = False
 
     @property
     def subject(self) -> str | None:
@@ -36,7 +39,7 @@ class Job(msgspec.Struct, frozen=True):
         return any(pattern_matcher(pattern)(name) for pattern in self.patterns)
 
 
-class Plan(msgspec.Struct):
+class Plan(msgspec.Struct, dict=True):
     jobs: list[Job]
     # The name of the job that writes each output. For output patterns this is a forecast: what they
     # matched last time.
@@ -46,12 +49,31 @@ class Plan(msgspec.Struct):
     needs: dict[str, list[str]]
     # The jobs whose forecast other jobs were planned on. If one turns out wrong, we plan again.
     awaited: set[str]
-    sources: dict[str, str]
-    links: list[str]
+    patterns: Patterns
     warnings: list[AssetError]
     # Globs that matched nothing, which is a problem only if the forecasts hold.
     doubts: list[tuple[str, AssetError]]
-    has_own_generators: bool
+
+    @functools.cached_property
+    def by_name(self) -> dict[str, Job]:
+        return {job.name: job for job in self.jobs}
+
+    @functools.cached_property
+    def followers(self) -> dict[str, list[str]]:
+        """The reverse of `needs`."""
+        followers: dict[str, list[str]] = {}
+        for job, needs in self.needs.items():
+            for need in needs:
+                followers.setdefault(need, []).append(job)
+        return followers
+
+    @functools.cached_property
+    def folded_makers(self) -> dict[str, str]:
+        return {fold(name): job for name, job in self.makers.items()}
+
+    @functools.cached_property
+    def count(self) -> int:
+        return sum(job.count for job in self.jobs)
 
     def outputs_of(self, job: Job) -> list[str]:
         """The declared ones, and then those that its patterns are forecast to match."""
@@ -59,21 +81,22 @@ class Plan(msgspec.Struct):
 
     def in_the_way(self, names: list[str]) -> list[str]:
         """Those of some other files that could not lie beside the outputs on every system."""
-        patterned = [job for job in self.jobs if job.patterns]
-        files = set(map(fold, self.makers))
-        patterns = [fold(pattern) for job in patterned for pattern in job.patterns]
-        folders = folders_above([*files, *patterns])
+        patterns = [fold(pattern) for job in self.jobs for pattern in job.patterns]
+        folded = Patterns((pattern, "") for pattern in patterns)
+        folders = folders_above([*self.folded_makers, *patterns])
 
         def clashes(name: str) -> bool:
-            places = {fold(name), *folders_above([fold(name)])}
-            matched = any(pattern_matcher(pattern)(place) for pattern in patterns for place in places)
-            return matched or fold(name) in folders or not files.isdisjoint(places)
+            places = {name, *folders_above([name])}
+            return name in folders or any(
+                place in self.folded_makers or folded.owners(place) for place in places
+            )
 
         # What a pattern matches as it is spelt can simply be replaced.
-        return [name for name in names if not any(job.may_write(name) for job in patterned) and clashes(name)]
+        return [name for name in names if not self.patterns.owners(name) and clashes(fold(name))]
 
-    def digest(self) -> str:
-        return digest(msgspec.json.encode([self.jobs, [str(each) for each in self.warnings]]))
+
+def task_name(job: str) -> str:
+    return f"{GROUP}:{job}"
 
 
 def task_safe(text: str) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from pipeline.files import globs
 from pipeline.plan.jobs import MIRROR, Job, task_safe
 from pipeline.plan.sources import Sources
-from pipeline.scan import globs
 from pipeline.settings import MirrorSettings, Settings
 
 PYTHON = (".py", ".pyc", ".pyi", ".pyw")

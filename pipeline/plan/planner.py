@@ -9,41 +9,68 @@ from collections.abc import Callable
 import msgspec
 
 from pipeline.errors import AssetError, suggest
+from pipeline.files import globs
+from pipeline.files.names import fold
 from pipeline.modules import built_in_kinds
+from pipeline.own_code import Code
 from pipeline.plan import refusals
 from pipeline.plan.catalogue import Catalogue
 from pipeline.plan.drafts import Draft
 from pipeline.plan.jobs import Job, Plan
 from pipeline.plan.mirror import mirror_jobs
 from pipeline.plan.sources import Sources
-from pipeline.scan import globs
-from pipeline.scan.hashes import Hashes
 from pipeline.settings import ENGINE_TABLES, Settings
 from pipeline.settings.document import Place
-from pipeline.settings.folders import Folders, fold
+from pipeline.settings.folders import Folders
 
 # The outputs that the ledger credits to a job.
 History = Callable[[str], list[str]]
 
 
-def make_plan(settings: Settings, sources: Sources, hashes: Hashes, history: History, blind: bool) -> Plan:
-    """A `blind` plan builds nothing on what output patterns matched last time."""
-    own = sources.generator_modules()
-    generators = [kind for kind in built_in_kinds() if kind in settings.document.tables] + own
-    catalogue = Catalogue(settings.folders, [], {}, {})
-    drafts: dict[str, Draft] = {}
-    outdated = generators
-    tables = sum(len(settings.document.array(name)) for name in settings.document.tables)
-    for _ in range(tables + len(generators) + 3):  # no chain is longer than this
-        drafts.update({each: Draft(each, settings, sources, catalogue, hashes) for each in outdated})
-        graph = Graph(settings, sources, list(drafts.values()), history, blind)
-        outdated = [each for each, draft in drafts.items() if draft.notes.answers]
-        if outdated:
-            catalogue = Catalogue(settings.folders, graph.jobs, graph.makers, graph.origins())
-            outdated = [each for each in outdated if not _still_holds(drafts[each], catalogue)]
-        if not outdated:
-            return _checked(settings, sources, list(drafts.values()), graph, bool(own))
-    raise refusals.cycle(outdated)
+class Planner:
+    def __init__(self, settings: Settings, sources: Sources, code: Code) -> None:
+        self._settings = settings
+        self._sources = sources
+        self._code = code
+        self.own_generators = sources.generator_modules()
+        self._catalogue = Catalogue(settings.folders, [], {}, {})
+        self._drafts: dict[str, Draft] = {}
+
+    def plan(self, history: History, blind: bool = False) -> Plan:
+        """A `blind` plan builds nothing on what output patterns matched last time."""
+        settings, drafts = self._settings, self._drafts
+        outdated = [
+            kind for kind in built_in_kinds() if kind in settings.document.tables
+        ] + self.own_generators
+        self._catalogue = Catalogue(settings.folders, [], {}, {})
+        tables = sum(len(settings.document.array(name)) for name in settings.document.tables)
+        for _ in range(tables + len(outdated) + 3):  # no chain is longer than this
+            drafts.update({each: self.draft(each) for each in outdated})
+            graph = Graph(settings, self._sources, list(drafts.values()), history, blind)
+            outdated = [each for each, draft in drafts.items() if draft.notes.answers]
+            if outdated:
+                self._catalogue = Catalogue(settings.folders, graph.jobs, graph.makers, graph.origins())
+                outdated = [each for each in outdated if not _still_holds(drafts[each], self._catalogue)]
+            if not outdated:
+                return _checked(settings, self._sources, list(drafts.values()), graph)
+        raise refusals.cycle(outdated)
+
+    def draft(self, generator: str) -> Draft:
+        return Draft(generator, self._settings, self._sources, self._catalogue, self._code)
+
+    def own_digest(self) -> str:
+        """Of what the project's own generators planned; "" if it has none."""
+        return "".join(self._drafts[each].digest() for each in self.own_generators)
+
+    def own_digest_now(self, history: History) -> str:
+        """The same if they are asked again, since their `rules()` may depend on anything."""
+        drafts = [self.draft(each) for each in self.own_generators]
+        if not self._drafts and any(
+            draft.notes.answers for draft in drafts
+        ):  # it takes a plan to answer them
+            self.plan(history)
+            return self.own_digest()
+        return "".join(draft.digest() for draft in drafts)
 
 
 def _still_holds(draft: Draft, catalogue: Catalogue) -> bool:
@@ -62,10 +89,14 @@ class Graph:
         mirrors = mirror_jobs(settings, sources, taken)
         self.makers = {name: job.name for job in mirrors + rules for name in job.outputs}
         self._patterned = [job for job in rules if job.patterns]
+        self.patterns = globs.Patterns((each, job.name) for job in self._patterned for each in job.patterns)
         self.forecasts = self._forecasts(history)
         if not blind:
             self.makers.update({name: job for job, names in self.forecasts.items() for name in names})
         self._owners = {job.name: owners for draft in drafts for job, owners in draft.jobs}
+        self.awaited_by: dict[object, list[str]] = {}  # the jobs whose patterns each asker's globs may match
+        for question, answer in (each for draft in drafts for each in draft.notes.answers.items()):
+            self.awaited_by.setdefault(question.asker, []).extend(answer.awaited)
         self.needs: dict[str, list[str]] = {}
         self.unmade: list[tuple[Draft, str]] = []
         self.jobs = [self._link(job, draft) for draft in drafts for job, _ in draft.jobs] + mirrors
@@ -80,12 +111,8 @@ class Graph:
         }
 
     def _link(self, job: Job, draft: Draft) -> Job:
-        awaited = [
-            name
-            for question, answer in draft.notes.answers.items()
-            if question.asker in self._owners[job.name]
-            for name in answer.awaited
-        ]
+        askers = filter(self.awaited_by.get, self._owners[job.name]) if self.awaited_by else ()
+        awaited = sorted(name for asker in askers for name in self.awaited_by[asker])
         needs = []
         if any(map(self._folders.output_folder, job.inputs + job.reads)):
             inputs, reads = ([self._locate(name) for name in names] for names in (job.inputs, job.reads))
@@ -93,7 +120,7 @@ class Graph:
             for name in inputs + reads:
                 if name in self.makers:
                     needs.append(self.makers[name])
-                elif writers := [other.name for other in self._patterned if other.may_write(name)]:
+                elif writers := self.patterns.owners(name):
                     awaited += writers
                 elif self._folders.output_folder(name) in (self._folders.built, self._folders.intermediate):
                     self.unmade.append((draft, name))
@@ -104,9 +131,7 @@ class Graph:
     def _locate(self, name: str) -> str:
         """A rule may name an intermediate output by the place that it would have in the built folder."""
         hidden = _as_intermediate(self._folders, name)
-        made_there = name not in self.makers and (
-            hidden in self.makers or any(job.may_write(hidden) for job in self._patterned)
-        )
+        made_there = name not in self.makers and (hidden in self.makers or self.patterns.owners(hidden))
         return hidden if made_there else name
 
     def origins(self) -> dict[str, frozenset[object]]:
@@ -123,7 +148,7 @@ def _as_intermediate(folders: Folders, name: str) -> str:
     return name if key == name else f"{folders.intermediate}/{key}"
 
 
-def _checked(settings: Settings, sources: Sources, drafts: list[Draft], graph: Graph, own: bool) -> Plan:
+def _checked(settings: Settings, sources: Sources, drafts: list[Draft], graph: Graph) -> Plan:
     problems = [problem for draft in drafts for problem in draft.notes.problems]
     # A glob that matches nothing is the likelier cause of an exception in the same `rules()`.
     errors = [
@@ -153,8 +178,8 @@ def _checked(settings: Settings, sources: Sources, drafts: list[Draft], graph: G
     warnings += refusals.unportable_names(settings.folders, graph.makers, settings.options.values["platform"])
     if settings.strict and warnings:
         raise warnings[0]
-    # Each job with a pattern counts that feeds another, or that a glob may yet match.
-    asked = {job for draft in drafts for answer in draft.notes.answers.values() for job in answer.awaited}
+    # A job with a pattern must run before the plan is final if a glob or a job may want its outputs.
+    asked = {job for jobs in graph.awaited_by.values() for job in jobs}
     needed = {job for needs in graph.needs.values() for job in needs if job in graph.forecasts}
     return Plan(
         jobs=graph.jobs,
@@ -162,11 +187,9 @@ def _checked(settings: Settings, sources: Sources, drafts: list[Draft], graph: G
         forecasts=graph.forecasts,
         needs=graph.needs,
         awaited=asked | needed,
-        sources=sources.files,
-        links=sources.links,
+        patterns=graph.patterns,
         warnings=warnings,
         doubts=[(severity, problem) for severity, problem, in_doubt in distinct if in_doubt],
-        has_own_generators=own,
     )
 
 

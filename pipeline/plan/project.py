@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from pipeline.errors import AssetError
+from pipeline.files import globs
+from pipeline.modules import is_built_in
 from pipeline.plan.catalogue import Answer, Catalogue, Question
+from pipeline.plan.passing_over import is_held_back, is_paperwork
 from pipeline.plan.sources import Sources
 from pipeline.rule import AnyPath
-from pipeline.scan import globs
 from pipeline.settings import Settings
 from pipeline.settings.document import Place
 from pipeline.settings.folders import BUILT
@@ -25,19 +27,20 @@ class Notes:
 
     def __init__(self, generator: str) -> None:
         self.generator = generator
-        self.code = ""  # the hashes of the project modules that were loaded
+        self.code = ""  # hashes of the code that was loaded
         self.kinds: dict[str, type[Table]] = {}
-        self.tables: list[tuple[Table, Place]] = []
+        self.tables: dict[int, tuple[Table, Place]] = {}  # by the table's id
+        self.lists: dict[int, tuple[Table, str]] = {}  # by a list's id: the table and the key that hold it
+        self.active: list[Table] = []  # those whose `when` holds
         self.taken: set[str] = set()
         self.answers: dict[Question, Answer] = {}
         # "error" or "warning", the problem, and whether an output pattern may yet solve it
         self.problems: list[tuple[str, AssetError, bool]] = []
 
     def place_of(self, table: Table) -> Place:
-        for known, place in self.tables:
-            if known is table:
-                return place
-        raise AssetError("this table does not come from project.tables()")
+        if id(table) not in self.tables:
+            raise AssetError("this table does not come from project.tables()")
+        return self.tables[id(table)][1]
 
 
 class Project:
@@ -70,7 +73,7 @@ class Project:
     def glob(self, patterns: str | Sequence[str], below: AnyPath | None = None) -> list[Path]:
         """The files that match, sorted by key. `below` names a folder to search instead of the sources."""
         listed = [patterns] if isinstance(patterns, str) else patterns
-        names = self._match(listed, below, self._table_that_holds(patterns))
+        names = self._match(listed, below, self._notes.lists.get(id(patterns)))
         return [Path(self._folders.absolute(name)) for name in names]
 
     def tables(
@@ -86,11 +89,14 @@ class Project:
             if isinstance(raw, dict) and isinstance(raw.get("when"), dict):
                 raw = raw | {"when": as_texts(raw["when"])}
             table = self._settings.document.convert(raw, kind, place)
-            self._notes.tables.append((table, place))
+            self._notes.tables[id(table)] = (table, place)
+            for key in table.__struct_fields__:
+                self._notes.lists.setdefault(id(getattr(table, key)), (table, key))
             self._take(table, references)
             try:
                 if self._settings.options.hold(table.when):
                     active.append(table)
+                    self._notes.active.append(table)
             except AssetError as error:
                 raise self.error(table, error.message, error.remedy, "when") from None
         return active
@@ -110,7 +116,8 @@ class Project:
 
     def _take(self, table: T, references: Callable[[T, Path], Iterable[AnyPath]] | None) -> None:
         for key in table.takes:
-            names = self._match([glob for glob in getattr(table, key) if not glob.startswith(BUILT)])
+            patterns = [glob for glob in getattr(table, key) if not glob.startswith(BUILT)]
+            names = self._match(patterns, owner=(table, key), reports=False)
             self._notes.taken.update(names)
             for name in names if references else ():
                 # The rule that reads a damaged file reports it, and the other rules go on.
@@ -119,15 +126,12 @@ class Project:
                     for referred in references(table, Path(self._folders.absolute(name))):
                         self._notes.taken.add(self._folders.name(referred))
 
-    def _table_that_holds(self, patterns: object) -> tuple[Table, str] | None:
-        for table, _ in self._notes.tables:
-            for key in table.__struct_fields__:
-                if getattr(table, key) is patterns:
-                    return table, key
-        return None
-
     def _match(
-        self, patterns: Sequence[str], below: AnyPath | None = None, owner: tuple[Table, str] | None = None
+        self,
+        patterns: Sequence[str],
+        below: AnyPath | None = None,
+        owner: tuple[Table, str] | None = None,
+        reports: bool = True,
     ) -> list[str]:
         exclusions = [glob[1:] for glob in patterns if glob.startswith("!")]
         is_excluded = globs.selector([glob for glob in exclusions if not glob.startswith(BUILT)])
@@ -145,10 +149,17 @@ class Project:
                 matches = self._sources.matching(glob)
             else:
                 matches = self._sources.below(self._folders.name(below), glob)
-            if owner and not matches:
+            if owner and reports and not matches:
                 self._report_no_match(pattern, *owner, below, in_doubt=bool(awaited))
+            if owner and not pattern.startswith(BUILT) and (is_passed_over := self._passing_over(*owner)):
+                matches = [match for match in matches if not is_passed_over(match[0], glob)]
             found.update(match for match in matches if not (exclusions and is_excluded(match[0])))
         return [name for _, name in sorted(found)]
+
+    def _passing_over(self, table: Table, key: str) -> Callable[[str, str], bool] | None:
+        if key in table.ships:
+            return is_held_back
+        return is_paperwork if key in table.takes and is_built_in(self._notes.generator) else None
 
     def _report_no_match(
         self, pattern: str, table: Table, key: str, below: AnyPath | None, in_doubt: bool

@@ -1,13 +1,14 @@
 """Plans that are refused before anything is written."""
 
 import graphlib
-import os
 import re
 from collections.abc import Iterable
 
 from pipeline.errors import AssetError
+from pipeline.files.names import NOT_ON_WINDOWS, fold, folders_above
 from pipeline.plan.jobs import MIRROR, Job
-from pipeline.settings.folders import NOT_ON_WINDOWS, Folders, fold, folders_above
+from pipeline.settings.folders import Folders
+from pipeline.system.files import WINDOWS
 
 
 def refuse_clashes(jobs: list[Job]) -> None:
@@ -79,7 +80,7 @@ def cycle(members: Iterable[str]) -> AssetError:
 
 def unportable_names(folders: Folders, outputs: Iterable[str], platform: str) -> list[AssetError]:
     """Warnings for names that the Windows target cannot hold; on a Windows host, an error."""
-    if platform != "windows" and os.name != "nt":
+    if platform != "windows" and not WINDOWS:
         return []
     search = re.compile(NOT_ON_WINDOWS).search
     found = [
@@ -87,6 +88,6 @@ def unportable_names(folders: Folders, outputs: Iterable[str], platform: str) ->
         for name in outputs
         if search(name.removeprefix(f"{folders.output_folder(name)}/"))
     ]
-    if found and os.name == "nt":
+    if found and WINDOWS:
         raise found[0]
     return found

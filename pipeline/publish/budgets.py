@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from pipeline.errors import AssetError
-from pipeline.scan import globs
+from pipeline.files import globs
 from pipeline.settings import Settings
 from pipeline.settings.budgets import PLACE, Budget
 from pipeline.settings.sizes import size_text
@@ -26,7 +26,9 @@ class Spending(NamedTuple):
 
 def measure(settings: Settings, shipped: Collection[str]) -> Iterator[Spending]:
     """`shipped` are the keys of the outputs in the built folder."""
-    size_of = functools.cache(lambda key: os.path.getsize(f"{settings.folders.built}/{key}"))
+    size_of = functools.cache(
+        lambda key: os.path.getsize(settings.folders.path(f"{settings.folders.built}/{key}"))
+    )
     for budget in settings.budgets:
         yield Spending(budget, {key: size_of(key) for key in filter(globs.selector(budget.globs), shipped)})
 

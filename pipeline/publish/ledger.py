@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from pipeline.records.log import Log
+from pipeline.files.log import Log
 from pipeline.settings.folders import Folders
 
 TITLE = "doit-assets ledger 1"
@@ -15,6 +15,9 @@ class Entry(NamedTuple):
     content: str
     # An entry is written before the rename, so after a kill the file may still have these bytes.
     replaced: str
+
+    def owns(self, content: str) -> bool:
+        return bool(content) and content in (self.content, self.replaced)
 
 
 class Ledger:
@@ -58,4 +61,4 @@ class Ledger:
 
 
 def path_of(folders: Folders, folder: str) -> str:
-    return f"{folders.records_of(folder)}/ledger"
+    return folders.path(f"{folders.records_of(folder)}/ledger")

@@ -6,38 +6,46 @@ import os
 import shutil
 import stat
 import threading
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from pipeline.execute.outcome import Staged
+from pipeline.files.names import folder_of
+from pipeline.files.tree import Tree
 from pipeline.publish.ledger import Entry, Ledger
 from pipeline.publish.trash import Trash
-from pipeline.scan.hashes import Hashes
-from pipeline.settings.folders import Folders, is_link
+from pipeline.settings.folders import Folders
+from pipeline.system.files import insist, is_link
 
 # Where a file rests on an output folder's own volume, if staging is on another.
 PARTIAL = ".doit-assets-partial"
 NOT_A_FILE = "not a file"
 
 
+class Finished(NamedTuple):
+    path: str  # in staging; empty if the output already has these bytes
+    name: str
+    content: str  # its hash
+
+
 class Publisher:
-    def __init__(self, folders: Folders, ledger: Ledger, hashes: Hashes) -> None:
+    def __init__(self, folders: Folders, ledger: Ledger, tree: Tree) -> None:
         self.trash = Trash(folders)
         self.lock = threading.RLock()
         self._folders = folders
         self._ledger = ledger
-        self._hashes = hashes
+        self._tree = tree
+        self._path = folders.path
         self._ready: set[str] = set()  # folders known to exist, and to be no links
         self._empty: set[str] = set()  # those just made, in which nothing need be looked for
 
     def discard_unfinished(self) -> None:
         """Remove what this build or a killed one left in staging."""
-        shutil.rmtree(self._folders.staging, ignore_errors=True)
+        shutil.rmtree(self._path(self._folders.staging), ignore_errors=True)
         for folder in self._folders.outputs:
             with contextlib.suppress(OSError):
-                os.remove(f"{folder}/{PARTIAL}")
+                os.remove(self._path(f"{folder}/{PARTIAL}"))
 
-    def publish(self, job: str, files: list[Staged]) -> list[str]:
+    def publish(self, job: str, files: list[Finished]) -> list[str]:
         """Returns the outputs that changed. One that has the right bytes already keeps its mtime."""
         with self.lock:
             entries, moves = {}, []
@@ -48,7 +56,7 @@ class Publisher:
                 present = self.content(file.name)
                 entry = self._ledger.get(file.name)
                 if present != file.content and file.path:
-                    if present and not _is_ours(entry, present):
+                    if present and not (entry and entry.owns(present)):
                         self.trash.take(file.name)
                         present = ""
                     entries[file.name] = Entry(job, file.content, present)
@@ -59,7 +67,7 @@ class Publisher:
             self._ledger.update(entries)
             for file in moves:
                 self._move(file)
-                self._hashes.wrote(file.name, file.content)
+                self._tree.wrote(file.name, file.content)
             return [file.name for file in moves]
 
     def remove(self, names: Iterable[str]) -> list[str]:
@@ -71,14 +79,14 @@ class Publisher:
                 folder for folder in _folders_of(forgotten) if not self._folders.is_behind_link(folder)
             }
             for name in forgotten:
-                present = self.content(name) if name.rpartition("/")[0] in reachable else ""
-                if _is_ours(self._ledger.get(name), present):
-                    _insist(os.remove, name)
+                present = self.content(name) if folder_of(name) in reachable else ""
+                if (entry := self._ledger.get(name)) and entry.owns(present):
+                    insist(os.remove, self._path(name))
                     removed.append(name)
                 elif present and present != NOT_A_FILE:
                     self.trash.take(name)
                     removed.append(name)
-                self._hashes.seen.pop(name, None)
+                self._tree.forget([name])
             for folder in reachable:
                 self.prune(folder)
             self._ledger.update(forgotten)
@@ -88,66 +96,51 @@ class Publisher:
         """Remove a folder below an output folder if it is empty, and so on upwards."""
         while folder not in self._folders.outputs:
             try:
-                os.rmdir(folder)
+                os.rmdir(self._path(folder))
             except FileNotFoundError:
                 pass
             except OSError:
                 return
             self._ready.discard(folder)
-            folder = folder.rpartition("/")[0]
+            folder = folder_of(folder)
 
     def content(self, name: str) -> str:
         """The hash of the file at an output's place, whose folder is made; "" if there is none."""
-        if name.rpartition("/")[0] in self._empty:
+        if folder_of(name) in self._empty:
             return ""
         try:
-            mode = os.lstat(name).st_mode
+            mode = os.lstat(self._path(name)).st_mode
         except (FileNotFoundError, NotADirectoryError):
             return ""
-        return self._hashes.of(name) if stat.S_ISREG(mode) else NOT_A_FILE
+        return self._tree.look(name)[1] if stat.S_ISREG(mode) else NOT_A_FILE
 
     def make_folder(self, folder: str) -> None:
         with self.lock:
             if folder in self._ready:
                 return
+            path = self._path(folder)
             if folder not in self._folders.outputs:
-                parent = folder.rpartition("/")[0]
+                parent = folder_of(folder)
                 self.make_folder(parent)
                 self._empty.discard(parent)
-                if is_link(folder) or os.path.isfile(folder):
+                if is_link(path) or os.path.isfile(path):
                     self.trash.take(folder)
-            if not os.path.isdir(folder):
-                os.makedirs(folder, exist_ok=True)
+            if not os.path.isdir(path):
+                os.makedirs(path, exist_ok=True)
                 self._empty.add(folder)
             self._ready.add(folder)
 
-    def _move(self, file: Staged) -> None:
+    def _move(self, file: Finished) -> None:
         try:
-            _insist(os.replace, file.path, file.name)
+            insist(os.replace, file.path, self._path(file.name))
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-            partial = f"{self._folders.output_folder(file.name)}/{PARTIAL}"
+            partial = self._path(f"{self._folders.output_folder(file.name)}/{PARTIAL}")
             shutil.copy(file.path, partial)
             os.remove(file.path)
-            _insist(os.replace, partial, file.name)
+            insist(os.replace, partial, self._path(file.name))
 
 
 def _folders_of(names: Iterable[str]) -> set[str]:
-    return {name.rpartition("/")[0] for name in names}
-
-
-def _is_ours(entry: Entry | None, content: str) -> bool:
-    return bool(entry and content and content in (entry.content, entry.replaced))
-
-
-def _insist(operation: Callable[..., None], *names: str) -> None:
-    """On Windows a virus scanner, an indexer or the running game may hold a file for a moment."""
-    for pause in (0.01, 0.05, 0.2, 0.5, 1) if os.name == "nt" else ():
-        try:
-            return operation(*names)
-        except PermissionError:
-            time.sleep(pause)
-            with contextlib.suppress(OSError):
-                os.chmod(names[-1], stat.S_IWRITE)  # a read-only file cannot be replaced there
-    return operation(*names)
+    return set(map(folder_of, names))

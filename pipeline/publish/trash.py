@@ -4,7 +4,8 @@ import os
 import shutil
 import time
 
-from pipeline.settings.folders import TRASH, Folders, is_link
+from pipeline.settings.folders import TRASH, Folders
+from pipeline.system.files import is_link
 
 
 class Trash:
@@ -19,11 +20,11 @@ class Trash:
         if not (self._bin and self._is_free(inside)):
             import tempfile
 
-            os.makedirs(TRASH, exist_ok=True)
-            self._bin = tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-%H%M%S-"), dir=TRASH)
+            os.makedirs(trash := self._folders.path(TRASH), exist_ok=True)
+            self._bin = tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-%H%M%S-"), dir=trash)
         place = os.path.join(self._bin, inside)
         os.makedirs(os.path.dirname(place), exist_ok=True)
-        shutil.move(name, place)
+        shutil.move(self._folders.path(name), place)
         self.moved.append((name, place))
 
     def _is_free(self, inside: str) -> bool:

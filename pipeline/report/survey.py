@@ -6,12 +6,12 @@ from collections import defaultdict
 
 import msgspec
 
-from pipeline.plan.jobs import MIRROR, Job, Plan
+from pipeline.engine.engine import Engine
+from pipeline.errors import AssetError
+from pipeline.execute.facts import ABOUT_A_FILE
+from pipeline.plan.jobs import MIRROR, Job, Plan, task_name
 from pipeline.publish import budgets
-from pipeline.tasks.database import VALUES, open_rows
-from pipeline.tasks.freshness import Freshness, Receipt
-from pipeline.tasks.kinds import task_name
-from pipeline.workspace import Workspace
+from pipeline.trace import Trace
 
 
 class File(msgspec.Struct, omit_defaults=True):
@@ -57,44 +57,40 @@ class Survey(msgspec.Struct):
     files: list[File] = []
 
 
-def survey(workspace: Workspace) -> Survey:
-    folders, plan = workspace.folders, workspace.plan()
+def survey(engine: Engine) -> Survey:
+    folders, plan = engine.folders, engine.plan()
     places = {role: getattr(folders, role) for role in ("built", "generated", "intermediate")}
-    result = Survey(1, os.path.basename(folders.root), workspace.settings.options.values, places)
-    rows, freshness = open_rows(folders).entries, Freshness(workspace)
+    result = Survey(1, os.path.basename(folders.root), engine.settings.options.values, places)
     for job in plan.jobs:
-        row = rows.get(task_name(job.name), {})
-        values = row.get(VALUES, {})
-        edited = any(row.get(name) != workspace.hashes.of(name) for name in job.inputs + job.reads)
-        if edited or freshness.staleness(job, plan, values):
+        if engine.why_stale(job):
             result.out_of_date.append(task_name(job.name))
         if job.generator != MIRROR:
-            result.rules.append(_rule(job, msgspec.convert(values, Receipt)))
+            result.rules.append(_rule(job, engine.records.traces.entries.get(job.name) or Trace()))
     result.rules.sort(key=lambda rule: (-rule.seconds, rule.name))
-    result.files = sorted(_files(workspace, plan, places), key=lambda file: (-file.size, file.key))
+    result.files = sorted(_files(engine, plan, places), key=lambda file: (-file.size, file.key))
     shipped = {file.key: file.size for file in result.files if file.folder == "built"}
     result.size = sum(shipped.values())
-    result.duplicates = _duplicates(workspace, shipped)
-    for spending in budgets.measure(workspace.settings, shipped):
+    result.duplicates = _duplicates(engine, shipped)
+    for spending in budgets.measure(engine.settings, shipped):
         result.budgets.append(Budget(spending.budget.name, spending.budget.limit, spending.total))
     return result
 
 
-def _rule(job: Job, receipt: Receipt) -> Rule:
-    found = [name for name, content in receipt.reads.items() if content]
+def _rule(job: Job, trace: Trace) -> Rule:
+    found = [name for name, content in trace.read(*ABOUT_A_FILE).items() if content]
     return Rule(
         name=task_name(job.name),
-        seconds=receipt.seconds,
-        restored=receipt.restored,
-        reason=receipt.reason,
+        seconds=trace.seconds,
+        restored=trace.restored,
+        reason=trace.reason,
         inputs=job.inputs + job.reads,
         also_read=sorted(found),
-        tools=sorted(name for name, content in receipt.tools.items() if content),
-        warnings=receipt.warnings,
+        tools=sorted(name for name, content in trace.read("tool", "program").items() if content),
+        warnings=[AssetError(*warning).describe("warning") for warning in trace.warnings],
     )
 
 
-def _files(workspace: Workspace, plan: Plan, places: dict[str, str]) -> list[File]:
+def _files(engine: Engine, plan: Plan, places: dict[str, str]) -> list[File]:
     roles = {folder: role for role, folder in places.items()}
     sources = {
         output: source
@@ -105,11 +101,11 @@ def _files(workspace: Workspace, plan: Plan, places: dict[str, str]) -> list[Fil
     files = []
     for name, maker in plan.makers.items():
         try:
-            status = os.stat(name)
+            status = os.stat(engine.folders.path(name))
         except (FileNotFoundError, NotADirectoryError):  # its rule is among those out of date
             continue
         if stat.S_ISREG(status.st_mode):
-            folder = workspace.folders.output_folder(name) or ""
+            folder = engine.folders.output_folder(name) or ""
             rule = None if name in sources else task_name(maker)
             files.append(
                 File(name[len(folder) + 1 :], roles[folder], status.st_size, rule, sources.get(name))
@@ -117,10 +113,10 @@ def _files(workspace: Workspace, plan: Plan, places: dict[str, str]) -> list[Fil
     return files
 
 
-def _duplicates(workspace: Workspace, shipped: dict[str, int]) -> list[Duplicates]:
+def _duplicates(engine: Engine, shipped: dict[str, int]) -> list[Duplicates]:
     alike = defaultdict(list)
     for key, size in shipped.items():
         if size:
-            alike[workspace.hashes.of(f"{workspace.folders.built}/{key}")].append(key)
+            alike[engine.tree.hash(f"{engine.folders.built}/{key}")].append(key)
     groups = [Duplicates(shipped[keys[0]] * (len(keys) - 1), keys) for keys in alike.values() if keys[1:]]
     return sorted(groups, key=lambda group: -group.wasted)

@@ -1,4 +1,4 @@
-"""What assets.toml and the command line ask for. The project root is the working directory."""
+"""What assets.toml and the command line ask for."""
 
 import os
 import re
@@ -7,11 +7,12 @@ from collections.abc import Mapping
 import msgspec
 
 from pipeline.errors import AssetError, suggest
+from pipeline.files.names import is_below
 from pipeline.settings.budgets import Terms, read_budgets
 from pipeline.settings.cache import CacheSettings, read_cache_settings
 from pipeline.settings.document import Document, Place
-from pipeline.settings.folders import Folders, is_below
-from pipeline.settings.options import Option, Options
+from pipeline.settings.folders import Folders
+from pipeline.settings.options import Option, Options, switch
 
 
 class ProjectSettings(msgspec.Struct, forbid_unknown_fields=True):
@@ -39,17 +40,24 @@ ENGINE_TABLES: dict[str, object] = {
 
 
 class Settings:
-    def __init__(self, variables: Mapping[str, str], caller: str) -> None:
+    def __init__(self, root: str, variables: Mapping[str, str], caller: str) -> None:
         """`variables` are the `name=value` arguments; folders among them are relative to `caller`."""
         self.variables = dict(variables)
         self.caller = caller
-        self.document = document = Document()
+        self.document = document = Document(root)
         self.options = Options(document, variables)
         project = document.convert(document.tables.get("project", {}), ProjectSettings, Place("project"))
         self.mirror = document.convert(document.tables.get("mirror", {}), MirrorSettings, Place("mirror"))
         self.ignore = project.ignore
         usual = {key: self._expand(key, getattr(project, key)) for key in ("source", "built", "generated")}
-        self.folders = Folders(**usual | {key: self._given(key) for key in usual.keys() & variables.keys()})
+        given = {key: self._given(key) for key in usual.keys() & variables.keys()}
+        self.folders = Folders(root, **usual | given)
+        # How assets.toml names each output folder; "" where the command line does.
+        self.templates = {
+            getattr(self.folders, key): "" if key in given else getattr(project, key)
+            for key in ("built", "generated")
+        }
+        self.declared_templates = (project.built, project.generated)
         # A build that goes elsewhere must not take what lies in the usual output folders for input.
         self.usual_outputs = [self.folders.name(usual[key]) for key in ("built", "generated")]
         self.folders.refuse_overlaps()
@@ -76,7 +84,4 @@ class Settings:
         return os.path.join(self.caller, os.path.expanduser(self.variables[key]))
 
     def _switch(self, key: str, default: bool) -> bool:
-        value = self.variables.get(key, str(default)).lower()
-        if value not in ("true", "false"):
-            raise AssetError(f"'{key}' cannot be '{value}'", remedy=suggest(value, ["true", "false"]))
-        return value == "true"
+        return switch(f"'{key}'", self.variables.get(key, str(default)))

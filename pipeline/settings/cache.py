@@ -6,14 +6,15 @@ from typing import Annotated, Any
 
 import msgspec
 
-from pipeline.errors import AssetError, suggest
+from pipeline.errors import AssetError
+from pipeline.files.names import RECORDS
 from pipeline.settings.document import Document, Place
-from pipeline.settings.folders import RECORDS, Folders, holds
+from pipeline.settings.folders import Folders
+from pipeline.settings.options import switch
 from pipeline.settings.sizes import parse_size
 
 PLACE = Place("cache")
 VARIABLE = "DOIT_ASSETS_CACHE_"
-SWITCH = {"true": True, "1": True, "false": False, "0": False}
 
 
 class CacheSettings(msgspec.Struct, forbid_unknown_fields=True):
@@ -38,7 +39,7 @@ def read_cache_settings(document: Document, folders: Folders) -> CacheSettings:
         given = os.environ.get(variable)
         try:
             if given or (given is not None and key == "shared"):
-                setattr(settings, key, _switch(given) if key in ("enabled", "write") else given)
+                setattr(settings, key, switch("it", given) if key in ("enabled", "write") else given)
             if key == "max_size":
                 parse_size(settings.max_size)
             elif key in ("folder", "shared"):
@@ -50,22 +51,16 @@ def read_cache_settings(document: Document, folders: Folders) -> CacheSettings:
     return settings
 
 
-def _switch(text: str) -> bool:
-    if text.lower() not in SWITCH:
-        raise AssetError(f"it cannot be '{text}'", remedy=suggest(text, ["true", "false"]))
-    return SWITCH[text.lower()]
-
-
 def _place(place: str, folders: Folders, local: bool) -> str:
     """A URL as it is, and a folder as an absolute path."""
     if place in ("", f"{RECORDS}/cache"):
-        return place
+        return place and folders.absolute(place)
     if re.match(r"(?!file://)[\w:+-]+://", place):
         if local:
             raise AssetError("this must be a folder on this machine", remedy="A URL belongs in `shared`.")
         return place
     path = folders.absolute(os.path.expanduser(re.sub(r"^file://(/(?=\w:))?", "", place)))
     for folder in (folders.source, folders.built, folders.generated):
-        if holds(folder, path):
+        if folders.holds(folder, path):
             raise AssetError(f"a cache cannot lie in {folder}", remedy="Give it a folder of its own.")
     return path

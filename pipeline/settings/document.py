@@ -23,8 +23,9 @@ class Place(NamedTuple):
 
 
 class Document:
-    def __init__(self) -> None:
-        self.text = read_text(Path(FILE)) if Path(FILE).exists() else ""
+    def __init__(self, root: str) -> None:
+        path = Path(root, FILE)
+        self.text = read_text(path) if path.exists() else ""
         self.tables = _parse(self.text)
 
     def array(self, name: str) -> list[Any]:

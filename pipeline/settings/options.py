@@ -1,14 +1,13 @@
 """Options: declared in assets.toml, set on the command line, tested by `when`."""
 
-import sys
 from collections.abc import Mapping
 
 import msgspec
 
 from pipeline.errors import AssetError, suggest
 from pipeline.settings.document import Document, Place
+from pipeline.system.programs import HOST
 
-HOST = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")
 Value = str | bool | int
 
 # Set like options, but they override `[project]`.
@@ -24,12 +23,20 @@ class Option(msgspec.Struct, forbid_unknown_fields=True):
 BUILT_IN = {
     "platform": Option(["windows", "macos", "linux", "web", "android", "ios"], HOST, "The target platform"),
     "embed_method": Option(["auto", "strings", "embed", "incbin", "array"], help="What the compiler accepts"),
+    "embed_split": Option(["false", "true"], help="Whether the build compiles every generated source"),
 }
 
 
 def as_text(value: object) -> str:
     """TOML's `true` and `2` are the command line's "true" and "2"."""
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def switch(subject: str, text: str) -> bool:
+    """A yes or no from the command line or the environment."""
+    if text.lower() not in ("true", "1", "false", "0"):
+        raise AssetError(f"{subject} cannot be '{text}'", remedy=suggest(text, ["true", "false"]))
+    return text.lower() in ("true", "1")
 
 
 def as_texts(when: Mapping[str, object]) -> dict[str, list[str]]:
@@ -55,6 +62,9 @@ class Options:
             except AssetError as error:
                 raise document.error(place, error.message, error.remedy, "default") from None
         for name, value in variables.items():
+            if name == "source":
+                remedy = "Set `source` under [project] in assets.toml, where {option} picks one by an option."
+                raise AssetError("the source folder cannot be set on the command line", remedy=remedy)
             if name not in OVERRIDES:
                 self.check(name, value, also_known=OVERRIDES)
                 self.values[name] = value

@@ -1,187 +1,188 @@
-"""What `dodo.py` imports.
+"""What `dodo.py` imports."""
 
-doit tells a dodo file neither which command runs nor when it ends, and takes no database from it. So
-`Assets` finds the command object that is loading the file, hands it our database, and wraps its work.
-"""
-
-import abc
 import contextlib
-import functools
 import gc
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
-from types import FrameType, TracebackType
+from collections.abc import Iterator
+from types import TracebackType
 from typing import Any
 
 import doit
-from doit import doit_cmd
-from doit.cmd_base import DoitCmdBase
-from doit.control import TaskControl
 from doit.exceptions import InvalidCommand
 from doit.task import Task
 
+import doit_assets
 from pipeline.console import Console, stop_printing
+from pipeline.engine.build import Build
+from pipeline.engine.engine import Engine
+from pipeline.engine.records import lock
+from pipeline.engine.result import Result
+from pipeline.engine.running import Runner
 from pipeline.errors import AssetError, explained
-from pipeline.graphs import reachable
-from pipeline.plan.jobs import MIRROR
-from pipeline.summary import summary_line
+from pipeline.plan.jobs import GROUP
 from pipeline.system.cores import cores
-from pipeline.tasks.build import Build
+from pipeline.tasks import reaches
 from pipeline.tasks.clean import Cleaning
-from pipeline.tasks.kinds import GROUP, AssetTask, task_name
+from pipeline.tasks.database import Backend, checker_for
+from pipeline.tasks.kinds import DESCRIPTION, Chore, tasks_of
+from pipeline.tasks.own_tasks import own_among
 from pipeline.tasks.reporter import Reporter
-from pipeline.workspace import Workspace
+from pipeline.tasks.rounds import Rounds
 
 Tasks = Iterator[Task]
-Execute = Callable[..., int | None]
-
-
-class Host(abc.ABC):
-    """What runs doit in a process that lasts for many builds: a task loader can be one."""
-
-    @abc.abstractmethod
-    def adopt(self, build: Build, locks: contextlib.ExitStack) -> Reporter:
-        """Take note of a build, and of locks to release if `dodo.py` fails after making it."""
+DEFAULT_DB_FILE = ".doit.db"
 
 
 class Assets:
     def __init__(self) -> None:
         self.config: dict[str, Any] = {}
-        self._command = _running_command()
-        if self._command is None:  # imported by something other than doit
+        self._part: Part | None = None
+        if command := doit_assets.running:  # or else something other than doit has imported dodo.py
+            session = getattr(command.loader, "session", None)
+            self._unheard = session.deaf if session else contextlib.nullcontext
+            with self._unheard():
+                self._part = command.partner = Part(command, session)
+            self.config = self._part.config
+
+    def tasks(self) -> Tasks:
+        if self._part is None:
+            yield Chore(GROUP, _not_installed, doc=DESCRIPTION)
             return
+        with self._unheard():
+            tasks = list(self._part.tasks())
+        yield from tasks
+
+
+class Part:
+    """Our part in one doit command. A `Session` keeps it, to `run_again`."""
+
+    def __init__(self, command: doit_assets.Joinable, session: Any) -> None:
+        self.command = command
+        self.session = session
+        self.ran_own_tasks = False
         sys.excepthook = _quiet_on_interrupt
         # A plan is very many small objects and no garbage, so frequent collections only cost time.
-        host = self._command.loader if isinstance(self._command.loader, Host) else None
-        if not host:
+        if not self.session:
             gc.freeze()
         gc.set_threshold(200_000)
-        self._started = time.perf_counter()
-        self._console = console = Console(doit.get_initial_workdir() or os.getcwd())
-        self._locks = contextlib.ExitStack()
+        console = Console(os.getcwd(), doit.get_initial_workdir() or os.getcwd())
         try:
-            workspace = Workspace(doit_cmd._CMDLINE_VARS or {}, console.caller)
-            self._locks.enter_context(workspace.lock(console))
+            self.engine = Engine(console.root, reaches.variables(), console.caller)
+            command.at_end.enter_context(lock(self.engine.folders, console))
         except (AssetError, OSError) as error:
             console.problem(explained(error))
             raise SystemExit(1) from None
-        self._build = Build(workspace, console)
-        self._cleaning = Cleaning(self._build, console)
-        self._reporter = (
-            host.adopt(self._build, self._locks) if host else Reporter(console, workspace.folders)
-        )
-        self._planned = False
-        self._command.dep_manager = self._build.database
-        execute = self._command._execute
-        self._command._execute = functools.wraps(execute)(functools.partial(self._execute, execute))
-        self.config = {"reporter": self._reporter, "continue": True, "num_process": cores()}
+        self.runner = Runner(self.engine)
+        if self.session:
+            self.session.join(self)
+        self._begin(console)
+        self._cleaning = Cleaning(self.engine, self.runner.publisher, console)
+        self._backend: Backend | None = None
+        self.config = {
+            "backend": doit_assets.BACKEND,
+            "check_file_uptodate": checker_for(self.engine.tree),
+            "reporter": self.reporter,
+            "continue": True,
+            "num_process": cores(),
+        }
 
     def tasks(self) -> Tasks:
-        assert self._command
-        if self._command.name == "clean":
+        if self.command.name == "clean":
             return self._cleaning.tasks()
-        if not self._planned:
-            self._planned = True
-            self._build.make_plan()
-        return self._build.tasks()
+        build = self._build
+        if not (build.plan or build.error):
+            build.make_plan()
+        return tasks_of(build, build.plan.jobs if build.plan else [])
 
-    def _execute(self, execute: Execute, **arguments: Any) -> int:
-        assert self._command
-        name = self._command.name
-        wrapper = {"run": self._run, "clean": self._clean}.get(name, self._inspect)
-        code = 1
+    def backend(self, file: str) -> Backend:
+        folders = self.engine.folders
+        file = folders.path(f"{folders.state}/tasks" if file == DEFAULT_DB_FILE else file)
+        self._backend = self._backend or Backend(self.engine, file, forgets=self.command.name != "run")
+        return self._backend
+
+    def execute(self, own: doit_assets.Execute, arguments: dict[str, Any]) -> int:
+        self._own, self._arguments, self._selection = own, arguments, self.command.sel_tasks
+        self.is_all_assets = not (own_among(self.command.task_list) or self._selection)
+        return self._execute(trust_files=False)
+
+    def run_again(self, console: Console, trust_files: bool) -> int:
+        """The caller holds the lock. Where no other task could name them, fresh jobs get no tasks."""
+        self._begin(console)
+        self._build.make_plan()
+        self._arguments["reporter"] = self.reporter
+        self.command.sel_tasks, self.command.task_list = self._selection, self._load()
+        self.is_all_assets &= not own_among(self.command.task_list)
+        return self._execute(trust_files)
+
+    def _begin(self, console: Console) -> None:
+        self._started = time.perf_counter()
+        self._console = console
+        self._build = Build(self.runner, console)
+        self.reporter = Reporter(console, self._build)
+
+    def _load(self) -> list[Task]:
+        if self.session and self.is_all_assets:
+            return list(tasks_of(self._build, self.engine.dirty() if self._build.plan else []))
+        return self.command.loader.load_tasks(self.command, self._selection or [])  # type: ignore[no-any-return]
+
+    def _execute(self, trust_files: bool) -> int:
+        name, code = self.command.name, 1
         try:
-            code = wrapper(execute, arguments) or 0
+            code = (
+                self._run(trust_files)
+                if name == "run"
+                else self._clean()
+                if name == "clean"
+                else self._inspect()
+            )
         except BrokenPipeError:  # as in `doit list --all | head`
             stop_printing()
         finally:
             self._console.end_progress()
-            with self._locks:
-                self._build.close(stamp=code == 0 and self._is_all_that_build_does())
-        if self._reporter.used:
-            self._reporter.summarise(code == 0)
+            self._build.close(keep_workers=bool(self.session))
+        if self.session:
+            self.session.note_records()
+        elif code == 0 and self._is_all_that_build_does():
+            self._build.write_stamp([self._backend.name] if self._backend else [])
+        if self.reporter.used and not (self.session and self.session.is_old_news(code)):
+            self.reporter.summarise(code == 0, time.perf_counter() - self._started)
         return code
 
-    def _run(self, execute: Execute, arguments: dict[str, Any]) -> int | None:
-        command, build = self._command, self._build
-        assert command
-        if build.plan is None and any(name.startswith(f"{GROUP}:") for name in command.sel_tasks or ()):
-            return 1
-        # doit's threads hand the rules to our workers. Copying alone gains nothing from threads.
-        arguments["par_type"] = "thread"
-        if self._only_ours() and all(
-            job.generator == MIRROR for job in (build.plan.jobs if build.plan else ())
-        ):
-            arguments["num_process"] = 0
-        build.work.caching.passed_by = arguments["always"]
-        selection = command.sel_tasks
-        while jobs := build.next_round(self._wanted(selection)):
-            command.sel_tasks = [task_name(job.name) for job in jobs]
-            code = execute(**arguments)
-            if code and not arguments["continue_"]:
-                return code
-            build.end_round(jobs)
-            command.task_list = self._load_tasks(selection)
-        command.sel_tasks = selection
-        return execute(**arguments)
+    def _run(self, trust_files: bool) -> int:
+        self.runner.threads = self._arguments["num_process"] or 1
+        rounds = Rounds(self.command, self._build, self._console, self._load, trust_files)
+        code = rounds.run(self._own, self._arguments)
+        self.ran_own_tasks = rounds.own.any_ran
+        return code
 
-    def _wanted(self, selection: list[str] | None) -> set[str] | None:
-        """The tasks that a selection needs; None for all."""
-        if selection is None or not (self._build.plan and self._build.plan.awaited):
-            return None
-        assert self._command
-        # Choosing tasks changes them, so this is done on one set, and another is loaded to run.
-        control = TaskControl(self._command.task_list)
-        self._command.task_list = self._load_tasks(selection)
-        try:
-            control.process(selection)
-        except InvalidCommand:  # perhaps an output that is not forecast yet
-            return None
-        tasks = control.tasks
-        return reachable(control.selected_tasks, lambda name: tasks[name].task_dep + tasks[name].setup_tasks)
+    def _clean(self) -> int:
+        self._own(**self._arguments)
+        if not self._arguments["dryrun"]:
+            self._cleaning.finish(time.perf_counter() - self._started)
+        return 1 if self._cleaning.failed else 0
 
-    def _load_tasks(self, selection: list[str] | None) -> Any:
-        assert self._command
-        return self._command.loader.load_tasks(cmd=self._command, pos_args=selection or [])
-
-    def _clean(self, execute: Execute, arguments: dict[str, Any]) -> int:
-        execute(**arguments)
-        cleaning = self._cleaning
-        if not arguments["dryrun"]:
-            cleaning.remove_empty_folders()
-            counts = {"removed": cleaning.removed, "failed": cleaning.failed}
-            self._console.say(summary_line(counts, time.perf_counter() - self._started, "nothing removed"))
-        return 1 if cleaning.failed else 0
-
-    def _inspect(self, execute: Execute, arguments: dict[str, Any]) -> int | None:
+    def _inspect(self) -> int:
         """doit's other commands, two of which crash where they should guess or complain."""
-        command = self._command
-        assert command
+        command, arguments = self.command, self._arguments
+        if self._build.error:
+            self._console.problem(self._build.error)
         if command.name == "forget" and command.sel_tasks is None:
             arguments["forget_all"] = not arguments["forget_disable_default"]
         if command.name == "info":
             for name in set(arguments["pos_args"]) - {task.name for task in command.task_list}:
                 raise InvalidCommand(f"'{name}' is not a task. `doit list --all` shows them.")
-        return execute(**arguments) or int(self._planned and self._build.plan is None)
-
-    def _only_ours(self) -> bool:
-        assert self._command
-        return all(isinstance(task, AssetTask) for task in self._command.task_list)
+        return self._own(**arguments) or int(bool(self._build.error))
 
     def _is_all_that_build_does(self) -> bool:
         dodo = getattr(sys.modules.get("dodo"), "__file__", None)
-        return dodo == os.path.abspath("dodo.py") and self._only_ours()
+        return dodo == self.engine.folders.absolute("dodo.py") and not own_among(self.command.task_list)
 
 
-def _running_command() -> DoitCmdBase | None:
-    frame: FrameType | None = sys._getframe()
-    while frame:
-        if frame.f_code is DoitCmdBase.execute.__code__:
-            return frame.f_locals["self"]
-        frame = frame.f_back
-    return None
+def _not_installed() -> Result:
+    remedy = "Install it again with pip, which registers its commands with doit."
+    return Result(errors=[AssetError("doit-assets is not installed in this Python", remedy=remedy)])
 
 
 def _quiet_on_interrupt(

@@ -1,121 +1,115 @@
-"""doit's database, kept in a log: each row is on disk as soon as its task is done."""
+"""doit's backend and its checker of files. A job's row is its trace, which the engine keeps."""
 
 import errno
+import glob
+import os
 from typing import Any
 
-from doit.dependency import Dependency, DependencyStatus, FileChangedChecker
-from doit.task import Task
+import msgspec
+from doit.dependency import FileChangedChecker
 
-from pipeline.records.log import Log
-from pipeline.scan.hashes import Hashes
-from pipeline.settings.folders import Folders
-from pipeline.tasks.freshness import WITHDRAWN
-from pipeline.tasks.kinds import GROUP, Chore, JobTask
+from pipeline.engine.engine import Engine
+from pipeline.engine.records import traces_in
+from pipeline.files.log import Log
+from pipeline.files.names import RECORDS
+from pipeline.files.tree import Tree
+from pipeline.plan.jobs import GROUP, task_name
+from pipeline.tasks import reaches
 
 Row = dict[str, Any]
-VALUES = "_values_:"  # doit's key in a row for what a task returned: for a job, its receipt
+TITLE = "tasks 2"
+PREFIX = task_name("")
+# The state of a job's `file_dep`: its `uptodate` check has compared the file's hash with the trace.
+IN_THE_TRACE = object()
 
 
-def open_rows(folders: Folders) -> Log[Row]:
-    return Log(f"{folders.state}/tasks", Row, "tasks 1")
+class Backend:
+    """doit's own save only at exit, and stop the build when they are damaged."""
 
-
-class Rows:
-    """A doit backend. doit's own save only at exit, and stop the build when they are damaged."""
-
-    def __init__(self, log: Log[Row], **_: object) -> None:
-        self.name = log.path
-        self._log = log
-        self._rows = log.entries
+    def __init__(self, engine: Engine, file: str, forgets: bool) -> None:
+        """doit removes the row of a task that fails or is skipped, too, but only `forgets` means it."""
+        self.name = file
+        self._engine = engine
+        self._forgets = forgets
+        self._log: Log[Row] = Log(file, Row, TITLE)
+        self._rows = self._log.entries
         self._unsaved: dict[str, Row | None] = {}
 
     def get(self, task: str, key: str) -> Any:
-        row = self._rows.get(task)
-        return None if row is None else row.get(key)
+        if key == reaches.IGNORED or not _is_ours(task):
+            return self._rows[task].get(key) if task in self._rows else None
+        if key == reaches.VALUES:
+            trace = self._engine.records.traces.entries.get(task.removeprefix(PREFIX))
+            return trace and msgspec.structs.asdict(trace)
+        return None if key in (reaches.CHECKER, reaches.DEPENDENCIES, reaches.RESULT) else IN_THE_TRACE
 
     def set(self, task: str, key: str, value: object) -> None:
-        row = self._unsaved[task] = self._rows.setdefault(task, {})
-        row[key] = value
+        if key == reaches.IGNORED or not _is_ours(task):
+            row = self._unsaved[task] = self._rows.setdefault(task, {})
+            row[key] = value
+            if key == reaches.DEPENDENCIES:  # the last that doit sets for a finished task
+                self._save()
 
     def in_(self, task: str) -> bool:
-        return task in self._rows
+        return task in self._rows or bool(self.get(task, reaches.VALUES))
 
     def remove(self, task: str) -> None:
-        """doit calls this for a task that failed or is to be forgotten."""
-        self.drop(task)
-        if task.startswith(f"{GROUP}:"):
-            self.set(task, VALUES, WITHDRAWN)
-
-    def drop(self, task: str) -> None:
         if self._rows.pop(task, None) is not None:
             self._unsaved[task] = None
+            self._save()
+        if self._forgets and task.startswith(PREFIX):
+            self._engine.forget([task.removeprefix(PREFIX)])
 
     def remove_all(self) -> None:
+        self._engine.forget(list(self._engine.records.traces.entries))
         for task in list(self._rows):
             self.remove(task)
 
     def dump(self) -> None:
+        self._save()
+        self._log.compact()
+
+    def _save(self) -> None:
         unsaved, self._unsaved = self._unsaved, {}
         self._log.offer(unsaved)
 
 
 class XxHashChecker(FileChangedChecker):
-    hashes: Hashes
-    as_read: dict[str, str]
+    """`checker_for` makes the class that doit is given."""
+
+    tree: Tree
+
+    def __init__(self) -> None:
+        # doit hashes a task's files after its action, which would record an edit made meanwhile as built.
+        self.before_running: dict[str, str] = {}
 
     def exists(self, name: str) -> bool:
-        return bool(self.hashes.seen.get(name) or super().exists(name))
+        return bool(self.tree.seen.get(name)) or os.path.exists(self.tree.path(name))
 
     def info(self, name: str) -> str:
-        if content := self.hashes.look(name)[1]:
+        if content := self.tree.hash(name):
             return content
         raise FileNotFoundError(errno.ENOENT, "No such file", name)
 
-    def check_modified(self, name: str, content: str, recorded: str) -> bool:
-        return content != recorded
+    def check_modified(self, name: str, content: str, recorded: object) -> bool:
+        return recorded is not IN_THE_TRACE and content != recorded
 
-    def get_state(self, name: str, recorded: str | None) -> str:
-        return self.as_read[name] if name in self.as_read else self.info(name)
+    def get_state(self, name: str, recorded: object) -> str | None:
+        return None if recorded is IN_THE_TRACE else self.before_running.get(name) or self.tree.look(name)[1]
 
 
-class Database(Dependency):
-    def __init__(self, log: Log[Row], hashes: Hashes) -> None:
-        self.log = log
-        super().__init__(Rows, self.log, checker_cls=XxHashChecker)
-        self.checker.hashes = hashes
-        self._before_running: dict[str, dict[str, str]] = {}  # the hashes of a user's task's `file_dep`
+def checker_for(tree: Tree) -> type[XxHashChecker]:
+    return type(XxHashChecker.__name__, (XxHashChecker,), {"tree": tree})
 
-    def get_status(self, task: Task, tasks_dict: dict[str, Task], get_log: bool = False) -> DependencyStatus:
-        status = super().get_status(task, tasks_dict, get_log)
-        if isinstance(task, JobTask) and status.status == "error":
-            status.status = "run"  # the job knows best what to say about a file that has gone
-        elif status.status == "run" and not isinstance(task, JobTask):
-            found = {name: self.checker.hashes.of(name) for name in task.file_dep}
-            self._before_running[task.name] = {name: content for name, content in found.items() if content}
-        return status
 
-    def save_success(self, task: Task, result_hash: str | None = None) -> None:
-        if isinstance(task, Chore):
-            return
-        # doit hashes inputs after the action, which would record an edit made meanwhile as built.
-        self.checker.as_read = self._before_running.pop(task.name, {})
-        if isinstance(task, JobTask):
-            self.backend.drop(task.name)
-            self.checker.as_read = dict.fromkeys(task.file_dep, "") | task.report.inputs
-        super().save_success(task, result_hash)
-        self.backend.dump()
+def print_rows(root: str) -> None:
+    """`doit dumpdb`"""
+    for state in sorted(glob.glob(f"{glob.escape(root)}/{RECORDS}/builds/*")):
+        traces = traces_in(state)
+        rows: dict[str, Any] = {task_name(job): trace for job, trace in traces.entries.items()}
+        for task, row in (rows | Log(f"{state}/tasks", Row, TITLE).entries).items():
+            print(f"{task} -> {msgspec.json.format(msgspec.json.encode(row).decode())}")
 
-    def remove_success(self, task: Task) -> None:
-        # A job that was skipped because another failed may well be up to date once that one is mended.
-        if task.executed or not isinstance(task, JobTask):
-            super().remove_success(task)
-            self.backend.dump()
 
-    def keep_only(self, tasks: set[str]) -> None:
-        for name in self.log.entries.keys() - tasks:
-            if name.startswith(f"{GROUP}:"):
-                self.backend.drop(name)
-
-    def close(self) -> None:
-        self.backend.dump()
-        self.log.compact()
+def _is_ours(task: str) -> bool:
+    return task == GROUP or task.startswith(PREFIX)

@@ -1,189 +1,188 @@
-"""Which of a build's inputs have changed since, and whether their writers have finished.
+"""Which of the files that a session has looked at have changed since.
 
-A file has changed when its signature is not the one that the build saw. The system's events say at once
-where to look in the source folder. All inputs are also polled in turn, which covers those that lie
-elsewhere, and disks that send no events.
+The system's events say where to look in the source and output folders. All else is polled in turn: what lies
+elsewhere or behind a link, and all of a disk whose events may be incomplete.
 """
 
 import itertools
 import os
-import queue
-import sys
 import time
-from typing import NamedTuple
-
-from watchdog import events
-from watchdog.observers import Observer
+from collections.abc import Iterable
 
 from pipeline.console import Console
+from pipeline.engine.engine import Engine
 from pipeline.errors import AssetError
+from pipeline.files import globs
+from pipeline.files.names import as_key
+from pipeline.files.tree import Tree
+from pipeline.files.walk import CLUTTER_ENDS, is_clutter
 from pipeline.modules import is_installed
-from pipeline.records.stamp import MISSING, signature
-from pipeline.scan import globs
-from pipeline.scan.walk import CLUTTER_ENDS, is_clutter
 from pipeline.settings import Settings
-from pipeline.settings.folders import as_key
-from pipeline.tasks.session import Survey
-from pipeline.watch.writers import Writers
-
-# How many seconds a file must stay the same before it is read. Only Linux tells when a writer closes one.
-CLOSED = 0.003
-UNKNOWN = 0.1
-OPEN = 10 if sys.platform == "linux" else UNKNOWN
+from pipeline.system.events import Events, open_events
+from pipeline.system.files import MISSING, signature
+from pipeline.tasks.session import Session
+from pipeline.watch.saves import Saves
 
 POLL_SECONDS = 0.1
 POLL_FILES = 100  # at a time, from each list
 
-EVENTS: list[type[events.FileSystemEvent]] = [
-    *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileAttribEvent, events.FileClosedEvent),
-    *(events.FileMovedEvent, events.FileDeletedEvent),
-    *(events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent),
-]
 
-
-class Suspect(NamedTuple):
-    due: float
-    signature: int
-    patience: float
-
-
-class Changes(events.FileSystemEventHandler):
-    def __init__(self, console: Console) -> None:
-        self.unfinished: dict[str, Suspect] = {}
+class Changes:
+    def __init__(self, session: Session, settings: Settings, saves: Saves, console: Console) -> None:
+        self.edited: set[str] = set()  # found, and not yet built
+        self.are_lost = False  # any file may have changed
+        self._session = session
+        self._settings = settings
+        self._saves = saves
         self._console = console
-        self._survey = Survey()
-        self._inbox: queue.SimpleQueue[events.FileSystemEvent] = queue.SimpleQueue()
-        self._writers = Writers(OPEN)
-        self._observer = Observer()
-        self._observer.start()
-        self._observed = ""  # the source folder's real path
+        self._events: Events | None = None
         self._warned = False
-        self._source = ""
-        self._ignored = globs.selector([])
-        self._rotas: list[list[str]] = []
+        self._roots: dict[str, str] = {}  # the names of the watched folders, by their real paths
+        self._outputs: set[str] = set()  # with events that have not been looked into
+        self._polled: list[list[str]] = []
+        self._polled_for: object = None
         self._polls = itertools.count()
         self._next_poll = 0.0
 
-    def listen(self, settings: Settings) -> None:
-        """Ask for events from the source folder, which may be a new one."""
-        self._source, self._ignored = settings.folders.source, globs.selector(settings.ignore)
-        folder = os.path.realpath(self._source)
-        if folder == self._observed and any(each.is_alive() for each in self._observer.emitters):
-            return
-        self._observer.unschedule_all()
-        self._observed = folder
-        try:
-            self._observer.schedule(self, folder, recursive=True, event_filter=EVENTS)
-        except OSError as error:
-            if os.path.isdir(folder) and not self._warned:
-                self._warned = True
-                message = f"changes here will be noticed late, by polling: {error.strerror}"
-                remedy = "On Linux, raise fs.inotify.max_user_watches and max_user_instances."
-                self._console.problem(AssetError(message, self._source, remedy=remedy), "warning")
-
-    def compare_with(self, survey: Survey) -> None:
-        self._survey = survey
-        source, linked = f"{self._source}/", tuple(survey.links)
-        # Few files have only polling to rely on, and they should not queue behind the many.
-        self._rotas = [[], []]
-        rarely, often = self._rotas
-        for name in survey.inputs:
-            has_events = name.startswith(source) and not name.startswith(linked)
-            (rarely if has_events or is_installed(os.path.abspath(name)) else often).append(name)
+    def follow(self) -> bool:
+        """Call this before the first build and after each. Returns whether other files matter now."""
+        engine = self._session.engine
+        self._settings = engine.settings if engine else self._settings
+        folders = self._settings.folders
+        self._roots = {
+            os.path.realpath(folders.path(name)): name for name in (*folders.outputs, folders.source)
+        }
+        self.source, self._real_source = folders.source, os.path.realpath(folders.path(folders.source))
+        covered = tuple(f"{name}/" for root, name in self._roots.items() if self._watch(root, name))
+        sizes = [(len(tree.seen), len(tree.hard_linked)) for tree in self._trees()]
+        state = (covered, self._session.loaded, engine and engine.plans_made, sizes)
+        if is_new := state != self._polled_for:
+            self._polled_for = state
+            self._choose_polled(covered, engine)
+        return is_new
 
     def wait(self, seconds: float) -> set[str]:
-        """The files that have changed and are finished; none if there are none within `seconds`."""
-        end = time.monotonic() + seconds
-        while True:
-            now = time.monotonic()
-            if now >= self._next_poll:
-                self._poll()
-                self._next_poll = now + POLL_SECONDS
-            if (changed := self._finished(now)) or now >= end:
-                return changed
-            self._receive(min(end, self._next_poll, *(each.due for each in self.unfinished.values())) - now)
+        """The files that have changed and are finished, if any are within `seconds`."""
+        if time.monotonic() >= self._next_poll:
+            self._poll()
+            self._next_poll = time.monotonic() + POLL_SECONDS
+        paths = self._saves.finished(min(seconds, self._next_poll - time.monotonic()))
+        self.edited |= (changed := self._changed(map(self._name_of, paths)))
+        return changed
+
+    def all_so_far(self) -> set[str]:
+        """All that has changed before this call, finished or not."""
+        if self._events:
+            self._events.drain()
+        self.follow()
+        unfinished = map(self._name_of, list(self._saves.unfinished))
+        return self._changed(itertools.chain(unfinished, *self._polled)) | self.unannounced()
+
+    def unannounced(self) -> set[str]:
+        """Changes that start no build, but that the next must know of: to outputs, or during a build."""
+        names = set(self._outputs)
+        self._outputs -= names
+        engine = self._session.engine
+        unsure = (
+            [name for name in engine.tree.unsure if not engine.tree.is_or_was_folder(name)] if engine else []
+        )
+        return self._changed([*names, *unsure])
+
+    @property
+    def are_pending(self) -> bool:
+        return bool(self._saves.unfinished)
 
     def await_writer(self, name: str) -> None:
         """Wait while a source is being saved. A build calls this, from any thread."""
-        if name.startswith(f"{self._source}/"):
-            self._writers.wait_for(self._observed + name[len(self._source) :].replace("/", os.sep))
+        if self._saves.unfinished and name.startswith(f"{self.source}/"):
+            self._saves.await_writer(self._real_source + name[len(self.source) :].replace("/", os.sep))
 
-    def close(self) -> None:
-        self._observer.stop()
+    def _hear(self, kind: str, path: str) -> None:
+        """Called on the thread that reads events."""
+        if kind == "lost":
+            self.are_lost = True
+            self._saves.wake()
+        elif self._settings.folders.output_folder(f"{(name := self._name_of(path))}/"):
+            self._outputs.add(name)
+        elif any(name in tree.seen for tree in self._trees()) or self._could_be_asset(name, kind):
+            self._saves.hear(kind, path)
 
-    def on_any_event(self, event: events.FileSystemEvent) -> None:
-        self._writers.hear(event)
-        self._inbox.put(event)
-
-    def _receive(self, seconds: float) -> None:
+    def _watch(self, root: str, name: str) -> bool:
+        """Whether events tell of all that happens there."""
         try:
-            self._consider(self._inbox.get(timeout=max(seconds, 0)))
-            for _ in range(self._inbox.qsize()):
-                self._consider(self._inbox.get())
-        except queue.Empty:
-            pass
-
-    def _consider(self, event: events.FileSystemEvent) -> None:
-        path, kind = os.fsdecode(event.src_path), event.event_type
-        if kind == "moved":
-            self._suspect_path(path, UNKNOWN)  # some editors move the old file away, and then write
-            self._suspect_path(os.fsdecode(event.dest_path), CLOSED)
-        elif kind == "created" and not event.is_directory:
-            # Either its writer has only just opened it, or it was moved here whole.
-            self._suspect_path(path, OPEN if _is_empty(path) else CLOSED if OPEN > UNKNOWN else UNKNOWN)
-        else:
-            self._suspect_path(path, {"modified": OPEN, "closed": CLOSED, "attrib": 0}.get(kind, UNKNOWN))
-
-    def _suspect_path(self, path: str, patience: float) -> None:
-        if not f"{path}{os.sep}".startswith(f"{self._observed}{os.sep}"):
-            return
-        key = path[len(self._observed) + 1 :].replace(os.sep, "/")
-        name, inputs = f"{self._source}/{key}".rstrip("/"), self._survey.inputs
-        # This event accounts for a change in the folder, which polling would take for a new file.
-        if (folder := name.rpartition("/")[0]) in inputs and key:
-            inputs[folder] = signature(folder) or inputs[folder]
-        if name in inputs or self._could_be_asset(key, path):
-            before = self.unfinished.get(name)
-            self._suspect(name, patience or (before.patience if before else CLOSED))
-
-    def _could_be_asset(self, key: str, path: str) -> bool:
-        parts = key.lower().split("/")
-        if any(map(is_clutter, parts)):
+            events = self._events = self._events or open_events(self._hear)
+            if os.path.isdir(root) and not events.misses_nothing(root) and not self._warned:
+                events.watch(root)
+                if events.misses_nothing(root):  # from now on
+                    for tree in self._trees():
+                        self._suspect(tree, [each for each in tree.seen if f"{each}/".startswith(f"{name}/")])
+            return events.misses_nothing(root)
+        except OSError as error:
+            if not self._warned:
+                self._warned = True
+                message = f"changes here will be noticed late, by polling: {error.strerror}"
+                remedy = "On Linux, raise fs.inotify.max_user_watches and max_user_instances."
+                self._console.problem(AssetError(message, name, remedy=remedy), "warning")
             return False
-        if parts[-1].endswith(CLUTTER_ENDS) and not os.path.isdir(path):
-            return False
-        return not any(map(self._ignored, itertools.accumulate(as_key(key).split("/"), "{}/{}".format)))
 
-    def _suspect(self, name: str, patience: float) -> None:
-        self.unfinished[name] = Suspect(time.monotonic() + patience, signature(name), patience)
+    def _choose_polled(self, covered: tuple[str, ...], engine: Engine | None) -> None:
+        """Few files have only polling to rely on, and they should not queue behind the many."""
+        linked = tuple(engine.links) if engine else ()
+        watched = tuple(f"{name}/" for name in self._roots.values())
+        self._polled = [[], []]
+        often, rarely = self._polled
+        for tree in self._trees():
+            for name in list(tree.seen):
+                if name.startswith(linked) or name in tree.hard_linked:
+                    often.append(name)
+                elif not f"{name}/".startswith(covered):
+                    (rarely if name.startswith(watched) or is_installed(tree.path(name)) else often).append(
+                        name
+                    )
 
     def _poll(self) -> None:
         turn = next(self._polls)
-        for rota in self._rotas:
-            turns = len(rota) // POLL_FILES + 1
-            for name in rota[turn % turns :: turns]:
-                if signature(name) != self._survey.inputs[name] and name not in self.unfinished:
-                    self._suspect(name, UNKNOWN)
+        for names in self._polled:
+            turns = len(names) // POLL_FILES + 1
+            for tree in self._trees():
+                self._suspect(tree, names[turn % turns :: turns])
 
-    def _finished(self, now: float) -> set[str]:
-        if not self._inbox.empty():  # it may say that a file has been opened again
-            return set()
-        survey, changed = self._survey, set()
-        for name, suspect in [each for each in self.unfinished.items() if each[1].due <= now]:
-            if signature(name) != suspect.signature:
-                self._suspect(name, max(suspect.patience, UNKNOWN))
-                continue
-            del self.unfinished[name]
-            in_doubt = survey.restless and name in survey.inputs and name not in survey.targets
-            if in_doubt or suspect.signature != survey.inputs.get(name, MISSING):
-                changed.add(name)
-                if name in survey.inputs:
-                    survey.inputs[name] = suspect.signature
-        return changed
+    def _suspect(self, tree: Tree, names: list[str]) -> None:
+        for name in names:
+            path = tree.path(name)
+            is_news = name in tree.seen and name not in self.edited and path not in self._saves.unfinished
+            if is_news and signature(path) != tree.seen[name]:
+                self._hear("polled", path)
 
+    def _changed(self, names: Iterable[str]) -> set[str]:
+        trees = self._trees()
 
-def _is_empty(path: str) -> bool:
-    try:
-        return os.lstat(path).st_size == 0
-    except OSError:
-        return False
+        def has_changed(name: str) -> bool:
+            knowing = [tree for tree in trees if name in tree.seen]
+            return (
+                any(tree.has_changed(name) for tree in knowing)
+                if knowing
+                else signature(trees[0].path(name)) != MISSING
+            )
+
+        return set(filter(has_changed, names))
+
+    def _trees(self) -> list[Tree]:
+        engine = self._session.engine
+        return [self._session.loaded, *([engine.tree] if engine else [])]
+
+    def _name_of(self, path: str) -> str:
+        for root, name in self._roots.items():
+            if f"{path}{os.sep}".startswith(f"{root}{os.sep}"):
+                return name + path[len(root) :].replace(os.sep, "/")
+        return path.removeprefix(os.path.join(self._settings.folders.root, ""))
+
+    def _could_be_asset(self, name: str, kind: str) -> bool:
+        source = self.source
+        parts = as_key(name[len(source) + 1 :]).split("/")
+        if not f"{name}/".startswith(f"{source}/") or any(is_clutter(part.lower()) for part in parts):
+            return False
+        if kind != "folder" and parts[-1].lower().endswith(CLUTTER_ENDS):
+            return False
+        is_ignored = globs.selector(self._settings.ignore)
+        return not any(map(is_ignored, itertools.accumulate(parts, "{}/{}".format)))

@@ -41,5 +41,5 @@ class Echoes:
 
     def _is_early(self, name: str) -> bool:
         with contextlib.suppress(OSError):
-            return os.stat(name).st_mtime_ns <= self._ended
+            return os.stat(os.path.join(self._console.root, name)).st_mtime_ns <= self._ended
         return True

@@ -4,30 +4,30 @@ import secrets
 import threading
 from collections.abc import Iterator
 
+from pipeline.engine.engine import Engine
 from pipeline.errors import AssetError
-from pipeline.settings.folders import Folders, holds
-from pipeline.workspace import Workspace
+from pipeline.settings.folders import Folders
 
 
 class Feed:
     """Each batch of changes has a number, so a listener needs no queue: only the last number that it had."""
 
-    def __init__(self, workspace: Workspace, file: str | None) -> None:
-        self.folder = workspace.folders.absolute(workspace.folders.built)
+    def __init__(self, engine: Engine, file: str | None) -> None:
+        self.folders = engine.folders
         self._file = file
-        self._contents = _contents(workspace)
+        self._contents = _contents(engine)
         self._changed_in = dict.fromkeys(self._contents, 0)
         self._number = 0
         self._watcher = secrets.token_hex(4)
         self._news = threading.Condition()
         if file:
-            _refuse_inside(workspace.folders, file)
+            _refuse_inside(engine.folders, file)
             open(file, "ab").close()
 
-    def update(self, workspace: Workspace) -> None:
+    def update(self, engine: Engine) -> None:
         """The ledger is what we go by, so the work of a `doit` in another terminal is told of too."""
-        self.folder = workspace.folders.absolute(workspace.folders.built)
-        before, now = self._contents, _contents(workspace)
+        self.folders = engine.folders
+        before, now = self._contents, _contents(engine)
         self._contents = now
         keys = sorted(
             [key for key, content in now.items() if before.get(key) != content] + list(before.keys() - now)
@@ -60,13 +60,13 @@ class Feed:
             wait = patience
 
 
-def _contents(workspace: Workspace) -> dict[str, str]:
-    return {key: entry.content for key, entry in workspace.ledger.shipped.items()}
+def _contents(engine: Engine) -> dict[str, str]:
+    return {key: entry.content for key, entry in engine.records.ledger.shipped.items()}
 
 
 def _refuse_inside(folders: Folders, file: str) -> None:
     for role, folder in (("source", folders.source), ("built", folders.built)):
-        if holds(folder, file):
+        if folders.holds(folder, file):
             raise AssetError(
                 f"the file of changed keys is in the {role} folder", file, remedy="Name another place."
             )

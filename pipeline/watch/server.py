@@ -20,8 +20,8 @@ from werkzeug.wrappers import Request, Response
 from werkzeug.wsgi import wrap_file
 
 from pipeline.errors import AssetError
-from pipeline.records.stamp import identity
-from pipeline.settings.folders import as_key, holds
+from pipeline.files.names import as_key
+from pipeline.system.files import identity
 from pipeline.watch.feed import Feed
 
 EVENTS = "/.events"
@@ -130,10 +130,11 @@ class Server:
             yield f"id: {batch}\n{data}\n"
 
     def _file(self, request: Request) -> Response:
-        folder = self._feed.folder
+        folders = self._feed.folders
+        folder = folders.absolute(folders.built)
         key = as_key(request.path[1:]) + ("index.html" if request.path.endswith("/") else "")
         path = safe_join(folder, key)
-        if not path or "/." in f"/{key}" or not holds(folder, path):
+        if not path or "/." in f"/{key}" or not folders.holds(folder, path):
             raise NotFound
         if os.path.isdir(path) and not request.path.endswith("/"):
             return redirect(quote(f"/{key}/"))

@@ -1,94 +1,121 @@
-"""The watcher's loop: a saved file's own tasks at once, and a full build as soon as saving stops."""
+"""The watcher's loop: a saved file is built at once, and other changes as soon as they stop."""
 
 import contextlib
 import gc
 import os
+import time
 
 from pipeline.console import Console
-from pipeline.errors import AssetError, from_os_error
+from pipeline.errors import from_os_error
 from pipeline.modules import is_installed
-from pipeline.records.stamp import signature
 from pipeline.settings import Settings
-from pipeline.tasks.session import Session, Survey
+from pipeline.tasks.session import Session
+from pipeline.watch.answers import Answers, Question
 from pipeline.watch.changes import Changes
 from pipeline.watch.echoes import Echoes
 from pipeline.watch.feed import Feed
+from pipeline.watch.saves import Saves
 
-# Seconds without a change before the full build: after a save, to leave the processor to the game that is
-# reloading; after other changes, to gather a branch switch into one build.
-CALM_AFTER_SAVE = 0.1
+# Seconds without a change before a build that needs a new plan, to gather a branch switch into one.
 CALM = 0.025
-# More files than this at once are no save but a checkout or an export, which needs a new plan.
+# More files than this at once are no save but a checkout or an export.
 MAX_SAVED = 50
 
 
 class Watcher:
-    def __init__(self, arguments: list[str], feed: Feed, console: Console) -> None:
+    def __init__(self, arguments: list[str], settings: Settings, feed: Feed, console: Console) -> None:
         """`arguments` are for doit."""
-        self._changes = Changes(console)
-        self._session = Session(arguments, console, self._changes.await_writer)
+        self._saves = Saves()
+        self._session = Session(arguments, console, lambda name: self._changes.await_writer(name))
+        self._changes: Changes = Changes(self._session, settings, self._saves, console)
+        self._answers = Answers(settings, self._saves.wake)
         self._echoes = Echoes(console)
         self._feed = feed
         self._console = console
-        self._survey = Survey()
-        self._loaded_code: dict[str, int] = {}
 
-    def run(self, settings: Settings) -> None:
+    def run(self) -> None:
         """Returns when code has changed that only a new process can load."""
-        with contextlib.closing(self._session), contextlib.closing(self._changes):
-            self._changes.listen(settings)
+        with contextlib.closing(self._session), contextlib.closing(self._answers):
+            self._changes.follow()
             self._build()
+            self._answers.listen()
             self._console.say("watching for changes; Ctrl-C stops", "quiet")
             while True:
-                edited = self._follow_edits()
-                if self._is_outdated():
+                question = self._wait()
+                self._changes.edited |= (
+                    self._changes.all_so_far() if question else self._changes.unannounced()
+                )
+                if any(map(self._stays_loaded, self._changes.edited)):
                     return
-                self._build(is_echo=self._echoes.account_for(edited))
+                self._answer(question) if question else self._build()
 
-    def _follow_edits(self) -> set[str]:
-        """Returns the files that have changed, once all of them have come to rest."""
-        changes, edited, only_saves = self._changes, set[str](), True
-        while True:
-            changed = changes.wait(CALM_AFTER_SAVE if only_saves else CALM)
-            if edited and not (changed or changes.unfinished):
-                return edited
-            edited |= changed
-            only_saves &= len(edited) <= MAX_SAVED and all(map(self._was_saved, changed))
-            if changed and only_saves and not self._is_outdated():
-                try:
-                    self._session.hurry(changed, set(changes.unfinished))
-                except (AssetError, OSError):  # the full build will meet it too, and report it
-                    only_saves = False
-                self._announce()
+    def _wait(self) -> Question | None:
+        """Until it is time to build."""
+        changes, last_change = self._changes, time.monotonic()
+        while not (question := self._answers.next()):
+            if changed := changes.wait(CALM if self._changes.edited or changes.are_lost else 1):
+                self._changes.edited |= changed
+                last_change = time.monotonic()
+                if len(self._changes.edited) <= MAX_SAVED and all(map(self._was_saved, self._changes.edited)):
+                    break
+            elif changes.are_pending or time.monotonic() < last_change + CALM:
+                continue
+            elif self._changes.edited or changes.are_lost:
+                break
+        return question
 
-    def _is_outdated(self) -> bool:
-        return any(signature(name) != mark for name, mark in self._loaded_code.items())
+    def _take_edited(self) -> set[str] | None:
+        edited, self._changes.edited = self._changes.edited, set()
+        if self._changes.are_lost:
+            self._changes.are_lost = False
+            self._changes.follow()  # first, so that nothing slips between the watches and the scan
+            return None
+        return edited
 
-    def _was_saved(self, name: str) -> bool:
-        return name in self._survey.inputs and os.path.isfile(name)
+    def _build(self) -> None:
+        is_echo = self._echoes.account_for(self._changes.edited)
+        self._session.build(self._take_edited(), trust_files=is_echo)
+        self._echoes.note_build(bool(self._session.part and self._session.part.ran_own_tasks), is_echo)
+        self._after_build()
 
-    def _build(self, is_echo: bool = False) -> None:
-        self._survey = survey = self._session.build(is_echo)
-        self._echoes.note_build(survey.ran_own_tasks, is_echo)
-        self._announce()
-        if workspace := self._session.workspace:
-            self._changes.listen(workspace.settings)
-        source = f"{workspace.folders.source}/" if workspace else ()
-        self._changes.compare_with(survey)
-        for name, mark in survey.inputs.items():
-            if not name.startswith(source) and _stays_loaded(name):
-                self._loaded_code.setdefault(name, mark)
-        gc.collect()  # the last plan's tasks, now and not during the next save
+    def _answer(self, question: Question) -> None:
+        session = self._session
+        if not (session.may_answer() and question.has_environment(session.variables_read())):
+            question.decline()
+            return
+        edited = self._take_edited()
+        code = session.again(edited, question.console)
+        if code is None:
+            session.build(edited)
+            code = session.again(set(), question.console) if session.may_answer() else None
+        # A rule that ran may have read a variable for the first time.
+        if code is not None and question.has_environment(session.variables_read()):
+            question.finish(code)
+        else:
+            question.decline()
+        self._after_build()
 
-    def _announce(self) -> None:
+    def _after_build(self) -> None:
+        engine = self._session.engine
         try:
-            if self._session.workspace:
-                self._feed.update(self._session.workspace)
+            if engine:
+                self._feed.update(engine)
         except OSError as error:
             self._console.problem(from_os_error(error))
+        if self._changes.follow():
+            for name, mark in engine.tree.seen.items() if engine else ():
+                if self._stays_loaded(name):  # and so it must be followed for longer than the engine does
+                    self._session.loaded.seen.setdefault(name, mark)
+            gc.collect()  # the last plan, now and not during the next save
 
+    def _was_saved(self, name: str) -> bool:
+        engine = self._session.engine
+        return bool(engine and engine.tree.seen.get(name) and os.path.isfile(engine.tree.path(name)))
 
-def _stays_loaded(name: str) -> bool:
-    """Whether a file is part of the pipeline or of a library. The project's modules are loaded afresh."""
-    is_outside = name.startswith("../") and name.endswith(".py")
-    return is_outside or is_installed(os.path.abspath(name))
+    def _stays_loaded(self, name: str) -> bool:
+        """Whether a file is part of the pipeline or of a library. The project's modules are loaded afresh."""
+        if name.startswith(f"{self._changes.source}/"):
+            return False
+        is_outside = name.startswith("../") or os.path.isabs(name)
+        is_code = name.endswith((".so", ".pyd")) or (is_outside and name.endswith(".py"))
+        return is_code or is_installed(self._session.loaded.path(name))

@@ -144,10 +144,11 @@ def test_a_terminal_gets_colour_and_a_progress_bar_and_a_pipe_neither(game, no_c
     assert "\x1b" not in game.doit("-a").output
 
 
-def test_a_task_that_changes_the_working_directory_fails_the_build(game):
+def test_a_task_that_changes_the_working_directory_does_not_lead_ours_astray(game):
     add_tasks(game, "import os\ndef task_away():\n    return {'actions': [lambda: os.chdir('generators')]}")
-    assert "changed the working directory" in game.doit("-n", "0", "away", "assets", fails=True).output
-    assert game.doit("assets").built == [A, B]
+    assert game.doit("-n", "0", "away", "assets").built == [A, B]
+    assert list(game.shipped()) == ["levels/a.bin", "levels/b.bin"]
+    assert game.doit("assets").built == []
 
 
 def test_a_task_may_check_the_build_but_not_start_another(game):

@@ -123,10 +123,10 @@ def test_names_that_windows_cannot_hold_are_a_warning_for_that_platform(game):
     assert game.doit("platform=windows").output.count("warning: Windows cannot hold") == 3
 
 
-def test_a_console_that_lacks_a_character_does_not_fail_the_build(game):
+def test_a_pipe_gets_utf_8_whatever_the_code_page(game):
     game.asset("日本語.dat", "x")
     game.env["PYTHONIOENCODING"] = "cp437"
-    assert "\\u65e5" in game.doit().output
+    assert "日本語" in game.doit().output
 
 
 def test_the_corpus_is_mirrored_and_cleaned(game, corpus):

@@ -272,12 +272,12 @@ def test_linked_folders_and_libraries_outside_the_project_are_followed(game, tmp
 
 def test_it_polls_when_the_system_has_no_watches_left_and_stops_in_the_middle_of_a_rule(game):
     refusal = """
-        from watchdog.observers import Observer
+        from pipeline.system import events
 
         def refuse(*arguments, **details):
-            raise OSError(28, "inotify watch limit reached")
+            raise OSError(28, "the limit of watches is reached")
 
-        Observer.schedule = refuse
+        events.open_events = refuse
     """
     game.env["PYTHONPATH"] = str(game.write("stand-ins/sitecustomize.py", refusal).parent)
     game.write("generators/levels_generator.py", levels_that("open('started', 'w'); time.sleep(600)"))
@@ -293,7 +293,12 @@ def test_it_polls_when_the_system_has_no_watches_left_and_stops_in_the_middle_of
 @on_linux
 def test_builds_leave_no_memory_descriptors_or_threads_behind(game):
     # Whatever holds on to one build holds this too.
-    game.write("dodo.py", DODO + "\nassets.ballast = assets._build.ballast = b'x' * 5_000_000\n")
+    ballast = """
+from pipeline.engine.build import Build
+begin = Build.__init__
+Build.__init__ = lambda build, *rest: begin(build, *rest) or setattr(build, "ballast", b"x" * 5_000_000)
+"""
+    game.write("dodo.py", DODO + ballast)
     game.write("generators/levels_generator.py", LEVELS)
     level = game.asset("levels/a.txt", "")
     with watch(game) as watching:
@@ -318,6 +323,6 @@ def test_mistaken_arguments_are_explained(game):
     assert "source folder" in game.command("watch", "--keys", "assets/source/keys", fails=True).output
     assert "port 70000" in game.command("watch", "--serve", "70000", fails=True).output
     assert "Did you mean 'linux'" in game.command("watch", "platform=linus", fails=True).output
-    game.write("stand-ins/watchdog.py", "raise ModuleNotFoundError(name='watchdog')")
+    game.write("stand-ins/werkzeug.py", "raise ModuleNotFoundError(name='werkzeug')")
     game.env["PYTHONPATH"] = "stand-ins"
     assert "doit-assets[watch]" in game.command("watch", fails=True).output

@@ -1,6 +1,7 @@
 """A running `doit-assets watch`. Tests wait for what must happen, however long a busy machine takes."""
 
 import contextlib
+import os
 import re
 import signal
 import subprocess
@@ -9,7 +10,7 @@ import time
 
 from tests.game import SCRIPTS
 
-TIMEOUT = 60
+TIMEOUT = int(os.environ.get("WATCH_TIMEOUT", 60))
 
 
 class Watching:

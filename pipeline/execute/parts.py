@@ -1,0 +1,142 @@
+"""`rule.part`: a function's result, kept in the store like a small rule's."""
+
+import contextlib
+import functools
+import io
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import Any, TypeVar, cast
+
+import xxhash
+
+from pipeline.errors import AssetError
+from pipeline.execute.recording import Recording
+from pipeline.execute.tracer import Tracer
+from pipeline.files.tree import digest
+from pipeline.modules import is_built_in, project_modules
+from pipeline.rule import Rule
+from pipeline.settings.folders import Folders
+from pipeline.store import entries
+from pipeline.store.local import LocalStore
+from pipeline.trace import Output, Request, Trace
+
+R = TypeVar("R")
+RESULT = ""  # the name of a part's one output
+CACHED = type(functools.cache(id))
+
+
+class Arguments(pickle.Pickler):
+    """Hashes a call. Pickle keeps apart what JSON would not: two types with the same fields."""
+
+    def __init__(self, describe: Callable[[PurePath], tuple[str, str]]) -> None:
+        self.hash = xxhash.xxh3_128()
+        self.write = self.hash.update
+        self._describe = describe
+        super().__init__(self, 5)
+        self.fast = True  # or equal values would differ by whether they are one object
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, PurePath):
+            return str, self._describe(value)
+        return (Rule, ()) if isinstance(value, Rule) else NotImplemented
+
+
+class Parts:
+    def __init__(
+        self,
+        request: Request,
+        recording: Recording,
+        tracer: Tracer,
+        folders: Folders,
+        store: LocalStore,
+        code_of: Callable[[str], Trace],
+    ) -> None:
+        """`code_of` gives the facts about a module's code and libraries."""
+        self._request = request
+        self._recording = recording
+        self._tracer = tracer
+        self._folders = folders
+        self._store = store
+        self._code_of = code_of
+        self._is_own = not is_built_in(request.job.generator)
+        self._loaded = 0
+        self._cached: list[Any] = []
+
+    def call(self, function: Callable[..., R], arguments: tuple[Any, ...]) -> R:
+        if not getattr(function, "__qualname__", "").isidentifier():
+            raise TypeError("part() needs a function from a module's top level; pass it all that it uses")
+        files = Trace()
+        with self._tracer.paused():
+            key = self._key(function, arguments, files)
+            self._recording.take_over(files)
+            # Whatever the store does, it costs only time.
+            with contextlib.suppress(Exception):
+                for trace in () if self._request.afresh else entries.traces(self._store, key):
+                    if all(self._recording.value_of(fact) == value for fact, value in trace.facts.items()):
+                        return cast(R, self._restore(trace))
+            self._recording.stands(files)  # so that the worker has seen each file before the function does
+        hits = self._cache_hits()
+        with self._recording.section() as trace:
+            result = function(*arguments)
+        with self._tracer.paused():
+            if self._cache_hits() != hits:  # it may have been given what another part read
+                trace.facts |= self._recording.trace.facts
+            self._keep(key, trace, files, function, result)
+        return result
+
+    def close(self) -> None:
+        with contextlib.suppress(Exception), contextlib.closing(self._store):
+            self._store.flush()
+
+    def _key(self, function: Callable[..., Any], arguments: tuple[Any, ...], files: Trace) -> str:
+        def describe(path: PurePath) -> tuple[str, str]:
+            name = self._folders.name(path)
+            content = self._recording.content_of(name)
+            if name.startswith(f"{self._folders.staging}/"):
+                return name[len(self._folders.staging) :].split("/", 2)[-1], content
+            files.facts[f"file:{name}"] = content
+            return self._folders.portable(name), content
+
+        call = Arguments(describe)
+        try:
+            call.dump((self._request.fingerprint.code, function.__module__, function.__name__, arguments))
+        except (pickle.PicklingError, TypeError, AttributeError, ValueError) as error:
+            raise TypeError(f"part() needs arguments that are plain data or paths: {error}") from None
+        return f"part/{call.hash.hexdigest()}"
+
+    def _restore(self, trace: Trace) -> Any:
+        content = io.BytesIO()
+        entries.unpack(self._store, trace.outputs[RESULT], content)
+        result = pickle.loads(content.getbuffer())
+        self._recording.take_over(trace)
+        for warning in trace.warnings:
+            self._recording.warn(AssetError(*warning))
+        return result
+
+    def _keep(self, key: str, trace: Trace, files: Trace, function: Callable[..., Any], result: Any) -> None:
+        try:
+            data = pickle.dumps(result, 5)
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            raise TypeError(f"part() needs a result that pickle can store: {error}") from None
+        trace.facts = {fact: value for fact, value in trace.facts.items() if fact not in files.facts}
+        may_travel = not (trace.opaque and self._is_own) or self._request.job.hermetic
+        # A path into this checkout would be wrong in any other.
+        may_travel &= not (self._is_own and os.fsencode(self._folders.root) in data)
+        if may_travel and self._recording.stands(files) and self._recording.stands(trace):
+            trace.facts |= self._code_of(function.__module__).facts
+            trace.outputs = {RESULT: Output(digest(data), len(data))}
+            with contextlib.suppress(Exception):
+                entries.keep(self._store, key, trace, [data])
+
+    def _cache_hits(self) -> int:
+        """Of the functions in the project's modules that `functools` makes remember their results."""
+        if not self._is_own:
+            return 0
+        if self._loaded != len(sys.modules):
+            self._loaded = len(sys.modules)
+            members = (vars(sys.modules[name]).values() for name in project_modules(self._folders.root))
+            self._cached = [each for values in members for each in values if type(each) is CACHED]
+        return sum(each.cache_info().hits for each in self._cached)

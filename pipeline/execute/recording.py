@@ -1,0 +1,207 @@
+"""Turns what the tracer hears during one run into the facts of its trace."""
+
+import contextlib
+import functools
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+
+from pipeline.errors import AssetError
+from pipeline.execute import libraries, python_tool
+from pipeline.execute.facts import Facts
+from pipeline.execute.tracer import Tracer
+from pipeline.files.names import folder_of, is_below
+from pipeline.files.tree import Tree
+from pipeline.modules import is_installed
+from pipeline.settings.folders import Folders
+from pipeline.system.programs import TOOLS
+from pipeline.trace import Request, Trace
+
+
+class Recording:
+    def __init__(self, request: Request, folders: Folders, tree: Tree, facts: Facts, tracer: Tracer) -> None:
+        self.trace = Trace(request.fingerprint)
+        self.tool_paths: set[str] = set()  # those that are known by the name that the rule gave
+        self._inputs = request.inputs
+        self._folders = folders
+        self._tree = tree
+        self._facts = facts
+        self._paused = tracer.paused
+        self._temporary = _temporary_folder()
+        self._written: set[str] = set()
+        self._sections: dict[int, list[Trace]] = {}  # by thread
+        self._logs: dict[str, list[Trace]] = {}  # each with the sections in which its script started
+        self._missed_a_change = False
+
+    @contextlib.contextmanager
+    def section(self) -> Iterator[Trace]:
+        """Also gives the facts and warnings of one stretch of the run apart, even those known already."""
+        sections = self._sections.setdefault(threading.get_ident(), [])
+        sections.append(Trace())
+        try:
+            yield sections[-1]
+            self._hear_scripts(sections[-1])
+        finally:
+            sections.pop()
+
+    def add(self, fact: str, value: str | None = None) -> None:
+        value = self.trace.facts.get(fact) if value is None else value
+        if value is None:
+            with self._paused():
+                value = self.value_of(fact)
+        is_in_the_request = fact == "rule:settings" or (fact.startswith("file:") and fact[5:] in self._inputs)
+        for trace in self._open_sections() if is_in_the_request else (self.trace, *self._open_sections()):
+            trace.facts.setdefault(fact, value)
+
+    def value_of(self, fact: str) -> str:
+        assert self.trace.fingerprint
+        if fact == "rule:settings":
+            return self.trace.fingerprint.settings
+        return (fact.startswith("file:") and self._inputs.get(fact[5:])) or self._facts(fact)
+
+    def content_of(self, name: str) -> str:
+        is_staged = is_below(name, self._folders.staging)  # and so the rule may have written it anew
+        return self._inputs.get(name) or (self._tree.look(name)[1] if is_staged else self._tree.hash(name))
+
+    def take_over(self, earlier: Trace) -> None:
+        """Count what an earlier run or a section read as read now."""
+        for fact, value in earlier.facts.items():
+            self.add(fact, value)
+        self.mark(earlier.opaque)
+
+    def mark(self, opaque: bool) -> None:
+        for trace in (self.trace, *self._open_sections()) if opaque else ():
+            trace.opaque = True
+
+    def warn(self, warning: AssetError) -> None:
+        for trace in (self.trace, *self._open_sections()):
+            if warning.args not in trace.warnings:
+                trace.warnings.append(warning.args)
+
+    def depend_on(self, path: str, kind: str = "file") -> None:
+        for name in self._names(path):
+            self.add(f"file:{name}" if name in self._inputs else f"{kind}:{name}")
+
+    def hear(self, kind: str, subject: str) -> None:
+        """The tracer's listener."""
+        if kind == "env":
+            self.add(f"env:{subject}")
+        elif kind == "program":
+            self._program(subject)
+        elif kind == "module":
+            self.library(libraries.distributions_with(subject), lambda: [subject])
+        elif kind == "write":
+            self._write(subject)
+        elif subject in self._written or "\0" in subject or self._is_temporary(subject):
+            return
+        elif kind == "handed":
+            if not (os.path.isdir(subject) or self._folders.output_folder(self._folders.name(subject))):
+                self.depend_on(subject)
+        elif kind != "stat" or not self._is_on_the_way(subject):
+            self.depend_on(subject, "stat" if kind == "stat" else "file")
+            if kind == "argument":
+                self._beside(subject)
+
+    def script_log(self, stem: str) -> str:
+        """A new file for a script's tracer to write to."""
+        log = f"{stem}.{os.urandom(4).hex()}"
+        self._logs[log] = list(self._open_sections())
+        return log
+
+    def library(self, distributions: list[str], files: Callable[[], list[str]]) -> None:
+        """Its files stand in for the version of one that has none, such as one on PYTHONPATH."""
+        facts = [f"library:{name}" for name in distributions if self._facts(f"library:{name}")]
+        for fact in facts:
+            self.add(fact)
+        for path in () if facts else files():
+            if not libraries.is_standard(path):
+                self.depend_on(path)
+
+    def finish(self) -> None:
+        """A file that changed meanwhile may have been read in any state, so the run does not count."""
+        self._hear_scripts(None)
+        if not self.stands(self.trace):
+            self.trace.fingerprint = None
+
+    def stands(self, trace: Trace) -> bool:
+        """Whether all that it read is as it was when this run first looked."""
+        tree, files = self._tree, trace.read("file")
+        if self._missed_a_change:
+            return False
+        if any(tree.hash(name) != content or tree.has_changed(name) for name, content in files.items()):
+            return False
+        return not (trace.read("tool", "program", "tree") and any(map(tree.has_changed, self._facts.files)))
+
+    def _hear_scripts(self, section: Trace | None) -> None:
+        for log, sections in list(self._logs.items()):
+            if (section is None or any(each is section for each in sections)) and self._logs.pop(
+                log, None
+            ) is not None:
+                with self._paused():
+                    for kind, subject, signature_then in python_tool.take_entries(log):
+                        self.hear(kind, subject)
+                        if kind == "file" and subject not in self._written:
+                            now = self._tree.seen.get(self._folders.name(subject), signature_then)
+                            self._missed_a_change |= now != signature_then
+
+    def _open_sections(self) -> list[Trace]:
+        """A thread in no section may be working for any of them."""
+        own = self._sections.get(threading.get_ident())
+        return own or [trace for sections in list(self._sections.values()) for trace in sections]
+
+    def _names(self, path: str) -> list[str]:
+        """Outside the project we cannot tell whether a path would move with the checkout, so both count."""
+        folders = self._folders
+        name = folders.name(path)
+        if is_below(name, folders.staging):
+            return []
+        if not name.startswith("../") or is_below(name, folders.source) or folders.output_folder(f"{name}/"):
+            return [name]
+        shares_a_folder = name.count("../") < folders.root.rstrip(os.sep).count(os.sep)
+        return [folders.absolute(path).replace(os.sep, "/")] + [name] * shares_a_folder
+
+    def _is_on_the_way(self, path: str) -> bool:
+        """Resolving a path tests each folder above it, which says nothing."""
+        prefix = os.path.join(path, "")
+        above = (self._folders.staging, self._folders.source, *self._folders.outputs)
+        if any(os.path.join(self._folders.absolute(each), "").startswith(prefix) for each in above):
+            return True
+        return bool(self._folders.output_folder(self._folders.name(path))) and os.path.isdir(path)
+
+    def _is_temporary(self, path: str) -> bool:
+        """A project may lie in the folder for temporary files itself, and then so does what it reads."""
+        if not os.path.join(path, "").startswith(self._temporary):
+            return False
+        top = os.path.join(self._temporary, path[len(self._temporary) :].partition(os.sep)[0], "")
+        places = (".", self._folders.source, *self._folders.outputs)
+        return not any(os.path.join(self._folders.absolute(each), "").startswith(top) for each in places)
+
+    def _program(self, program: str) -> None:
+        self.mark(opaque=True)
+        if program in self.tool_paths:
+            self._beside(program)
+        elif os.path.isabs(program):
+            if not is_installed(program):
+                self.depend_on(program)
+                self._beside(program)
+        else:
+            self.add(f"program:{program}")
+            if place := self._facts.program(program, as_tool=False):
+                self._beside(place)
+
+    def _beside(self, path: str) -> None:
+        """A program or a script of the project may load the files around it."""
+        if is_below(folder := folder_of(self._folders.name(path)), TOOLS):
+            self.add(f"tree:{folder}")
+
+    def _write(self, path: str) -> None:
+        if self._folders.output_folder(name := self._folders.name(path)):
+            remedy = "Write to rule.outputs, or to rule.stage(path) for one of output_patterns."
+            raise AssetError(f"the rule writes straight to {name}", remedy=remedy)
+        self._written.add(path)
+
+
+@functools.cache
+def _temporary_folder() -> str:
+    return os.path.join(os.path.realpath(tempfile.gettempdir()), "")

@@ -1,0 +1,135 @@
+"""One rule at work: its staging folder, and the calls that `Rule` passes on."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from pipeline.errors import AssetError
+from pipeline.execute.facts import Facts
+from pipeline.execute.recording import Recording
+from pipeline.execute.staging import Staging
+from pipeline.execute.tool_runs import run_tool
+from pipeline.execute.tracer import Tracer
+from pipeline.files.names import is_below
+from pipeline.files.tree import digest
+from pipeline.rule import AnyPath, Rule
+from pipeline.system.programs import HOST
+from pipeline.table import Table
+from pipeline.trace import Request
+
+T = TypeVar("T", bound=Table)
+R = TypeVar("R")
+Part = Callable[[Callable[..., R], tuple[Any, ...]], R]
+
+
+class RunningRule:
+    def __init__(
+        self,
+        request: Request,
+        staging: Staging,
+        recording: Recording,
+        tracer: Tracer,
+        facts: Facts,
+        status: int,
+    ) -> None:
+        self.call_part: Part[Any] = lambda function, arguments: function(*arguments)
+        self.timed_out = False
+        self._request = request
+        self._job = request.job
+        self._folders = staging.folders
+        self._staging = staging
+        self._recording = recording
+        self._tracer = tracer
+        self._facts = facts
+        self._status = status
+
+    def rule(self) -> Rule:
+        job, absolute = self._job, self._folders.absolute
+        rule = Rule(
+            inputs=[absolute(name) for name in job.inputs],
+            outputs=self._staging.prepare(),
+            params=json.loads(job.params),
+            reads=[absolute(name) for name in job.reads],
+            output_patterns=[absolute(name) for name in job.patterns],
+        )
+        rule.running = self
+        return rule
+
+    def key(self, path: AnyPath) -> str:
+        return self._folders.key(self._staging.final_name(path))
+
+    def settings(self, kind: type[T]) -> T:
+        if self._job.settings == "{}":
+            raise AssetError("this rule has no table", remedy="Write Rule(..., table=table).")
+        self._recording.add("rule:settings")
+        return msgspec.convert(json.loads(self._job.settings), kind)
+
+    def stage(self, path: AnyPath) -> Path:
+        with self._tracer.paused():
+            return self._staging.stage(path)
+
+    def reuse(self, output: AnyPath, content: bytes) -> bool:
+        name, last = self._staging.output_name(self.stage(output)), self._request.reusable
+        origin = self._staging.origins[name] = digest(content)
+        if not (last and name in last.outputs and last.outputs[name].origin == origin):
+            return False
+        self._staging.reused[name] = last.outputs[name]
+        self._recording.take_over(last)  # it still depends on all that the last run used to make it
+        return True
+
+    def part(self, function: Callable[..., R], arguments: tuple[Any, ...]) -> R:
+        result: R = self.call_part(function, tuple(map(self._for_a_part, arguments)))
+        return result
+
+    def scratch(self) -> Path:
+        return self._staging.scratch()
+
+    def tool(self, name: str, install: str) -> list[str]:
+        folders = self._folders
+        if os.path.isabs(name) and Path(name).is_relative_to(folders.root):
+            name = f"./{folders.name(name)}"  # in a copy of the checkout, this means the copy's tool
+        with self._tracer.paused():
+            # A rule that goes on without it must run again once it is there.
+            if not is_below(folders.name(name), folders.staging):
+                self._recording.add(f"tool:{name}")
+            found = self._facts.program(name, as_tool=True)
+        if found is None:
+            remedy = f"{install}\nPut it in tools/{HOST}/, in tools/, or on PATH.".strip()
+            raise AssetError(f"the tool '{name}' was not found", remedy=remedy)
+        self._recording.tool_paths.add(path := folders.absolute(found))
+        return [sys.executable, path] if path.endswith(".py") else [path]
+
+    def run(self, command: list[str], **details: Any) -> "subprocess.CompletedProcess[bytes]":
+        try:
+            return run_tool(command, self._status, **details)
+        except TimeoutError:
+            self.timed_out = True
+            raise
+
+    def depends_on(self, path: AnyPath) -> None:
+        with self._tracer.paused():
+            self._recording.depend_on(os.path.abspath(path))
+
+    def _for_a_part(self, argument: Any) -> Any:
+        return RuleInPart(self, self._recording, argument.params) if isinstance(argument, Rule) else argument
+
+
+class RuleInPart(Rule):
+    """A part sees none of the rule's lists of files, and depends on its params only if it reads them."""
+
+    def __init__(self, running: RunningRule, recording: Recording, params: dict[str, Any]) -> None:
+        super().__init__()
+        del self.params
+        self.running, self._recording, self._params = running, recording, params
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "params":
+            raise AttributeError(name)
+        self._recording.add("rule:settings")
+        return self._params

@@ -1,0 +1,184 @@
+"""The one tracer of what Python code reads: in workers, in tools that are Python scripts, and in the watcher.
+
+It tells its listener a kind and a subject:
+
+| file, stat | a path that was opened or listed; one that was tested for |
+| handed | a path that was passed to code that may open it unseen |
+| write | a path that was opened for writing |
+| env | a variable; "" for the list of them |
+| program | what a command starts: a path, or a name that the system is to search for |
+| argument | the path of a file that a command names |
+"""
+
+import builtins
+import contextlib
+import functools
+import os
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from importlib.machinery import SourceFileLoader
+from types import CodeType
+from typing import Any
+
+from pipeline import modules
+from pipeline.execute.command_lines import named_in
+from pipeline.execute.marking import mark_arguments
+from pipeline.files.stamp import is_lasting
+from pipeline.system.files import PSEUDO_FILES, WINDOWS
+
+Listener = Callable[[str, str], None]
+
+LISTINGS = ("os.listdir", "os.scandir")
+NATIVE_OPENS = ("sqlite3.connect", "ctypes.dlopen")
+EVENTS = frozenset({"open", *LISTINGS, *NATIVE_OPENS, "subprocess.Popen", "os.system", "os.exec", "os.spawn"})
+TESTS = {os: ("stat", "lstat", "access")} | (
+    {os.path: ("exists", "lexists", "isfile", "isdir")} if WINDOWS else {}
+)
+# Libraries read these to find their way about the machine, not to choose a result.
+ABOUT_THE_MACHINE = re.compile(
+    r"PATH(EXT)?|HOME.*|TMP(DIR)?|TEMP|LANG(UAGE)?|LC_.*|USER.*|LOGNAME|SHELL|COMSPEC|SYSTEMROOT|WINDIR|.*APPDATA"
+    r"|XDG_.*|TERM|COLUMNS|LINES|.*COLOR.*|.*LIBRARY_PATH|PYTHON.*"
+)
+FILE_NAME = re.compile(r"[^\n\0]{1,1000}\.\w*[a-zA-Z]\w*")
+
+
+class Tracer:
+    """Python cannot take an audit hook back, so a process has one tracer."""
+
+    def __init__(self) -> None:
+        self.listener: Listener | None = None
+        self._thread = threading.local()
+        sys.addaudithook(self._hear)
+        self._wrap_tests()
+        self._wrap_environment()
+        setattr(builtins, "__handed__", self._handed)  # noqa: B010
+        modules.rewrite = mark_arguments
+        from_cache = SourceFileLoader.get_code
+
+        def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+            # A .pyc would hide the source from us, and an edit made within one second at the same size.
+            return (
+                from_cache(loader, name) if modules.is_library(loader.path) else modules.compiled(loader.path)
+            )
+
+        SourceFileLoader.get_code = get_code  # type: ignore[assignment, method-assign]
+
+    @contextlib.contextmanager
+    def listening(self, listener: Listener | None) -> Iterator[None]:
+        before, self.listener = self.listener, listener
+        try:
+            yield
+        finally:
+            self.listener = before
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """For this thread, while the pipeline does work of its own."""
+        before, self._thread.paused = self._is_paused(), True
+        try:
+            yield
+        finally:
+            self._thread.paused = before
+
+    def _is_paused(self) -> bool:
+        return getattr(self._thread, "paused", False)
+
+    def _tell(self, kind: str, subject: str) -> None:
+        if self.listener:
+            with self.paused():
+                self.listener(kind, subject)
+
+    def _path(self, kind: str, given: Any) -> None:
+        if not isinstance(given, int):
+            path = os.path.abspath(os.fsdecode(given))
+            if not (modules.is_installed(path) or path.startswith(PSEUDO_FILES) or "__pycache__" in path):
+                self._tell(kind, path)
+
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in EVENTS or self.listener is None or self._is_paused():
+            return
+        caller = sys._getframe(1).f_code
+        # Folders are listed to find modules, and shutil opens names relative to a folder that it removes.
+        if caller.co_name.startswith(("_fill_cache", "_holds_libraries", "_rmtree")):
+            return
+        with self.paused():
+            if event == "open":
+                writes = arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_CREAT)
+                self._path("write" if writes else "file", arguments[0])
+            elif event in LISTINGS:
+                self._path("file", folder := arguments[0] or ".")
+                # An entry's stat() cannot be seen, and the project's own code may call it.
+                if event == "os.scandir" and not modules.is_installed(caller.co_filename):
+                    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+                        self._path("stat", os.path.join(folder, name))
+            elif event in NATIVE_OPENS:
+                self._opened_natively(os.fsdecode(arguments[0] or ""))
+            else:
+                command = arguments[{"os.system": 0, "os.spawn": 2}.get(event, 1)]
+                self.started(command, arguments[2] if event == "subprocess.Popen" else None)
+
+    def _opened_natively(self, name: str) -> None:
+        name = name.removeprefix("file:").partition("?")[0] if name.startswith("file:") else name
+        if os.path.isfile(name):
+            self._path("file", name)
+
+    def started(self, command: Any, cwd: Any, is_traced: bool = False) -> None:
+        """A command that `is_traced` will tell by itself what it loads."""
+        with self.paused():
+            programs, files = named_in(command, cwd)
+        for program in () if is_traced else programs:
+            self._tell("program", program)
+        for file in files:
+            self._path("file" if is_traced else "argument", file)
+
+    def _handed(self, value: Any) -> Any:
+        if self.listener and isinstance(value, (str, bytes, os.PathLike)) and not self._is_paused():
+            text = os.fspath(value)
+            if len(text) < 1000 and (text is not value or FILE_NAME.fullmatch(os.fsdecode(text))):
+                self._path("handed", text)
+        return value
+
+    def _wrap_tests(self) -> None:
+        def wrap(test: Callable[..., Any]) -> Callable[..., Any]:
+            @functools.wraps(test)
+            def traced(path: Any, *arguments: Any, **keywords: Any) -> Any:
+                if self.listener and not self._is_paused() and keywords.get("dir_fd") is None:
+                    with contextlib.suppress(TypeError):  # the test knows best what to say of it
+                        self._path("stat", path)
+                return test(path, *arguments, **keywords)
+
+            for support in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+                support.update([traced] * (test in support))
+            return traced
+
+        for module, names in TESTS.items():
+            for name in names:
+                setattr(module, name, wrap(getattr(module, name)))
+
+    def _wrap_environment(self) -> None:
+        kind = type(os.environ)
+        get, iterate = kind.__getitem__, kind.__iter__
+
+        def traced_get(environment: Any, name: Any) -> Any:
+            self._variable(os.fsdecode(name))
+            return get(environment, name)
+
+        def traced_iterate(environment: Any) -> Any:
+            self._variable("")
+            return iterate(environment)
+
+        kind.__getitem__, kind.__iter__ = traced_get, traced_iterate  # type: ignore[method-assign]
+
+    def _variable(self, name: str) -> None:
+        if self.listener is None or self._is_paused() or not is_lasting(name):
+            return
+        frame, in_bulk = sys._getframe(2), not name
+        while frame.f_back and frame.f_globals.get("__name__") in ("os", "collections.abc"):
+            in_bulk |= frame.f_code.co_name in ("copy", "__iter__", "__or__", "__ror__")
+            frame = frame.f_back
+        reader = frame.f_code.co_filename
+        is_the_projects = reader[0] != "<" and not modules.is_installed(reader)
+        if is_the_projects or not (modules.is_ours(reader) or in_bulk or ABOUT_THE_MACHINE.fullmatch(name)):
+            self._tell("env", name)

@@ -1,1 +1,0 @@
-"""What is kept between builds in `.doit-assets/`, and the lock that guards it."""

@@ -1,1 +1,0 @@
-"""What is on disk: names, keys, globs and content hashes."""

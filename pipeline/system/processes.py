@@ -1,0 +1,43 @@
+"""Processes that end together with all that they have started."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+from typing import Any, NoReturn
+
+
+class ProcessTree(subprocess.Popen[bytes]):
+    """It is a group of its own, so Ctrl-C reaches only its parent."""
+
+    def __init__(self, command: list[str], **details: Any) -> None:
+        super().__init__(command, start_new_session=True, **details)
+
+    def end(self) -> int:
+        with contextlib.suppress(OSError):
+            if sys.platform == "win32":
+                self.kill()
+            elif self.returncode is None:
+                os.killpg(self.pid, signal.SIGKILL)
+        return self.wait()
+
+
+def end_own_tree() -> NoReturn:
+    """For a process that was started as a `ProcessTree`."""
+    if sys.platform != "win32":
+        os.killpg(os.getpid(), signal.SIGKILL)
+    os._exit(1)
+
+
+def close_in_forks(descriptor: int) -> None:
+    """A forked child must not hold a pipe open after its parent has died."""
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=lambda: os.dup2(0, descriptor))
+
+
+def start_over(command: list[str]) -> int:
+    """Replace this process. On Windows that would hand the terminal back to the shell, so we wait."""
+    if sys.platform != "win32":
+        os.execv(command[0], command)
+    return subprocess.call(command)
