@@ -35,11 +35,13 @@ _HLSL = """
     row_major sample sampler sampler_state shared snorm stateblock stateblock_state string tbuffer technique
     technique10 technique11 texture triangle triangleadj unorm vector vertexfragment vertices
     pixelshader vertexshader Pass Technique Texture Sampler Matrix Vector String stage_input stage_output
+    globallycoherent reordercoherent
 """
 _HLSL_TYPES = (
     r"(?:RW|Append|Consume)?(?:Texture(?:[123]D|Cube)(?:MS)?(?:Array)?|(?:Structured|ByteAddress|Constant)?Buffer)"
     r"|(?:Sampler|SamplerComparison|Blend|DepthStencil|Rasterizer)State|(?:Point|Line|Triangle)Stream"
     r"|(?:In|Out)putPatch|(?:Vertex|Pixel|Geometry|Hull|Domain|Compute)Shader|(?:vert|frag|comp)_main"
+    r"|SPIRV_Cross_\w+|spv[A-Z]\w+"
 )
 _MSL = """
     access array as_type atan2 bias constant device dfdx dfdy discard_fragment fast fmod fragment kernel level
@@ -47,9 +49,7 @@ _MSL = """
     abs acos all any asin atan ceil clamp cos cross distance dot exp exp2 floor fract length log log2 max min
     mix mod normalize pow reflect refract round sign sin smoothstep sqrt step tan transpose
 """
-_MSL_TYPES = (
-    r"(?:texture|depth)(?:[123]d|cube|_buffer)(?:_ms)?(?:_array)?|gradient(?:[23]d|cube)|main0_(?:in|out)"
-)
+_MSL_TYPES = r"(?:texture|depth)(?:[123]d|cube|_buffer)(?:_ms)?(?:_array)?|gradient(?:[23]d|cube)|main0_(?:in|out)|spv[A-Z]\w+"
 _RESERVED = {
     "hlsl": (c_source.RESERVED - {"near", "far", "small"} | set(_HLSL.split()), f"{_VECTORS}|{_HLSL_TYPES}"),
     "msl": (c_source.RESERVED - {"near", "far", "small"} | set(_MSL.split()), f"{_VECTORS}|{_MSL_TYPES}"),

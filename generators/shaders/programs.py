@@ -180,4 +180,4 @@ def _entry_points(outline: languages.Outline, named: str | None, table: Shaders)
 def _is_module(outline: languages.Outline, path: Path) -> bool:
     """Whether a file without entry points looks like a library, and not like a shader that lacks a stage."""
     suspects = (name for name in outline["functions"] if "main" in name.lower() or name in ("VS", "PS", "CS"))
-    return not (name_and_stage(path)[1] or any(suspects))
+    return bool(path.stat().st_size) and not (name_and_stage(path)[1] or any(suspects))

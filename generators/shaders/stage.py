@@ -28,6 +28,9 @@ class Stage:
     function: str = "main"
 
     def __post_init__(self) -> None:
+        if sum(variable.name == LOOSE_UNIFORMS for variable in self.module.variables) > 1:
+            message = f"'{LOOSE_UNIFORMS}' is the name of the block that holds the loose uniforms"
+            raise self.error(message, LOOSE_UNIFORMS, "Rename yours, or move those uniforms into it.")
         for variable in self.module.variables:
             if variable.count > MAX_ELEMENTS:
                 message = f"the array '{variable.name}' has more than {MAX_ELEMENTS:,} elements"

@@ -360,6 +360,7 @@ def test_each_mistake_is_reported_in_the_users_own_file(game):
         "shared.frag": "#version 420\nlayout(binding = 0) uniform A { vec2 a; };\n"
         "layout(binding = 0) uniform sampler2D b;\nvoid main() {}",
         "too_new.frag": "#version 450\nlayout(location = 0) out int c;\nvoid main() { c = bitCount(c); }",
+        "loose.frag": "#version 330\nuniform LooseUniforms { int a; }; uniform int b;\nvoid main() {}",
         "huge.frag": "#version 330\nuniform sampler2D all[100000000];\nvoid main() {}",
         "initial.frag": "#version 330\nuniform float a = 1.0;\nvoid main() {}",
     }
@@ -380,6 +381,7 @@ def test_each_mistake_is_reported_in_the_users_own_file(game):
         "unlike.frag: error: Linking",
         "torn.frag:3: error: 'v' could come from one.vert and other.vert",
         "shared.frag:3: error: 'A' and 'b' both have binding 0",
+        "loose.frag:2: error: 'LooseUniforms' is the name of",
         "huge.frag:2: error: the array 'all' has more than",
         "too_new.frag:3: error: cannot be essl: in version 300",
         "initial.frag:2: error: cannot be essl: in version 300",

@@ -170,6 +170,7 @@ def test_each_mistake_is_reported_at_the_users_line_and_the_compiler_goes_on(gam
         "unnamed.hlsl": "float4 PSMain() : SV_Target { return 1; }",
         "unfed.vert.hlsl": "float4 main() : SV_Position { return 1; }",
         "unfed.frag.hlsl": "\nfloat4 main(float4 c : COLOR) : SV_Target { return c; }",
+        "empty.hlsl": "",
         "rays.slang": '\n[shader("raygeneration")] void cast() {}',
         "mixed.vert": "#version 450\nvoid main() {}",
         "mixed.frag.hlsl": PIXEL.format("", "1"),
@@ -195,6 +196,7 @@ def test_each_mistake_is_reported_at_the_users_line_and_the_compiler_goes_on(gam
         "bad.slang:2: error: undefined identifier 'nothing'",
         "missing.hlsl:2: error: .*gone.h",
         "unnamed.hlsl: error: cannot tell the entry points of this HLSL file",
+        "empty.hlsl: error: the shader is empty",
         "unfed.frag.hlsl:2: error: the input 'c' is not an output of the .vert stage",
         'rays.slang:2: error: .*\n.*vulkan_version = "1.2"',
         "mixed.vert: error: .* only one is GLSL",
@@ -202,6 +204,25 @@ def test_each_mistake_is_reported_at_the_users_line_and_the_compiler_goes_on(gam
     ]:
         assert re.search(f"assets/source/{message}", output), message
     assert list(game.shipped()) == ["z_fine.frag.spv"]
+
+
+def test_a_generated_source_has_the_tables_entry_points_and_includes_what_a_source_would(game):
+    game.asset("fx/common.hlsli", "#define COLOUR 1")
+    generator = f"""
+        from pipeline import Rule
+        def rules(project):
+            return [Rule(outputs=[project.built / "fx/made.hlsl"])]
+        def generate(rule):
+            rule.outputs[0].write_text({HLSL!r})
+    """
+    game.asset("generator.py", generator)
+    game.settings("""
+        [[shaders]]
+        files = ["built:fx/made.hlsl"]
+        entry_points = { vert = "VSMain", frag = "PSMain" }
+    """)
+    game.doit()
+    assert numbers(game.built / "fx/made.frag.spv", "inputs") == {"colour": 2, "uv": 0}
 
 
 def test_hlsl_that_spirv_cannot_express_still_becomes_hlsl(game):
