@@ -49,7 +49,8 @@ _MSL = """
     abs acos all any asin atan ceil clamp cos cross distance dot exp exp2 floor fract length log log2 max min
     mix mod normalize pow reflect refract round sign sin smoothstep sqrt step tan transpose
 """
-_MSL_TYPES = r"(?:texture|depth)(?:[123]d|cube|_buffer)(?:_ms)?(?:_array)?|gradient(?:[23]d|cube)|main0_(?:in|out)|spv[A-Z]\w+"
+_MSL_TYPES = r"(?:texture|depth)(?:[123]d|cube|_buffer)(?:_ms)?(?:_array)?|gradient(?:[23]d|cube)"
+_MSL_TYPES += r"|main0_(?:in|out)|spv[A-Z]\w+"
 _RESERVED = {
     "hlsl": (c_source.RESERVED - {"near", "far", "small"} | set(_HLSL.split()), f"{_VECTORS}|{_HLSL_TYPES}"),
     "msl": (c_source.RESERVED - {"near", "far", "small"} | set(_MSL.split()), f"{_VECTORS}|{_MSL_TYPES}"),

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 from collections import defaultdict
+from pathlib import Path
 
 import msgspec
 
@@ -58,7 +59,8 @@ def write_program(rule: Rule) -> None:
         if not blamed:
             raise
         refusal = compiler.wrong_language(blamed.looks_like, blamed.path)
-        refusal.remedy += f"\nAs GLSL: {error.message}"
+        if error.line:
+            refusal.remedy += f"\nAs GLSL, {Path(str(error.path)).name}:{error.line}: {error.message}"
         raise refusal from None
     results = {name: data for group in built for name, data in group.translate().items()}
     for output in rule.outputs:
@@ -78,7 +80,6 @@ class _Group:
     ) -> None:
         self.rule, self.settings, self.options, self.entries = rule, settings, options, entries
         self.is_glsl = compiler.is_glsl(entries)
-        self._is_lone_fragment = list(entries) == ["frag"] and rule.params["others"] is not None
         self.wanted = settings.suffixes()
         self.registers: list[dict[str, str]] = [{} for _ in entries]
         if "wgsl" in self.wanted and self.is_glsl:
@@ -114,12 +115,9 @@ class _Group:
 
     def _feeders(self, stage: Stage) -> list[compiler.Feeder]:
         """Only where a vertex shader bears on the outputs, so that editing it wakes no other."""
-        bears = {"essl", "glsl", "hlsl" if self.is_glsl else ""}.intersection(self.wanted)
-        if (
-            not self._is_lone_fragment
-            or self._is_for_direct3d_alone()
-            or not (bears or stage.needs_linking())
-        ):
+        bears = {*_OPENGL, *["hlsl"] * self.is_glsl}.intersection(self.wanted) or stage.needs_linking()
+        keeps_registers = self.options.direct3d_layout and not self.is_glsl
+        if stage.name != "frag" or self.rule.params["others"] is None or keeps_registers or not bears:
             return []
         found = feeders.find(self.rule, stage, self.options)
         if self._needs_numbers:
@@ -127,9 +125,6 @@ class _Group:
             if self.is_glsl and not found:
                 feeders.warn_of_none(self.rule, stage)
         return found
-
-    def _is_for_direct3d_alone(self) -> bool:
-        return self.options.direct3d_layout and not self.is_glsl
 
     def _disagreement(self, feeder: compiler.Feeder) -> str:
         reasons = []

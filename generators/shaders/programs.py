@@ -159,19 +159,15 @@ def _glsl_functions(
 def _entry_points(outline: languages.Outline, named: str | None, table: Shaders) -> list[tuple[str, str]]:
     """Stages and their functions. `named` is the stage in the file's name."""
     chosen = {stage: name for stage, name in table.entry_points.items() if name in outline["functions"]}
-    marked = [(stage or named or "comp", name) for stage, name in outline["entry_points"]]
-    if ["", "main"] in outline["entry_points"]:  # then `numthreads` on another function is a leftover
-        marked = [each for each in marked if each[1] == "main" or list(each) in outline["entry_points"]]
-    pairs = [
-        *chosen.items(),
-        *(each for each in marked if each[0] not in chosen and each[1] not in chosen.values()),
-    ]
-    if (
-        named
-        and named not in dict(pairs)
-        and "main" in outline["functions"]
-        and "main" not in dict(pairs).values()
-    ):
+    marked = outline["entry_points"]
+    if ["", "main"] in marked:  # then `numthreads` on another function is a leftover
+        marked = [[stage, name] for stage, name in marked if stage or name == "main"]
+    pairs = list(chosen.items())
+    for stage, name in marked:
+        if (stage := stage or named or "comp") not in chosen and name not in chosen.values():
+            pairs.append((stage, name))
+    has_main = "main" in outline["functions"] and not any(stage and name == "main" for stage, name in marked)
+    if named and named not in dict(pairs) and has_main:
         pairs.append((named, "main"))
     # A file that is named for a stage gives that one alone, though it may hold the others' functions too.
     return [each for each in pairs if each[0] == named] or pairs
