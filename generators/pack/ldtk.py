@@ -42,11 +42,11 @@ def read_project(reading: Reading, path: Path, name: str, document: dict[str, An
         folder = f"{name}/{world.identifier}" if len(worlds) > 1 else name
         context.scene_of |= {level.iid: f"{folder}/{level.identifier}" for level in world.levels}
         levels = [
-            (f"{folder}/{level.identifier}", level.external_rel_path or msgspec.msgpack.encode(level))
+            (f"{folder}/{level.identifier}", level.external_rel_path or msgspec.json.encode(level))
             for level in world.levels
         ]
         read.worlds.append((world.world_layout or "", levels))
-    read.context = msgspec.msgpack.encode(context)
+    read.context = msgspec.json.encode(context)
     return read
 
 

@@ -71,12 +71,12 @@ def read_level(
 ) -> ReadLevel:
     """`source` is the level's own file, or the level, encoded."""
     if isinstance(source, bytes):
-        level = msgspec.msgpack.decode(source, type=Level)
+        level = msgspec.json.decode(source, type=Level)
     elif (level := typed(load(source), Level, source)).external_rel_path:
         raise AssetError("this level's file only names another", source, remedy=SAVE_AGAIN)
     reading, path = Reading(rule, [], compression), Path(project).absolute()
     with checking(path):
-        return _Level(reading, path, msgspec.msgpack.decode(context, type=Context), name).read(level)
+        return _Level(reading, path, msgspec.json.decode(context, type=Context), name).read(level)
 
 
 class _Level:
