@@ -58,7 +58,7 @@ def _frames(draft: Draft, keys: list[str]) -> Iterator[tuple[Frame, list[Cell]]]
         frame = frames[key]
         origin = Point(*frame.pivot) if frame.pivot else ORIGIN
         measures = (*frame.pixels.size, origin, Point(*frame.offset), *frame.size)
-        yield frame, [Cell(key, "", 0, 0, *measures, cast(list[Box], boxes))]
+        yield frame, [Cell(key, "", 0, 0, *measures, cast("list[Box]", boxes))]
 
 
 def _boxes(pictures: list[tuple[Pixels, tuple[int, int]]]) -> list[list[collision.Box]]:
@@ -82,7 +82,7 @@ def _blocks(draft: Draft, keys: list[str], layout: Layout) -> Iterator[tuple[Fra
             cells = []
             for index, x, y, boxes in tiles:
                 _, _, w, h, key = cuts[index]
-                cells.append(Cell(key, "", x, y, w, h, boxes=cast(list[Box], boxes)))
+                cells.append(Cell(key, "", x, y, w, h, boxes=cast("list[Box]", boxes)))
             name = f"{image}#block {number}"
             yield Frame(name, name, Path(), pixels.size, pixels), cells
 
@@ -146,9 +146,8 @@ def _groups(
     used = set[str]().union(*used_by.values())
     groups = defaultdict(list)
     for key, unit in unit_of.items():
-        groups[names[unit] if key in used else "sprites" if key in draft.sprite_frames else "spare"].append(
-            key
-        )
+        unused = "sprites" if key in draft.sprite_frames else "spare"
+        groups[names[unit] if key in used else unused].append(key)
     return groups
 
 
