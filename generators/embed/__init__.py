@@ -41,10 +41,9 @@ def _rule(project: Project, name: str, tables: list[Embed]) -> Rule:
                 raise project.error(table, f"'{name}' would hold {key} in two forms", remedy, key="files")
     ordered = [chosen[key] for key in sorted(chosen)]
     needs_files = any(treatment.method in methods.READ_FILES for treatment in treatments)
-    by_default = project.options.get("embed_split") == "true"
-    split = len(ordered) >= c_files.WORTH_SPLITTING and all(
-        by_default if table.split is None else table.split for table in tables
-    )
+    by_default = project.options["embed_split"] == "true"
+    may_split = all(by_default if table.split is None else table.split for table in tables)
+    split = may_split and len(ordered) >= c_files.WORTH_SPLITTING
     holders = [project.generated / file for file in c_files.holders(name, split)]
     return Rule(
         inputs=[path for path, _ in ordered],

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from pipeline import AssetError, Rule
 from pipeline.formats import glsl, glsl_file, images
-from pipeline.formats.placeholders import refuse_placeholder
 
 from .settings import Treatment
 
@@ -74,7 +73,6 @@ def _bytes(path: Path) -> bytes:
         raise AssetError(
             "a file above 1 GB is too large to embed", path, remedy="Ship it loose or in a [[pack]]."
         )
-    refuse_placeholder(path, may_be_empty=True)
     return path.read_bytes()
 
 

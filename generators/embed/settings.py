@@ -32,10 +32,10 @@ class Embed(Table, kw_only=True):
     split: bool | None = None
     warn_larger: bool = True
 
+    ships = ("files",)
+
     def __post_init__(self) -> None:
         c_source.check_name(self.name)
-        if self.intermediate:
-            raise ValueError("[[embed]] writes nothing into the built folder: remove `intermediate`")
         if self.raw and (self.channels != 4 or self.flip or self.premultiply):
             raise ValueError("`raw` leaves images undecoded: remove `channels`, `flip` and `premultiply`")
 
