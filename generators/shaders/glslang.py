@@ -19,6 +19,8 @@ _SUMMARY = re.compile(r"compilation terminated|\d+ compilation errors")
 _HEADING = re.compile(r"shader\.(\w+)|Linked (\w+).* stage:")
 _GLOBAL = re.compile(r"0:\? +'([^']+)' \((.*)\)\s*")
 _SAMPLER_IN_STRUCT = re.compile(r"sampler(?:\dD|Cube|Buffer)\w* (\w+)[,}]")
+# Most of a run goes into building glslang's tables of built-ins. With glibc, huge pages save a quarter of it.
+_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864"}
 _PIECE = 60_000  # characters of source in one instruction, which holds 256 KB at most
 
 
@@ -151,7 +153,7 @@ def run(
     for stage, text in texts.items():
         (rule.scratch() / f"shader.{stage}").write_bytes(text.encode())
     name = "glslang" if tools.find(rule, "glslang") else "glslangValidator"  # its older name
-    return tools.run(rule, [name, *flags, *(f"shader.{stage}" for stage in texts)], options)
+    return tools.run(rule, [name, *flags, *(f"shader.{stage}" for stage in texts)], options, _HUGE_PAGES)
 
 
 def _read_output(

@@ -14,7 +14,7 @@ from typing import Any
 from pipeline import AssetError, Rule
 from pipeline.errors import how_to_install
 
-from . import tools
+from . import slang_host, tools
 
 # As Slang has named it on each system, the present names first.
 _NAMES = ("libslang-compiler.*", "slang-compiler.dll", "libslang.so", "libslang.dylib", "slang.dll")
@@ -78,7 +78,7 @@ def _started(library: Path, subject: Path) -> subprocess.Popen[bytes]:
     wanted = library, status.st_size, status.st_mtime_ns
     if not _host or _host[0] != wanted or _host[1].poll() is not None:
         _stop()
-        command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("slang_host.py")), str(library)]
+        command = [sys.executable, "-I", "-S", slang_host.__file__, str(library)]
         pipe = subprocess.PIPE
         process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, cwd=os.sep)
         _host = wanted, process

@@ -33,9 +33,13 @@ def find(rule: Rule, name: str) -> Path | None:
         return None
 
 
-def run(rule: Rule, command: list[str], options: Options) -> subprocess.CompletedProcess[bytes]:
+def run(
+    rule: Rule, command: list[str], options: Options, env: dict[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
     """Tools work on files in the scratch folder, since Windows would change the bytes in a pipe."""
-    return rule.run(command, cwd=rule.scratch(), check=False, install=_INSTALL, timeout=options.timeout)
+    return rule.run(
+        command, cwd=rule.scratch(), check=False, install=_INSTALL, timeout=options.timeout, env=env
+    )
 
 
 def convert(rule: Rule, tool: str, binary: bytes, flags: list[str], options: Options) -> tuple[bytes, str]:

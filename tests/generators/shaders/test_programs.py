@@ -50,6 +50,14 @@ def test_a_pair_that_cannot_be_known_is_a_warning_and_programs_names_it(game):
     assert "assets.toml:3: error: 'gone.fs' is none of this table's shaders" in game.doit(fails=True).output
 
 
+def test_a_fragment_shader_follows_an_edit_to_what_its_vertex_shader_includes(game):
+    files = {"quad.vs": QUAD.replace("in vec2 p;", '#include "more.h"\nin vec2 p;'), "lamp.fs": LAMP}
+    for more, location in (("", 0), ("out mat2 Before;", 2), ("", 0)):
+        table(game, files | {"more.h": more})
+        game.doit()
+        assert numbers(game.built / "lamp.frag.spv", "inputs") == {"TexCoords": location}
+
+
 def test_an_input_that_no_known_stage_writes_is_a_warning(game):
     astray = EFFECT.format("uniform").replace("location = 0) in", "location = 2) in")
     table(game, {"lamp.fs": LAMP, "a.vert": SCREEN, "a.frag": astray})
