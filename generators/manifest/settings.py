@@ -1,6 +1,7 @@
 """The `[[manifest]]` table."""
 
 import unicodedata
+from typing import ClassVar
 
 from pipeline import Table
 from pipeline.table import check_output_name
@@ -10,6 +11,8 @@ class Manifest(Table, kw_only=True):
     name: str = "manifest"
     hashed: bool = False
     bundles: dict[str, list[str] | str] = {}
+
+    ships: ClassVar[tuple[str, ...]] = ("files",)
 
     def __post_init__(self) -> None:
         check_output_name(self.name)
