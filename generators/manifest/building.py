@@ -1,6 +1,7 @@
 """From a manifest's files to their shipped copies and the list of them."""
 
 import hashlib
+import os
 import posixpath
 import shutil
 import unicodedata
@@ -34,8 +35,7 @@ class Facts(NamedTuple):
 
 def build(rule: Rule, table: Manifest) -> None:
     files = by_key(rule.inputs, rule.key)
-    large = {key for key, path in files.items() if path.stat().st_size > LARGE_FILE}
-    facts = map_parts(rule.part, _examine, files, large=large)
+    facts = map_parts(rule.part, _examine, files)
     links = {key: _listed_links(rule, key, files, each.links) for key, each in facts.items()}
     hashes = {key: _hash(key, facts, links) for key in files if table.hashed and not keeps_its_name(key)}
 
@@ -70,12 +70,15 @@ def build(rule: Rule, table: Manifest) -> None:
     rule.outputs[0].write_bytes(msgspec.json.encode({"bundles": bundles}) + b"\n")
 
 
-def _examine(paths: list[Path]) -> list[Facts]:
-    found = []
+def _examine(paths: list[Path]) -> list[Facts | None]:
+    found: list[Facts | None] = []
     for path in paths:
         with path.open("rb") as file:
+            if (size := file.seek(0, os.SEEK_END)) > LARGE_FILE and len(paths) > 1:
+                found.append(None)
+                continue
+            file.seek(0)
             digest = hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
-            size = file.tell()
         data = path.read_bytes() if path.suffix.lower() in SUFFIXES else b""
         found.append(Facts(digest, size, find_links(path, data), b'"related_multi_packs"' in data))
     return found

@@ -1,6 +1,5 @@
 """From a table's files to its frames and animations."""
 
-import os
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -20,7 +19,6 @@ from .sources import NOWHERE, find_sources, read_sources
 
 Named = TypeVar("Named", Frame, Animation)
 
-LARGE_FILE = 16_000  # bytes; a decoder lets other threads run, but it has little to do below this
 LARGE_FRAME = 128 * 128
 # The keys that decide what a file gives. A change to any other reads no file again.
 READING_KEYS = (
@@ -43,8 +41,7 @@ def load_sprites(
     With `as_data`, the files' colour profiles are not applied.
     """
     sources = find_sources(files, table, part)
-    large = {key for key, source in sources.items() if os.path.getsize(source.path) > LARGE_FILE}
-    contents = map_parts(part, read_sources, sources, _for_reading(table), as_data, large=large)
+    contents = map_parts(part, read_sources, sources, _for_reading(table), as_data)
 
     sprites, own, used = Sprites({}, {}, {}), [], set()
     for key, (frames, animations, globs) in contents.items():

@@ -12,7 +12,7 @@ from PIL import Image
 from pipeline.errors import AssetError, warn
 from pipeline.formats import images
 from pipeline.formats.images import is_aseprite, is_vector, read_frames, read_image
-from pipeline.formats.images.simple_png import read_simple_png
+from pipeline.formats.images.simple_png import decode_simple_png
 from pipeline.formats.sprite_sheets import read_sheet_pages
 
 from .animations import Animation
@@ -23,6 +23,7 @@ from .grids import add_grid, cell_of
 from .nine_patches import nine_patch
 from .settings import SpriteTable
 
+LARGE_FILE = 16_000  # bytes; a decoder lets other threads run, but it has little to do below this
 MAX_PLAYS = 100
 NOWHERE = Path()  # in a part's result, which must hold no path of this checkout
 
@@ -88,12 +89,18 @@ def _keys_of(picture: str, description: str, alone: bool) -> Iterator[str]:
         yield posixpath.splitext(description)[0] + (posixpath.splitext(picture)[1] or ".png")
 
 
-def read_sources(sources: list[Source], table: SpriteTable, as_data: bool) -> list[Contents]:
-    results = []
+def read_sources(sources: list[Source], table: SpriteTable, as_data: bool) -> list[Contents | None]:
+    """For `map_parts`. A large file among others gives None, and is then read by itself."""
+    results: list[Contents | None] = []
     for source in sources:
+        with source.path.open("rb") as file:
+            data = file.read(LARGE_FILE + 1 if len(sources) > 1 else -1)
+        if len(data) > LARGE_FILE and len(sources) > 1:
+            results.append(None)
+            continue
         found = Found(table, as_data)
         try:
-            _read(found, source)
+            _read(found, source, data)
         except MemoryError:
             remedy = "Make it smaller, or split it into several files."
             raise AssetError(
@@ -105,7 +112,7 @@ def read_sources(sources: list[Source], table: SpriteTable, as_data: bool) -> li
     return results
 
 
-def _read(found: Found, source: Source) -> None:
+def _read(found: Found, source: Source, data: bytes) -> None:
     name, path, as_data = source.name, source.path, found.as_data
     if is_aseprite(path):
         from .timelines import add_aseprite
@@ -117,7 +124,7 @@ def _read(found: Found, source: Source) -> None:
         page = read_sheet_pages(source.description)[source.page]
         return add_exported(found, name, source.description, page, read_image(path, as_data=as_data))
 
-    if image := read_simple_png(path):
+    if image := decode_simple_png(data):
         return _add_still(found, name, path, image)
     shown = read_frames(path, as_data=as_data)
     if len(shown) == 1:

@@ -24,10 +24,13 @@ UNSET: dict[str, int | tuple[int, ...]] = {"RGBA": (1, 2, 3, 4), "RGB": (1, 2, 3
 
 def read_simple_png(path: Path) -> Image.Image | None:
     """What `read_image` gives, or None for a file in which anything is unusual or wrong."""
+    return decode_simple_png(path.read_bytes())
+
+
+def decode_simple_png(data: bytes) -> Image.Image | None:
     try:
-        data = path.read_bytes()
         return _decode(data) if data.startswith(START) else None
-    except (OSError, ValueError, KeyError, struct.error):
+    except (ValueError, KeyError, struct.error):
         return None
 
 

@@ -16,6 +16,8 @@ from tests.generators.atlas.pictures import Loaded, add, noise, tables
 
 def test_edited_atlases_equal_clean_ones(game, tmp_path):
     add(game, {f"s/thing{n // 4}_{n % 4}": noise(n, 4 + n % 9, 4 + n % 7) for n in range(90)})
+    add(game, {"s/heavy": noise(0, 60, 60).convert("RGB")})
+    game.asset("s/heavy.png", (game.source / "s/heavy.png").read_bytes() + bytes(20_000))  # a part by itself
     common = 'files = ["s/*"]\nmax_size = 64\n'
     game.settings(
         tables(
