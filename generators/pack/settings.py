@@ -21,6 +21,7 @@ class PackTable(SpriteTable, kw_only=True):
     padding: Annotated[int, Meta(ge=0, le=64)] = 0
 
     takes: ClassVar[tuple[str, ...]] = ("files", "sprites", "scenes")
+    ships: ClassVar[tuple[str, ...]] = ("files",)
 
     def __post_init__(self) -> None:
         super().__post_init__()

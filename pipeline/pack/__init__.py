@@ -3,7 +3,6 @@
 `Pack` writes one and `open_pack` reads one; docs/pack-format.md specifies the bytes.
 """
 
-from .contents import Pack
 from .errors import PackError
 from .layout import STAMP, layout_descriptor, layout_fingerprint
 from .reader import PackReader, open_pack
@@ -40,6 +39,7 @@ from .records import (
     Shape,
     Stamp,
 )
+from .writer import Pack
 
 __all__ = [
     "FLIP_DIAGONAL", "FLIP_X", "FLIP_Y", "STAMP", "TILE_MASK", "TURN_120", "WHITE", "Anim", "Axis", "Blob",

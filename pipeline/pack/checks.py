@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from .contents import Pack
+from .contents import Contents
 from .errors import PackError
 from .layout import STAMP
 from .records import Blob, BlobKind, Cell, Layer, LayerKind, PageInfo, Seq
@@ -34,7 +34,7 @@ def misfit(record: object, pages: Mapping[str, PageInfo], blobs: Mapping[str, Bl
     return ""
 
 
-def check_records(pack: Pack) -> None:
+def check_records(pack: Contents) -> None:
     """All that can be refused before a blob is read. Expects every reference to have been checked."""
     _refuse_misfits([*pack.cells, *pack.seqs], {page.name: page for page in pack.pages}, {})
     for seq in pack.seqs:
@@ -49,7 +49,7 @@ def check_records(pack: Pack) -> None:
             raise PackError(f"the object '{shape.name}' names no scene")
 
 
-def check_sizes(pack: Pack, blobs: Mapping[str, Blob]) -> None:
+def check_sizes(pack: Contents, blobs: Mapping[str, Blob]) -> None:
     _refuse_misfits([*pack.pages, *pack.layers], {}, blobs)
 
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
-from .contents import Pack
+from .contents import Contents
 from .errors import PackError
 from .records import Bounds, Cell, Need, Placed
 
@@ -15,7 +15,7 @@ EVERYWHERE = Bounds(-math.inf, -math.inf, math.inf, math.inf)
 AREAS_PER_NEED = 128  # near each other, so that a reader can pass them all by with one test
 
 
-def derive_needs(pack: Pack) -> list[Need]:
+def derive_needs(pack: Contents) -> list[Need]:
     """Expects every reference to have been checked."""
     if not pack.scenes:
         return []

@@ -1,21 +1,19 @@
-"""Writes a pack's files, streaming the blobs one block at a time."""
+"""Writes a pack's files."""
 
 import io
 import os
-import struct
 import tempfile
 from collections import defaultdict
 from pathlib import Path
-from typing import IO, NamedTuple
-
-import xxhash
+from typing import IO
 
 from pipeline.errors import suggest
 
-from . import blocks, layout
-from .blocks import BLOCK_SIZE, Stored
+from . import layout
+from .blob_file import BlobFile
+from .blocks import BLOCK_SIZE
 from .checks import check_records, check_sizes
-from .contents import BlobSource, Pack
+from .contents import Contents
 from .encoding import Encoder
 from .errors import PackError
 from .needs import derive_needs
@@ -25,108 +23,14 @@ from .records import Blob, Compression, Form, Need
 TABLES = ("pages", "cells", "seqs", "defs", "scenes", "anims", "layers", "objects", "placed")
 
 
-class Place(NamedTuple):
-    """The fields of a Blob that depend on its bytes alone."""
-
-    compression: Compression
-    offset: int
-    stored_size: int
-    size: int
-    hash: int
-    checksum: int
-
-
-class BlobFile:
-    """Appends blobs to a file whose blobs half begins at `base`, storing equal ones once."""
-
-    def __init__(self, file: IO[bytes], base: int, compression: Compression) -> None:
-        self.file, self.base, self.compression = file, base, compression
-        self.size = layout.BLOBS_HEADER.size
-        self.places: dict[int, Place] = {}  # by a 128-bit hash of the content
-        file.seek(base + self.size)
-
-    def add(self, source: BlobSource) -> int:
-        """Stores a blob, and returns its key in `places`."""
-        content = source() if callable(source) else source
-        if isinstance(content, Stored):
-            return self.add_stored(content)
-        with open(content, "rb") if isinstance(content, os.PathLike) else io.BytesIO(content) as file:
-            first = file.read(BLOCK_SIZE)
-            if len(first) < BLOCK_SIZE:
-                return self.add_stored(blocks.store(first, self.compression))
-            return self.add_large(file)
-
-    def add_stored(self, stored: Stored) -> int:
-        digest, size, compression, data = stored
-        if digest not in self.places:
-            offset, checksum = self.pad(compression), xxhash.xxh32_intdigest(data)
-            self.file.write(data)
-            self.keep(digest, Place(compression, offset, len(data), size, digest % 2**64, checksum))
-        return digest
-
-    def add_large(self, file: IO[bytes]) -> int:
-        """Writes as it reads, and backs up if that turns out to be a duplicate, or not to shrink."""
-        file.seek(0)
-        # Music and film do not compress at all, and reading them twice is cheaper than writing them twice.
-        shrinks = (len(blocks.compress(b)) < len(b) for b in iter(lambda: file.read(BLOCK_SIZE), b""))
-        promising = self.compression == Compression.LZ4 and any(shrinks)
-        digest, place = self.stream(file, Compression.LZ4 if promising else Compression.NONE)
-        if digest not in self.places:
-            if place.compression == Compression.LZ4 and place.stored_size >= place.size:
-                digest, place = self.stream(file, Compression.NONE)
-            self.keep(digest, place)
-        self.file.seek(self.base + self.size)
-        return digest
-
-    def stream(self, file: IO[bytes], compression: Compression) -> tuple[int, Place]:
-        file.seek(0)
-        self.file.seek(self.base + self.size)
-        offset = self.pad(compression)
-        content, checksum = xxhash.xxh3_128(), xxhash.xxh32()
-        size = stored_size = 0
-        while block := file.read(BLOCK_SIZE):
-            stored = blocks.compress(block) if compression == Compression.LZ4 else block
-            content.update(block)
-            checksum.update(stored)
-            size += len(block)
-            stored_size += self.file.write(stored)
-        digest = content.intdigest()
-        return digest, Place(compression, offset, stored_size, size, digest % 2**64, checksum.intdigest())
-
-    def keep(self, digest: int, place: Place) -> None:
-        self.places[digest] = place
-        self.size = place.offset + place.stored_size
-
-    def copy(self, origin: "BlobFile", digest: int) -> None:
-        place = origin.places[digest]
-        offset = self.pad(place.compression)
-        origin.file.seek(origin.base + place.offset)
-        for start in range(0, place.stored_size, BLOCK_SIZE):
-            self.file.write(origin.file.read(min(BLOCK_SIZE, place.stored_size - start)))
-        self.keep(digest, place._replace(offset=offset))
-
-    def pad(self, compression: Compression) -> int:
-        """Aligns a blob that a game can use where it lies, and returns its offset."""
-        offset = layout.aligned(self.size) if compression == Compression.NONE else self.size
-        self.file.write(bytes(offset - self.size))
-        return offset
-
-    def finish(self) -> int:
-        """Writes the header, and returns the id. It depends on this half alone, which so stays cached."""
-        summary = (struct.pack("<QQI", p.offset, p.hash, p.checksum) for p in self.places.values())
-        pack_id = xxhash.xxh3_64_intdigest(b"".join(summary))
-        self.file.truncate(self.base + self.size)
-        self.file.seek(self.base)
-        self.file.write(layout.BLOBS_HEADER.pack(layout.BLOBS_MAGIC, pack_id))
-        return pack_id
-
-
-def _write_blobs(pack: Pack, needs: list[Need], output: BlobFile, spare_file: IO[bytes]) -> dict[str, Blob]:
+def _write_blobs(
+    pack: Contents, needs: list[Need], output: BlobFile, spool_file: IO[bytes]
+) -> dict[str, Blob]:
     """The scenes' blobs go first, by way of a spool: their order depends on which turn out to be equal."""
     bits = {scene: 1 << index for index, scene in enumerate(sorted({need.scene for need in needs}))}
     digests: dict[str, int] = {}
     users: dict[int, int] = defaultdict(int)
-    spool = BlobFile(spare_file, 0, output.compression)
+    spool = BlobFile(spool_file, 0, output.compression)
     for need in needs:
         for key in need.blobs:
             if key not in digests:
@@ -142,7 +46,7 @@ def _write_blobs(pack: Pack, needs: list[Need], output: BlobFile, spare_file: IO
 class Writer:
     """Refuses a mistake in the records at once, before any file is made."""
 
-    def __init__(self, pack: Pack, form: Form, compression: str) -> None:
+    def __init__(self, pack: Contents, form: Form, compression: str) -> None:
         if compression not in list(Compression):
             remedy = suggest(compression, Compression)
             raise PackError(f"there is no compression '{compression}'", remedy=remedy)
@@ -166,26 +70,53 @@ class Writer:
         return meta, pack_id
 
 
-def pack_bytes(pack: Pack, compression: str) -> bytes:
-    file = io.BytesIO()
-    Writer(pack, Form.SINGLE, compression).write(file, io.BytesIO())
-    return file.getvalue()
+class Pack(Contents):
+    """Append records to the lists in any order, put the blobs, then call `write`.
 
+    The writer derives what `keys_near` answers, and lays the blobs out so that a scene's lie together:
 
-def write_pack(pack: Pack, path: Path, single: bool, hashed: bool, compression: str) -> list[Path]:
-    if single and hashed:
-        raise PackError("a pack cannot be both `single` and `hashed`", remedy="Choose one of them.")
-    form = Form.SINGLE if single else Form.HASHED if hashed else Form.SPLIT
-    writer, name = Writer(pack, form, compression), layout.pack_name(str(path))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".pack-", dir=path.parent) as scratch:
-        blobs, meta = Path(scratch, "blobs"), Path(scratch, "meta")
-        with open(blobs, "wb", buffering=BLOCK_SIZE) as file, tempfile.TemporaryFile(dir=scratch) as spool:
-            metadata, pack_id = writer.write(file, spool)
-        if not single:
-            meta.write_bytes(metadata)
-        # The metadata goes into place last, so it never names blobs that are not there yet.
-        written = [blobs.replace(name + layout.blobs_suffix(form, pack_id))]
-        if not single:
-            written.insert(0, meta.replace(name + layout.META_SUFFIX))
-    return written
+    - an instance needs the pages of its definition's cell, sequence and animations, within its bounds;
+    - a layer needs its `blob` and the pages of its `cell` and `tiles`, within its `bounds`;
+    - a layer that repeats or has parallax needs all that, and what its instances need, everywhere;
+    - a scene needs its `blobs` everywhere.
+    """
+
+    def write(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        single: bool = False,
+        hashed: bool = False,
+        compression: str = "lz4",
+    ) -> list[Path]:
+        """Writes `PATH.meta.store` and `PATH.blobs.store`, and returns the files written.
+
+        `single` writes `PATH.store` instead; `hashed` names the blobs `PATH.<16 hex digits>.blobs.store`.
+        Refuses a name used twice and a reference to something that the pack lacks.
+        """
+        if single and hashed:
+            raise PackError("a pack cannot be both `single` and `hashed`", remedy="Choose one of them.")
+        path = Path(path)
+        form = Form.SINGLE if single else Form.HASHED if hashed else Form.SPLIT
+        writer, name = Writer(self, form, compression), layout.pack_name(str(path))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".pack-", dir=path.parent) as scratch:
+            blobs, meta = Path(scratch, "blobs"), Path(scratch, "meta")
+            with (
+                open(blobs, "wb", buffering=BLOCK_SIZE) as file,
+                tempfile.TemporaryFile(dir=scratch) as spool,
+            ):
+                metadata, pack_id = writer.write(file, spool)
+            if not single:
+                meta.write_bytes(metadata)
+            # The metadata goes into place last, so it never names blobs that are not there yet.
+            written = [blobs.replace(name + layout.blobs_suffix(form, pack_id))]
+            if not single:
+                written.insert(0, meta.replace(name + layout.META_SUFFIX))
+        return written
+
+    def to_bytes(self, *, compression: str = "lz4") -> bytes:
+        """The pack as one file, to be a blob of another: see `PackReader.open_blob`."""
+        file = io.BytesIO()
+        Writer(self, Form.SINGLE, compression).write(file, io.BytesIO())
+        return file.getvalue()

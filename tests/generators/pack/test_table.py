@@ -32,6 +32,7 @@ def test_files_are_blobs_under_their_keys_in_each_form(game):
     for key, content in files.items():
         game.asset(key, content)
     game.asset("loose.bin", b"1")
+    game.asset("music/b.blend", b"held back")
     game.settings("""
         [[pack]]
         name = "game"
