@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pipeline import Project, Rule
+from pipeline.formats.references import beside
 
 from .groups import groups
 from .settings import Textures
@@ -20,9 +21,13 @@ def rules(project: Project) -> list[Rule]:
     for table in project.tables("textures", Textures):
         encoding = table.encoding()
         files = {path: project.key(path) for path in project.glob(table.files)}
+        replaces = not table.suffix and any(path.suffix == encoding.extension for path in files)
+        measured = _measured(project) if replaces and table.moves_pixels() else {}
         for group in groups(table, files):
             output = project.built / f"{group.name}{table.suffix}{encoding.extension}"
-            params = {"roles": group.roles} if any(group.roles) else None
+            params: dict[str, object] = {"roles": group.roles} if any(group.roles) else {}
+            if group.paths[0] in measured and group.paths[0].suffix == output.suffix:
+                params["measured_by"] = measured[group.paths[0]]
             planned.append(Rule(inputs=group.paths, outputs=[output], params=params, table=table))
             if table.brdf_lut:
                 lookup = output.with_name(f"brdf_lut.{encoding.container}")
@@ -33,10 +38,20 @@ def rules(project: Project) -> list[Rule]:
     return [*planned, *lookups.values()]
 
 
+def _measured(project: Project) -> dict[Path, str]:
+    """The pictures that a font, an atlas or a map measures in pixels, each with that file's key."""
+    from pipeline.formats.named_pictures import MODELS, SUFFIXES, named_pictures
+
+    return {
+        beside(path, name): project.key(path)
+        for path in project.glob([f"**/*{suffix}" for suffix in SUFFIXES if suffix not in MODELS])
+        for name in project.remember(named_pictures, path)
+    }
+
+
 def _warn_of_page(project: Project, table: Textures, path: Path, extension: str) -> None:
     kind = project.made_by(path)
-    may_scale = table.max_size or table.power_of_two or table.multiple_of
-    if kind in PAGED and (path.suffix != extension or may_scale or table.suffix or table.encoding().flip):
+    if kind in PAGED and (path.suffix != extension or table.suffix or table.moves_pixels()):
         problem = f"this converts pages of [[{kind}]], whose other files still describe the originals"
         warning = project.error(table, problem, key="files")
         project.warn(warning.message, warning.path, warning.line, PAGED[kind])

@@ -18,6 +18,9 @@ SLACK = 0.002  # filters and lossy compression leave values this far outside a r
 def warn_of_losses(rule: Rule, table: Textures, encoding: Encoding, source: Stack, size: Size) -> None:
     for problem, remedy in _losses(table, encoding, source.levels[0], size):
         rule.warn(problem, rule.inputs[0], remedy=remedy)
+    if "measured_by" in rule.params and (size != source.size or encoding.flip):
+        problem = f"this is scaled or flipped, but {rule.params['measured_by']} still describes the original"
+        rule.warn(problem, rule.inputs[0], remedy="Leave it out of the table's `files`.")
 
 
 def _losses(

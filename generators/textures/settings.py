@@ -66,6 +66,10 @@ class Textures(Table):
         srgb = not (self.channels or is_linear) if self.srgb is None else self.srgb
         return Encoding.of(self, srgb=srgb, **{"mipmaps": True} if self.prefilter == "specular" else {})
 
+    def moves_pixels(self) -> bool:
+        """Whether a picture may come out at another size, or upside down."""
+        return bool(self.max_size or self.power_of_two or self.multiple_of or self.encoding().flip)
+
     def endings(self) -> list[str]:
         """Of the files that `channels` names, each once."""
         return list(

@@ -111,3 +111,4 @@ READERS |= {".atlas": _matches(ATLAS_PAGE), ".mtl": _matches(MTL_MAP)}
 READERS |= dict.fromkeys((".tmx", ".tsx", ".xml", ".plist", ".dae"), _xml)
 READERS |= dict.fromkeys((".json", ".gltf", ".tmj", ".tsj", ".ldtk", ".ldtkl"), _json)
 SUFFIXES = tuple(READERS)
+MODELS = (".mtl", ".gltf", ".glb", ".dae")  # these place a picture by fractions, not by pixels

@@ -86,7 +86,7 @@ class Graph:
         self._folders = settings.folders
         rules = [job for draft in drafts for job, _ in draft.jobs]
         taken = {name for job in rules for name in job.inputs}.union(*(each.notes.taken for each in drafts))
-        mirrors = mirror_jobs(settings, sources, taken)
+        mirrors, self.warnings = mirror_jobs(settings, sources, rules, taken)
         self.makers = {name: job.name for job in mirrors + rules for name in job.outputs}
         self._patterned = [job for job in rules if job.patterns]
         self.patterns = globs.Patterns((each, job.name) for job in self._patterned for each in job.patterns)
@@ -169,7 +169,7 @@ def _checked(settings: Settings, sources: Sources, drafts: list[Draft], graph: G
 
     # A generator may ask for the same glob twice.
     distinct = list({str(problem[1]): problem for problem in problems}.values())
-    warnings = [problem for _, problem, in_doubt in distinct if not in_doubt]
+    warnings = [problem for _, problem, in_doubt in distinct if not in_doubt] + graph.warnings
     warnings += [
         settings.document.error(Place("mirror"), f"'{glob}' matches no file", key="also")
         for glob in settings.mirror.also

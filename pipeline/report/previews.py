@@ -2,23 +2,21 @@
 
 import base64
 import io
-import struct
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from PIL import Image
 
 from pipeline.formats.images import read_image
-from pipeline.formats.textures import Encoding, Format
+from pipeline.formats.textures.reading import read_preview
 from pipeline.report.survey import Survey
 
 SIDE = 256
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tga", ".qoi", ".dds", ".ktx2")
 # With two at a time, these keep a report within a gigabyte.
 MAX_PIXELS, THREADS = 8192 * 4096, 2
-LEVELS = struct.Struct("<12s9I32x")
 
 
 class Preview(NamedTuple):
@@ -46,61 +44,13 @@ def previews(survey: Survey, most: int) -> list[Preview]:
 
 
 def _read(path: Path) -> tuple[Image.Image, tuple[int, int]]:
-    if path.suffix.lower() == ".ktx2":
-        return _read_ktx2(path)
+    if path.suffix.lower() in (".ktx2", ".dds"):
+        return read_preview(path, SIDE, MAX_PIXELS)
     with Image.open(path) as header:
-        _refuse_huge(*header.size)
+        if not 0 < header.width * header.height <= MAX_PIXELS:
+            raise ValueError("too large for a preview")
     image = read_image(path)
     return image, image.size
-
-
-def _refuse_huge(width: int, height: int) -> None:
-    if not 0 < width * height <= MAX_PIXELS:
-        raise ValueError("too large for a preview")
-
-
-def _read_ktx2(path: Path) -> tuple[Image.Image, tuple[int, int]]:
-    """The smallest level that fills a preview, and the size of the first."""
-    from pipeline.formats.textures import ktx2
-
-    with path.open("rb") as file:
-        identifier, vulkan, _, width, height, _, _, _, levels, packing = LEVELS.unpack(file.read(LEVELS.size))
-        if identifier != ktx2.IDENTIFIER or packing:
-            raise ValueError("not plain KTX2")
-        level = max(0, min(levels, (max(width, height) // SIDE).bit_length()) - 1)
-        size = max(1, width >> level), max(1, height >> level)
-        _refuse_huge(*size)
-        file.seek(LEVELS.size + level * ktx2.LEVEL_ENTRY_BYTES)
-        offset, length = struct.unpack("<2Q", file.read(16))
-        file.seek(offset)
-        data = file.read(min(length, 4 * MAX_PIXELS))
-    for kinds in (ktx2.KINDS, ktx2.KINDS_WITH_ALPHA):
-        for format, kind in kinds.items():
-            encoding = Encoding(cast(Format, format))
-            if vulkan in (kind.vulkan, ktx2.vulkan_format(encoding, kind)):
-                return _decode(encoding, kinds is ktx2.KINDS_WITH_ALPHA, size, data), (width, height)
-    raise ValueError("a format that we do not write")
-
-
-def _decode(encoding: Encoding, has_alpha: bool, size: tuple[int, int], data: bytes) -> Image.Image:
-    format, block = encoding.format, encoding.block
-    if format == "rgba8":
-        return Image.frombytes("RGBA", size, data)
-    if format.startswith("bc"):
-        mode = {"bc4": "L", "bc5": "RGB"}.get(format, "RGBA")
-        return Image.frombytes(mode, size, data, "bcn", (int(format[2]), format.upper()))
-
-    import texture2ddecoder
-
-    is_astc = format.startswith("astc")
-    blocks = -(-size[0] // block[0]) * -(-size[1] // block[1])
-    if len(data) < blocks * (16 if is_astc or has_alpha else 8):  # the decoder would read past the end
-        raise ValueError("cut short")
-    if is_astc:
-        pixels = texture2ddecoder.decode_astc(data, *size, *block)
-    else:
-        pixels = (texture2ddecoder.decode_etc2a8 if has_alpha else texture2ddecoder.decode_etc2)(data, *size)
-    return Image.frombytes("RGBA", size, pixels, "raw", "BGRA")
 
 
 def _data_url(image: Image.Image) -> str:

@@ -14,7 +14,6 @@ from pipeline.formats.textures.texture import Texture
 IDENTIFIER = b"\xabKTX 20\xbb\r\n\x1a\n"
 HEADER = struct.Struct("<12s13I2Q")
 LEVEL_ENTRY = struct.Struct("<3Q")  # its offset, its length, and its length once it is inflated
-LEVEL_ENTRY_BYTES = LEVEL_ENTRY.size
 PLAIN, BASIS_LZ, ZSTD, ZLIB = range(4)
 UASTC_ZSTD = 9  # without it, a uastc file is as large as bc7
 
@@ -102,7 +101,7 @@ def write(texture: Texture) -> bytes:
         lengths = len(levels[number]), 0 if scheme == BASIS_LZ else len(plain[number])
         LEVEL_ENTRY.pack_into(body, HEADER.size + LEVEL_ENTRY.size * number, offset, *lengths)
     HEADER.pack_into(
-        body, 0, IDENTIFIER, vulkan_format(options, kind), kind.type_size, *texture.size,
+        body, 0, IDENTIFIER, _vulkan_format(options, kind), kind.type_size, *texture.size,
         shape.depth, shape.layers, shape.faces, len(levels), scheme,
         descriptor_at, len(descriptor), metadata_at, len(metadata), codebooks_at, len(texture.codebooks),
     )  # fmt: skip
@@ -120,7 +119,7 @@ def zstd() -> ModuleType:
     return importlib.import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 
-def vulkan_format(options: Options, kind: Kind) -> int:
+def _vulkan_format(options: Options, kind: Kind) -> int:
     return kind.vulkan and kind.vulkan + options.is_srgb * (6 if options.format == "rgba8" else 1)
 
 

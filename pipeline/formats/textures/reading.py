@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PIL import Image
 
-from pipeline.errors import warn
+from pipeline.errors import AssetError, warn
 from pipeline.formats.images import decode_image, is_vector, read_samples
 from pipeline.formats.images.files import explaining, read_bytes
 from pipeline.formats.images.simple_png import read_simple_png
@@ -61,7 +61,7 @@ def read_preview(path: Path, side: int, most_pixels: int) -> tuple[Image.Image, 
         level = max(0, min(packed.levels, (max(packed.size) // side).bit_length()) - 1)
         width, height = size_at(packed.size, level)
         if width * height * packed.shape.pictures_at(level) > most_pixels:
-            raise MemoryError
+            raise AssetError("this is too large for a preview", path)
         return to_image(packed.picture(level, 0), is_colour=True), packed.size
 
 
