@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from pathlib import Path
 
 from pipeline import AssetError, Rule
@@ -90,15 +89,15 @@ def _compile(
     defines = [f"-D{name}={value}" for name, value in options.macros.items()]
     # -i prints the declarations, which tell the user's locations and bindings from made-up ones.
     done = run(rule, texts, [*flags, "--auto-map-locations", "--auto-map-bindings", "-i", *defines], options)
-    output = (done.stdout + done.stderr).decode(errors="replace").replace(names.DISGUISE, "")
+    output = done.output.replace(names.DISGUISE, "")
     errors, warnings, declarations = _read_output(output, sources)
     if errors:
         raise first_of(errors)
-    if done.returncode:
+    if done.failed:
         raise AssetError("glslang failed", next(iter(sources.values())).files[0], remedy=output[-2000:])
     stages = []
     for name, source in sources.items():
-        module = Module((rule.scratch() / f"{name}.spv").read_bytes())
+        module = Module((done.folder / f"{name}.spv").read_bytes())
         if names.DISGUISE in texts[name]:
             module = _undisguised(module)
         if "-g" in flags:
@@ -146,14 +145,11 @@ def _embed_files(module: Module, files: list[Path]) -> None:
     module.instructions = instructions
 
 
-def run(
-    rule: Rule, texts: dict[str, str], flags: list[str], options: Options
-) -> subprocess.CompletedProcess[bytes]:
+def run(rule: Rule, texts: dict[str, str], flags: list[str], options: Options) -> tools.Done:
     """Run glslang once on all the stages, which links them and writes STAGE.spv."""
-    for stage, text in texts.items():
-        (rule.scratch() / f"shader.{stage}").write_bytes(text.encode())
+    files = {f"shader.{stage}": text.encode() for stage, text in texts.items()}
     name = "glslang" if tools.find(rule, "glslang") else "glslangValidator"  # its older name
-    return tools.run(rule, [name, *flags, *(f"shader.{stage}" for stage in texts)], options, _HUGE_PAGES)
+    return tools.run(rule, [name, *flags, *files], files, options, _HUGE_PAGES)
 
 
 def _read_output(

@@ -56,9 +56,9 @@ def _refusal(
 ) -> AssetError | None:
     by_stage = {stage.name: text for stage, text in zip(stages, texts, strict=True)}
     done = glslang.run(rule, by_stage, ["-l"], options)
-    if not done.returncode:
+    if not done.failed:
         return None
-    output = done.stdout.decode(errors="replace")
+    output = done.output
     if (failed := _REFUSAL.search(output)) and failed[2]:
         stage = next(each for each in stages if each.name == failed[1])
         written = by_stage[stage.name].splitlines()[int(failed[2]) - 1 :][:1]

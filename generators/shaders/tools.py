@@ -1,6 +1,5 @@
 """Running the outside tools, and what each compiler is told."""
 
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +24,13 @@ class Options:
     timeout: float
 
 
+@dataclass
+class Done:
+    failed: bool
+    output: str  # of both streams, since glslang's versions differ in which they use
+    folder: Path
+
+
 def find(rule: Rule, name: str) -> Path | None:
     """The tool that `rule.run` would start. The rule runs again if it changes or appears."""
     try:
@@ -34,20 +40,24 @@ def find(rule: Rule, name: str) -> Path | None:
 
 
 def run(
-    rule: Rule, command: list[str], options: Options, env: dict[str, str] | None = None
-) -> subprocess.CompletedProcess[bytes]:
-    """Tools work on files in the scratch folder, since Windows would change the bytes in a pipe."""
-    return rule.run(
-        command, cwd=rule.scratch(), check=False, install=_INSTALL, timeout=options.timeout, env=env
-    )
+    rule: Rule,
+    command: list[str],
+    files: dict[str, bytes],
+    options: Options,
+    env: dict[str, str] | None = None,
+) -> Done:
+    """Tools work on `files` in the scratch folder, since Windows would change the bytes in a pipe."""
+    folder = rule.scratch()
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    done = rule.run(command, cwd=folder, check=False, install=_INSTALL, timeout=options.timeout, env=env)
+    return Done(bool(done.returncode), (done.stdout + done.stderr).decode(errors="replace"), folder)
 
 
 def convert(rule: Rule, tool: str, binary: bytes, flags: list[str], options: Options) -> tuple[bytes, str]:
     """Pass SPIR-V through spirv-cross or spirv-opt. Gives the result, or else the tool's complaint."""
-    (rule.scratch() / "given.spv").write_bytes(binary)
-    done = run(
-        rule, [tool, "given.spv", "-o" if tool == "spirv-opt" else "--output", "result", *flags], options
-    )
-    if done.returncode:
-        return b"", done.stderr.decode(errors="replace").strip() or f"{tool} crashed"
-    return (rule.scratch() / "result").read_bytes(), ""
+    command = [tool, "given.spv", "-o" if tool == "spirv-opt" else "--output", "result", *flags]
+    done = run(rule, command, {"given.spv": binary}, options)
+    if done.failed:
+        return b"", done.output.strip() or f"{tool} crashed"
+    return (done.folder / "result").read_bytes(), ""
