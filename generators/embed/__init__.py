@@ -12,6 +12,7 @@ from pipeline import Project, Rule
 from pipeline.formats import glsl
 
 from . import c_files, contents, methods
+from .growth import warn_of_growth
 from .settings import Embed, Treatment
 
 
@@ -64,14 +65,10 @@ def _rule(project: Project, name: str, tables: list[Embed]) -> Rule:
 def generate(rule: Rule) -> None:
     params: dict[str, Any] = rule.params
     treatments = msgspec.convert(params["treatments"], list[Treatment])
-    source = Path(os.path.abspath(params["source"]))
-    growth = contents.Growth()
-
-    def assets_of(inputs: list[int]) -> Iterator[contents.Asset]:
-        for index in inputs:
-            treatment = treatments[params["treatment_of_input"][index]]
-            yield from contents.assets_in(rule.inputs[index], treatment, source, rule, growth)
-
-    c_files.write(rule, params["name"], assets_of, {treatment.method for treatment in treatments})
+    sources = {
+        rule.key(path): contents.Source(path, treatments[index])
+        for path, index in zip(rule.inputs, params["treatment_of_input"], strict=True)
+    }
+    assets = c_files.Writer(rule, params["name"], sources, params["source"]).write()
     if params["warn_larger"]:
-        growth.warn(rule, params["name"])
+        warn_of_growth(rule, params["name"], assets, sources)

@@ -1,9 +1,12 @@
 """The bytes that a program gets for each kind of file."""
 
+import os
 import struct
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+
+import xxhash
 
 from pipeline import AssetError, Rule
 from pipeline.formats import glsl, glsl_file, images
@@ -11,69 +14,61 @@ from pipeline.formats import glsl, glsl_file, images
 from .settings import Treatment
 
 MAX_BYTES = 1 << 30
-MUCH_LARGER = 2
-NEGLIGIBLE = 2_000_000  # bytes
 
 # A GPU takes the first as it is, and the second has no size in pixels until the program draws it.
 _UNDECODED_IMAGES = (".dds", ".svg")
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 
 
-class Asset(NamedTuple):
-    key: str
-    data: bytes
-    method: str
+class Source(NamedTuple):
     path: Path
+    treatment: Treatment
 
 
-@dataclass
-class Growth:
-    """How much decoding adds to the images."""
+class Asset(NamedTuple):
+    """All that is known of it but its bytes."""
 
-    before: int = 0
-    after: int = 0
-    largest: tuple[int, Path] = (0, Path())
-
-    def add(self, path: Path, size: int) -> None:
-        self.before += path.stat().st_size
-        self.after += size
-        self.largest = max(self.largest, (size, path))
-
-    def warn(self, rule: Rule, name: str) -> None:
-        if self.after > max(MUCH_LARGER * self.before, self.before + NEGLIGIBLE):
-            sizes = f"from {self.before / 1e6:,.2f} MB to {self.after / 1e6:,.1f} MB"
-            message = f"as pixels, the images of '{name}' grow {sizes}; this is the largest"
-            remedy = (
-                "As C strings they are up to four times larger again, and slow to compile.\n"
-                "Set `raw = true` and decode them in the game. Or set `warn_larger = false`."
-            )
-            rule.warn(message, self.largest[1], remedy=remedy)
+    key: str
+    size: int
+    digest: str
+    method: str
+    origin: str  # the key of its file
+    decoded_from: int  # the size of an image's file
 
 
 def is_shader(path: Path) -> bool:
     return path.suffix[1:].lower() in glsl_file.EXTENSIONS
 
 
-def assets_in(path: Path, treatment: Treatment, source: Path, rule: Rule, growth: Growth) -> list[Asset]:
-    """One asset, or one for each stage of a shader."""
-    if not treatment.raw and is_shader(path):
-        folders = glsl.search_folders(source, treatment.include_dirs)
-        stages = glsl.preprocess(path, folders, rule.depends_on, source / rule.key(path))
-        parts = {stage and f"#{stage}": shader.text().encode() for stage, shader in stages.items()}
-    elif not treatment.raw and images.is_image(path) and path.suffix.lower() not in _UNDECODED_IMAGES:
-        parts = {"": rule.part(_pixels, path, treatment)}
-        growth.add(path, len(parts[""]))
-    else:
-        parts = {"": _bytes(path)}
-    return [Asset(rule.key(path) + suffix, data, treatment.method, path) for suffix, data in parts.items()]
+def read(rule: Rule, sources: list[Source], folder: str) -> Iterator[tuple[Asset, bytes]]:
+    """An asset for each source, or for each stage of a shader. `folder` is the project's source folder."""
+    root = Path(os.path.abspath(folder))
+    for path, treatment in sources:
+        key, decoded_from = rule.key(path), 0
+        if not treatment.raw and is_shader(path):
+            folders = glsl.search_folders(root, treatment.include_dirs)
+            stages = glsl.preprocess(path, folders, rule.depends_on, root / key)
+            parts = {stage and f"#{stage}": shader.text().encode() for stage, shader in stages.items()}
+        elif not treatment.raw and images.is_image(path) and path.suffix.lower() not in _UNDECODED_IMAGES:
+            parts, decoded_from = {"": rule.part(_pixels, path, treatment)}, path.stat().st_size
+        else:
+            parts = {"": _bytes(path)}
+        for suffix, data in parts.items():
+            digest = xxhash.xxh3_128_hexdigest(data)
+            yield Asset(key + suffix, len(data), digest, treatment.method, key, decoded_from), data
+
+
+def described(rule: Rule, sources: list[Source], folder: str) -> list[Asset]:
+    """As a part, this spares reading files that have not changed."""
+    return [asset for asset, _ in read(rule, sources, folder)]
 
 
 def _bytes(path: Path) -> bytes:
-    if path.stat().st_size > MAX_BYTES:
-        raise AssetError(
-            "a file above 1 GB is too large to embed", path, remedy="Ship it loose or in a [[pack]]."
-        )
-    return path.read_bytes()
+    with path.open("rb") as file:
+        if os.fstat(file.fileno()).st_size > MAX_BYTES:
+            remedy = "Ship it loose or in a [[pack]]."
+            raise AssetError("a file above 1 GB is too large to embed", path, remedy=remedy)
+        return file.read()
 
 
 def _pixels(path: Path, treatment: Treatment) -> bytes:

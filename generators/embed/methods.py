@@ -5,8 +5,7 @@ from pathlib import Path
 
 import xxhash
 
-from pipeline import Rule
-from pipeline.formats import c_bytes
+from pipeline.formats import c_bytes, c_source
 
 from .contents import Asset
 
@@ -87,28 +86,32 @@ def data_folder(source: Path) -> Path:
     return source.with_name(f"{source.name}.data")
 
 
-def definition(rule: Rule, symbol: str, asset: Asset, folder: Path) -> Iterator[bytes]:
+def data_file(symbol: str, source: Path) -> Path:
+    """A name that is short, plain and unlike the others on every file system, whatever the key is."""
+    return data_folder(source) / f"{xxhash.xxh3_64_hexdigest(symbol.encode())}.bin"
+
+
+def definition(symbol: str, asset: Asset, data: bytes, source: Path) -> Iterator[bytes]:
+    """`data` is needed only by the methods that spell it out."""
+    yield f"\n{c_source.comment(asset.key)}\n".encode()
     if asset.method == "strings":
-        if len(asset.data) >= 65535:
+        if asset.size >= 65535:
             yield _OLD_MSVC.encode()
         yield f"EMBEDDED {symbol}[] =\n".encode()
-        yield from c_bytes.string_lines(asset.data)
+        yield from c_bytes.string_lines(data)
         yield b";\n"
     elif asset.method == "array":
         yield f"EMBEDDED {symbol}[] = {{\n".encode()
-        yield from c_bytes.number_lines(asset.data)
+        yield from c_bytes.number_lines(data)
         yield b"0};\n"
     else:
-        # A name that is short, plain and unlike the others on every file system, whatever the key is.
-        file = f"{xxhash.xxh3_64_hexdigest(symbol.encode())}.bin"
-        digest = xxhash.xxh3_128_hexdigest(asset.data)
-        if not rule.reuse(folder / file, digest.encode()):
-            (folder / file).write_bytes(asset.data)
+        file = data_file(symbol, source)
         # make and ccache do not see the data file, and ccache ignores comments.
-        yield f"typedef char {symbol}_content_{digest};\n".encode()
+        yield f"typedef char {symbol}_content_{asset.digest};\n".encode()
         if asset.method == "embed":
             # The array's length adds the NUL: a value beside #embed would make compilers slow.
-            yield f"EMBEDDED {symbol}[{len(asset.data) + 1}] = {{\n".encode()
-            yield f'#embed "{folder.name}/{file}" if_empty(0)\n}};\n'.encode()
+            yield f"EMBEDDED {symbol}[{asset.size + 1}] = {{\n".encode()
+            yield f'#embed "{file.parent.name}/{file.name}" if_empty(0)\n}};\n'.encode()
         else:
-            yield f'EMBED_FILE("{symbol}", "{file}");\n'.encode()
+            yield f'EMBED_FILE("{symbol}", "{file.name}");\n'.encode()
+    yield f"const size_t {symbol}_size = {asset.size};\n".encode()
