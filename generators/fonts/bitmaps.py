@@ -4,7 +4,6 @@ from freetype import FT_Exception
 
 from pipeline import AssetError, Rule
 from pipeline.errors import warn
-from pipeline.formats.textures import Encoding
 from pipeline.sprites.batches import map_parts
 
 from .bmfont import Line, describe, page_name
@@ -42,9 +41,8 @@ def bitmap_files(
         for pen, characters in pens:
             glyphs |= _draw(rule, pen, characters, size)
         glyphs = dict(sorted(glyphs.items()))
-        pages = make_pages(glyphs, table)
-        for number, image in enumerate(pages.images):
-            files[page_name(name, number)] = Encoding("png").encode(image, rule=rule)
+        pages = make_pages(rule, glyphs, table)
+        files |= {page_name(name, number): content for number, content in enumerate(pages.files)}
         first = pens[0][0].rasteriser
         description = describe(
             name, Line(size, *first.line(size), first.smooth), glyphs, pages, kerning, table

@@ -84,9 +84,9 @@ def describe(
     if table.outline:
         info["outline"] = math.ceil(table.outline)
 
-    width, height = pages.images[0].size
+    width, height = pages.size
     common: Fields = {"lineHeight": line.height, "base": line.base, "scaleW": width, "scaleH": height}
-    common |= {"pages": len(pages.images), "packed": 0}
+    common |= {"pages": len(pages.files), "packed": 0}
     common["alphaChnl"] = WHITE if table.msdf else GLYPH_AND_OUTLINE if table.outline else GLYPH
     is_white = all(glyph.mode == "L" for glyph in glyphs.values())
     common |= dict.fromkeys(["redChnl", "greenChnl", "blueChnl"], WHITE if is_white else GLYPH)
@@ -95,7 +95,7 @@ def describe(
     return Description(
         info,
         common,
-        [{"id": n, "file": "./" * numeric + page_name(name, n)} for n in range(len(pages.images))],
+        [{"id": n, "file": "./" * numeric + page_name(name, n)} for n in range(len(pages.files))],
         [_char(character, glyph, pages.places[character], line) for character, glyph in glyphs.items()],
         [{"first": ord(a), "second": ord(b), "amount": amount} for (a, b), amount in amounts if amount],
         {"fieldType": table.field_type, "distanceRange": 2 * table.spread} if table.field_type else {},

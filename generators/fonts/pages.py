@@ -5,10 +5,12 @@ from pathlib import Path
 
 from PIL import Image, ImageColor
 
-from pipeline import AssetError
+from pipeline import AssetError, Rule
+from pipeline.formats.textures import Encoding
 from pipeline.sprites.rectangles import Place, largest_side, pack_rectangles
 
 from .glyph import Glyph
+from .rows import pack_in_rows, suit_rows
 from .settings import Fonts
 
 NOWHERE = Place(0, 0, 0, rotated=False)
@@ -16,23 +18,30 @@ NOWHERE = Place(0, 0, 0, rotated=False)
 
 @dataclass(frozen=True)
 class Pages:
-    images: list[Image.Image]
+    size: tuple[int, int]  # the format states one for all
+    files: list[bytes]
     places: dict[str, Place]  # by character
 
 
-def make_pages(glyphs: dict[str, Glyph], table: Fonts) -> Pages:
+def make_pages(rule: Rule, glyphs: dict[str, Glyph], table: Fonts) -> Pages:
     inked = [glyph for glyph in dict.fromkeys(glyphs.values()) if glyph.pixels]  # some characters share one
-    sizes = [glyph.size for glyph in inked]
-    packing = pack_rectangles(sizes, table.max_size, padding=table.padding, power_of_two=table.power_of_two)
+    if suit_rows(inked, table):
+        packing = pack_in_rows(inked, table)
+    else:
+        sizes, powers = [glyph.size for glyph in inked], table.power_of_two
+        packing = pack_rectangles(sizes, table.max_size, padding=table.padding, power_of_two=powers)
     places = dict(zip(inked, packing.places, strict=True))
 
-    # The format states one size for all pages.
     width, height = map(max, zip((1, 1), *packing.pages, strict=True))
     by_page: list[dict[Glyph, Place]] = [{} for _ in range(max(1, len(packing.pages)))]
     for glyph, place in places.items():
         by_page[place.page][glyph] = place
-    images = [_compose((width, height), each, table) for each in by_page]
-    return Pages(images, {character: places.get(glyph, NOWHERE) for character, glyph in glyphs.items()})
+    files = [rule.part(_page_file, rule, (width, height), each, table.for_drawing()) for each in by_page]
+    return Pages((width, height), files, {c: places.get(glyph, NOWHERE) for c, glyph in glyphs.items()})
+
+
+def _page_file(rule: Rule, size: tuple[int, int], places: dict[Glyph, Place], table: Fonts) -> bytes:
+    return Encoding("png").encode(_compose(size, places, table), rule=rule)
 
 
 def _compose(size: tuple[int, int], places: dict[Glyph, Place], table: Fonts) -> Image.Image:
