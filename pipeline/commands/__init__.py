@@ -6,6 +6,8 @@ Nothing is imported before it is needed: an idle `doit-assets build` lasts a few
 import os
 import sys
 
+from pipeline.system.terminal import prepare
+
 COMMANDS = (
     "init",
     "build",
@@ -28,6 +30,8 @@ caller = ""
 def main() -> int:
     global caller
     caller = os.getcwd()
+    prepare(sys.stdout)
+    prepare(sys.stderr)
     try:
         return _dispatch(sys.argv[1:])
     except KeyboardInterrupt:

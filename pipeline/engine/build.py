@@ -148,6 +148,7 @@ class Build:
             with contextlib.suppress(OSError):
                 stamp.write(
                     seen,
+                    tree.hard_linked,
                     sorted(engine.facts.variables),
                     engine.planner.own_digest(),
                     self.plan.count,

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,7 +18,7 @@ from pipeline.execute.tracer import Tracer
 from pipeline.files.names import is_below
 from pipeline.files.tree import digest
 from pipeline.rule import AnyPath, Rule
-from pipeline.system.programs import HOST
+from pipeline.system.programs import HOST, command_for
 from pipeline.table import Table
 from pipeline.trace import Request
 
@@ -103,7 +102,7 @@ class RunningRule:
             remedy = f"{install}\nPut it in tools/{HOST}/, in tools/, or on PATH.".strip()
             raise AssetError(f"the tool '{name}' was not found", remedy=remedy)
         self._recording.tool_paths.add(path := folders.absolute(found))
-        return [sys.executable, path] if path.endswith(".py") else [path]
+        return command_for(path, lambda: self.tool("node", f"{name} is a script for Node.js: install that."))
 
     def run(self, command: list[str], **details: Any) -> "subprocess.CompletedProcess[bytes]":
         try:

@@ -8,10 +8,9 @@ import marshal
 import os
 import sys
 import zlib
-from os import stat
 
 from pipeline.system.cores import in_background
-from pipeline.system.files import MISSING, identity, signature
+from pipeline.system.files import MISSING, signature, signatures
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,18 +50,24 @@ class Stamp:
         self.context = repr((asked, root, __file__, sys.prefix, sys.version, search_paths))
 
     def write(
-        self, seen: dict[str, int], environment: list[str], own_rules: str, count: int, messages: list[str]
+        self,
+        seen: dict[str, int],
+        hard_linked: set[str],
+        environment: list[str],
+        own_rules: str,
+        count: int,
+        messages: list[str],
     ) -> None:
         """`own_rules` is a hash of what the project's own generators planned, if it has any."""
-        present = [name for name, mark in seen.items() if mark != MISSING]
-        absent = [name for name, mark in seen.items() if mark == MISSING]
+        singly = {name: mark for name, mark in seen.items() if mark == MISSING or name in hard_linked}
+        present = [name for name in seen if name not in singly]
         middle = len(present) // 2
         halves = [
             ("\0".join(names), hash(tuple(map(seen.__getitem__, names))))
             for names in (present[:middle], present[middle:])
         ]
         variables = {name: variable_hash(name) for name in environment}
-        record = (self.context, variables, absent, halves, len(present), own_rules, count, messages)
+        record = (self.context, variables, singly, halves, len(present), own_rules, count, messages)
         body = marshal.dumps(record)
         os.makedirs(os.path.dirname(self.path), exist_ok=True)
         with open(self.path, "wb") as file:
@@ -77,8 +82,10 @@ class Stamp:
             return None
         if not body or zlib.crc32(body).to_bytes(4) != checksum or marshal.loads(body)[0] != self.context:
             return None
-        _, variables, absent, halves, size, own_rules, count, messages = marshal.loads(body)
-        if any(map(signature, absent)) or any(variable_hash(name) != was for name, was in variables.items()):
+        _, variables, singly, halves, size, own_rules, count, messages = marshal.loads(body)
+        if list(map(signature, singly)) != list(singly.values()):
+            return None
+        if any(variable_hash(name) != was for name, was in variables.items()):
             return None
         first = lambda: _unchanged(*halves[0])  # noqa: E731
         answer = in_background(first) if size >= WORTH_A_PROCESS else first
@@ -88,6 +95,6 @@ class Stamp:
 
 def _unchanged(names: str, expected: int) -> bool:
     try:
-        return hash(tuple(map(hash, map(identity, map(stat, names.split("\0")))))) == expected
+        return hash(tuple(signatures(names.split("\0")))) == expected
     except OSError:
         return False

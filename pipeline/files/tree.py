@@ -3,13 +3,12 @@
 import os
 import time
 from collections.abc import Iterable
-from os import stat  # the real one: the tracer replaces that in `os`
 from stat import S_ISDIR, S_ISREG
 
 import msgspec
 import xxhash
 
-from pipeline.system.files import BINARY, MISSING, identity, paths_below, signature
+from pipeline.system.files import BINARY, MISSING, identity, paths_below, signature, stat
 
 # A file's signature and the hash of its content; the hash is empty if there is no file.
 Sighting = tuple[int, str]
@@ -85,7 +84,7 @@ class Tree:
     def read(self, name: str, copy_to: int | None = None) -> Sighting:
         """Hash a file, copying the same bytes to a descriptor if one is given."""
         now, path = time.time_ns(), self.path(name)
-        status = stat(path)  # not fstat, whose ctime means something else on Windows
+        status = stat(path)
         descriptor = os.open(path, os.O_RDONLY | BINARY)
         try:
             content, size = xxhash.xxh3_128(), min(CHUNK, status.st_size + 4096)

@@ -4,12 +4,20 @@ import os
 import sys
 import time
 from _operator import attrgetter
-from os import lstat, stat  # the real ones: the tracer replaces those in `os`
+from os import lstat  # the real one: the tracer replaces that in `os`
 from stat import S_ISLNK, S_IWRITE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
+
+if sys.platform == "win32":
+    from pipeline.system import windows_files
+
+    windows_files.allow_long_paths()
+    stat: "Callable[[str], os.stat_result]" = windows_files.stat  # type: ignore[assignment]
+else:
+    stat = os.stat
 
 WINDOWS = sys.platform == "win32"
 BINARY = getattr(os, "O_BINARY", 0)
@@ -19,6 +27,8 @@ PSEUDO_FILES = ("\\\\.\\",) if WINDOWS else ("/proc/", "/sys/", "/dev/")
 # Size and mtime miss a file restored from an archive; ctime and the inode do not.
 identity = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 MISSING = 0
+# The files that `insist` gave up on, until `any_released` finds them free.
+_held: set[str] = set()
 
 
 def signature(path: str) -> int:
@@ -27,6 +37,14 @@ def signature(path: str) -> int:
         return hash(identity(stat(path)))
     except OSError:
         return MISSING
+
+
+def signatures(paths: list[str]) -> "Iterable[int]":
+    """The same, quickly, for files that exist and have no other hard link."""
+    if sys.platform == "win32":
+        listed = windows_files.listed(paths)
+        return [hash(listed.get(path) or identity(stat(path))) for path in paths]
+    return map(hash, map(identity, map(stat, paths)))
 
 
 def paths_below(root: str) -> "Callable[[str], str]":
@@ -52,11 +70,25 @@ def is_linked_entry(entry: "os.DirEntry[str]") -> bool:
 
 def insist(operation: "Callable[..., None]", *paths: str) -> None:
     """On Windows a virus scanner, an indexer or the running game may hold a file for a moment."""
-    for pause in (0.01, 0.05, 0.2, 0.5, 1) if WINDOWS else ():
+    for pause in (0.01, 0.05, 0.2, 0.5, 1, None) if WINDOWS else ():
         try:
             return operation(*paths)
         except PermissionError:
+            if pause is None:
+                _held.update(filter(_is_held, paths))
+                raise
             time.sleep(pause)
             if os.path.exists(paths[-1]):
                 os.chmod(paths[-1], S_IWRITE)  # a read-only file cannot be replaced there
     return operation(*paths)
+
+
+def any_released() -> bool:
+    """Whether a file that was held for too long can now be replaced. Each is told of once."""
+    released = {path for path in _held if not _is_held(path)}
+    _held.difference_update(released)
+    return bool(released)
+
+
+def _is_held(path: str) -> bool:
+    return sys.platform == "win32" and windows_files.is_held(path)

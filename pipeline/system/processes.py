@@ -7,24 +7,32 @@ import subprocess
 import sys
 from typing import Any, NoReturn
 
+if sys.platform == "win32":
+    from pipeline.system.windows_jobs import OWN_GROUP, SUSPENDED, Job
+
 
 class ProcessTree(subprocess.Popen[bytes]):
     """It is a group of its own, so Ctrl-C reaches only its parent."""
 
     def __init__(self, command: list[str], **details: Any) -> None:
-        super().__init__(command, start_new_session=True, **details)
+        if sys.platform == "win32":
+            super().__init__(command, creationflags=SUSPENDED | OWN_GROUP, **details)
+            self._job = Job(self.pid)
+        else:
+            super().__init__(command, start_new_session=True, **details)
 
     def end(self) -> int:
         with contextlib.suppress(OSError):
             if sys.platform == "win32":
-                self.kill()
+                self._job.end()
+                self.kill()  # in case Windows refused it the job
             elif self.returncode is None:
                 os.killpg(self.pid, signal.SIGKILL)
         return self.wait()
 
 
 def end_own_tree() -> NoReturn:
-    """For a process that was started as a `ProcessTree`."""
+    """For a process that was started as a `ProcessTree`. On Windows, its parent's job ends the others."""
     if sys.platform != "win32":
         os.killpg(os.getpid(), signal.SIGKILL)
     os._exit(1)
@@ -40,4 +48,6 @@ def start_over(command: list[str]) -> int:
     """Replace this process. On Windows that would hand the terminal back to the shell, so we wait."""
     if sys.platform != "win32":
         os.execv(command[0], command)
-    return subprocess.call(command)
+    successor = subprocess.Popen(command)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches it too
+    return successor.wait()

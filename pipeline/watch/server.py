@@ -5,11 +5,12 @@ import json
 import mimetypes
 import os
 import socket
+import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from typing import Any
+from typing import IO, Any
 from urllib.parse import quote, urlsplit
 
 from werkzeug.exceptions import Forbidden, HTTPException, MethodNotAllowed, NotFound
@@ -21,13 +22,14 @@ from werkzeug.wsgi import wrap_file
 
 from pipeline.errors import AssetError
 from pipeline.files.names import as_key
-from pipeline.system.files import identity
+from pipeline.system.files import WINDOWS, identity
 from pipeline.watch.feed import Feed
 
 EVENTS = "/.events"
 METHODS = ["GET", "HEAD", "OPTIONS"]
 # Writing to a listener is the only way to learn that it has gone.
 HEARTBEAT_SECONDS = 15
+CHUNK, MAX_IN_MEMORY = 1 << 18, 1 << 24
 
 # Python's own table and not the system's, where on Windows `.js` can be plain text.
 TYPES = mimetypes.MimeTypes().types_map[True] | {
@@ -144,7 +146,7 @@ class Server:
         file = open(path, "rb")  # noqa: SIM115 - the response closes it
         status = os.fstat(file.fileno())
         kind = TYPES.get(os.path.splitext(key)[1].lower(), "application/octet-stream")
-        response = Response(wrap_file(request.environ, file, 1 << 18), mimetype=kind, direct_passthrough=True)
+        response = Response(wrap_file(request.environ, file, CHUNK), mimetype=kind, direct_passthrough=True)
         response.content_length = status.st_size
         response.set_etag("-".join(f"{number:x}" for number in identity(status)))
         if int(status.st_mtime) < int(time.time()):  # or else another save could get the same date
@@ -153,10 +155,24 @@ class Server:
         if not wanted or len(wanted.ranges) > 1 or wanted.ranges[0][0] < -status.st_size:
             request.environ.pop("HTTP_RANGE", None)  # the whole file answers these, where werkzeug refuses
         try:
-            return response.make_conditional(request, accept_ranges=True, complete_length=status.st_size)
+            response.make_conditional(request, accept_ranges=True, complete_length=status.st_size)
         except HTTPException:
             file.close()
             raise
+        if WINDOWS:  # where a slow client would keep a build from replacing the file
+            with file:
+                response.response = wrap_file(
+                    request.environ, _copy(response.get_app_iter(request.environ)), CHUNK
+                )
+        return response
+
+
+def _copy(chunks: Iterable[bytes]) -> IO[bytes]:
+    copy = tempfile.SpooledTemporaryFile(MAX_IN_MEMORY)  # noqa: SIM115 - the response closes it
+    for chunk in chunks:
+        copy.write(chunk)
+    copy.seek(0)
+    return copy
 
 
 def _host_in(url: str) -> str:

@@ -9,6 +9,7 @@ from pipeline.console import Console
 from pipeline.errors import from_os_error
 from pipeline.modules import is_installed
 from pipeline.settings import Settings
+from pipeline.system.files import any_released
 from pipeline.tasks.session import Session
 from pipeline.watch.answers import Answers, Question
 from pipeline.watch.changes import Changes
@@ -60,7 +61,7 @@ class Watcher:
                     break
             elif changes.are_pending or time.monotonic() < last_change + CALM:
                 continue
-            elif self._changes.edited or changes.are_lost:
+            elif self._changes.edited or changes.are_lost or any_released():
                 break
         return question
 
