@@ -30,7 +30,9 @@ def run(folder: Path) -> None:
     few = cold_and_edited(small, "1,000 sprites", ATLAS)
     many = cold_and_edited(large, "10,000 sprites", ATLAS, target=4)
     print(f"10,000 sprites take {many.seconds / few.seconds:.1f} times as long as 1,000 (target: 12 or less)")
-    cold_and_edited(medium, "3,000 sprites in bc7", ATLAS + 'format = "bc7"', target=8)
+    prepare(folder / "drawn", drawn_sprites)
+    for root, art in ((medium, "pixel art"), (folder / "drawn", "drawn")):
+        cold_and_edited(root, f"3,000 sprites in bc7, {art}", ATLAS + 'format = "bc7"', target=8, repeat=1)
 
     features = {
         "with naming and a palette": ATLAS + 'naming = ["{name}_{frame}"]\npalette = 256',
@@ -110,6 +112,16 @@ def pages(folder: Path) -> str:
 def corpus_sprites(art: Path) -> None:
     for path in SPRITES.rglob("*.png"):
         shutil.copyfile(path, art / "-".join(path.relative_to(SPRITES).parts))
+
+
+def drawn_sprites(art: Path) -> None:
+    """The corpus's, with their colour channels in other orders."""
+    paths = sorted(SPRITES.rglob("*.png"))
+    for number in range(3000):
+        turn, place = divmod(number, len(paths))
+        *colours, alpha = Image.open(paths[place]).convert("RGBA").split()
+        image = Image.merge("RGBA", [*colours[turn:], *colours[:turn], alpha])
+        image.save(art / f"{number}x.png", compress_level=1)
 
 
 def large_sprites(art: Path) -> None:
