@@ -59,7 +59,7 @@ def read(rule: Rule, roots: Roots, tangents: bool) -> Model:
 
 
 def _ask(rule: Rule, request: Json) -> Json:
-    path, command = rule.inputs[0], rule._running.tool("blender", INSTALL)
+    path, command = rule.inputs[0], rule.tool("blender", INSTALL)
     seconds = 1800 + path.stat().st_size // 100_000
     try:
         return blender_process.ask(command, request, seconds)

@@ -9,7 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-SCRIPT = Path(__file__).with_name("in_blender") / "serve.py"
+from .in_blender import SCRIPT
+
 MARKER = "doit-assets replies: "
 # No window, none of the user's preferences or add-ons, and none of a file's own scripts.
 FLAGS = ["--background", "--factory-startup", "--disable-autoexec", "--disable-crash-handler", "-noaudio"]

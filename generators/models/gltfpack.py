@@ -78,7 +78,7 @@ class Gltfpack:
 def _command(rule: Rule) -> list[str]:
     """On Windows npm installs a .cmd file, which would need a shell. Node runs the script behind it."""
     try:
-        rule._running.tool("gltfpack", INSTALL)
+        rule.tool("gltfpack", INSTALL)
     except AssetError:
         for folder in map(Path, os.get_exec_path()):
             rule.depends_on(shim := folder / "gltfpack.cmd")

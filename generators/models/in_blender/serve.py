@@ -1,4 +1,4 @@
-"""Runs inside Blender, as do the modules beside it: converts one file for each line of JSON that it reads."""
+"""Converts one file for each line of JSON that it reads."""
 
 import contextlib
 import json
