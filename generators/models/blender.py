@@ -14,6 +14,7 @@ from . import blender_process, gltf
 from .glb import Json
 from .model import Model
 from .references import Roots, refuse_outside
+from .textures import check_file
 
 INSTALL = {
     "win32": "Install Blender: `winget install BlenderFoundation.Blender`. Then add its folder to PATH.",
@@ -89,8 +90,6 @@ def _check_link(rule: Rule, name: str, place: Path, roots: Roots) -> None:
     if place.is_file():
         refuse_outside(name, place, path, roots)
         if is_image(place):  # Blender would embed a damaged one as it is, or leave it out.
-            from .textures import check_file
-
             check_file(rule, place)
     elif path.suffix.lower() == ".blend":
         remedy = "Restore that file, or use File > External Data > Find Missing Files in Blender."

@@ -6,7 +6,7 @@ from pathlib import Path
 from pipeline import AssetError, Rule
 from pipeline.formats.placeholders import refuse_placeholder
 
-from . import glb, gltf, scene_links
+from . import glb, gltf, scene_links, textures
 from .model import Model
 from .references import MAX_BYTES, Roots, refuse_huge, roots_of
 from .settings import Models
@@ -19,10 +19,8 @@ def convert(rule: Rule, table: Models) -> None:
     model = _read(rule, table, roots)
     is_glb = source.suffix.lower() == ".glb"
     unchanged = is_glb and not any(glb.linked(glb.read_document(source)[0]))
-    if has_images := bool(model.document.get("images")):
-        from .textures import prepare
-
-        unchanged &= not prepare(rule, model, table)
+    has_images = bool(model.document.get("images"))
+    unchanged &= not textures.prepare(rule, model, table)
     if table.tangents:
         from .tangents import add_tangents
 

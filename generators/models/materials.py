@@ -2,36 +2,34 @@
 
 import math
 
-from . import maps
 from .glb import Json
-from .maps import ONE_CHANNEL, add_texture
-from .model import Model
+from .maps import ONE_CHANNEL, Maps, add_texture
 from .mtl import Material
 
 # `illum` chooses how a material is lit. Maya and Blender write 4 and 9 for the usual way.
 UNLIT, NO_HIGHLIGHTS, USUAL, BLENDERS_METALS = 0, 1, (2, 4, 9), (3, 6)
 
 
-def add_material(model: Model, material: Material) -> int:
+def add_material(maps: Maps, material: Material) -> int:
     result: Json = {"name": material.name, "pbrMetallicRoughness": {}}
     lighting = _lighting(material)
-    _base_colour(model, material, result)
-    _metal_and_roughness(model, material, result, lighting)
-    if normals := maps.add_normal_map(model, material):
+    _base_colour(maps, material, result)
+    _metal_and_roughness(maps, material, result, lighting)
+    if normals := maps.normals(material):
         result["normalTexture"] = normals
     extensions = {
-        "emissive_strength": _emission(model, material, result),
-        "specular": _specular(model, material, lighting),
+        "emissive_strength": _emission(maps, material, result),
+        "specular": _specular(maps, material, lighting),
         "ior": _index_of_refraction(material),
-        "sheen": _sheen(model, material),
+        "sheen": _sheen(maps, material),
         "clearcoat": _clear_coat(material),
     }
     used = {name: values for name, values in extensions.items() if values}
     for name, values in ({"unlit": {}} if lighting == UNLIT else used).items():
-        model.use_extension(f"KHR_materials_{name}")
+        maps.model.use_extension(f"KHR_materials_{name}")
         result.setdefault("extensions", {})[f"KHR_materials_{name}"] = values
     material.leave_out_the_rest()
-    return model.add("materials", result)
+    return maps.model.add("materials", result)
 
 
 def _lighting(material: Material) -> float:
@@ -44,7 +42,7 @@ def _lighting(material: Material) -> float:
     return lighting
 
 
-def _base_colour(model: Model, material: Material, result: Json) -> None:
+def _base_colour(maps: Maps, material: Material, result: Json) -> None:
     if material.file("map_ka") == material.file("map_kd"):  # Many exporters repeat the colour as ambient.
         material.unused.pop("map_ka", None)
     opacity = _opacity(material)
@@ -58,9 +56,9 @@ def _base_colour(model: Model, material: Material, result: Json) -> None:
     surface = result["pbrMetallicRoughness"]
     surface["baseColorFactor"] = [*colour, opacity]
     if mask:
-        surface["baseColorTexture"] = maps.add_masked(model, material, picture, mask)
+        surface["baseColorTexture"] = maps.masked(material, picture, mask)
     elif picture:
-        surface["baseColorTexture"] = add_texture(model, picture)
+        surface["baseColorTexture"] = add_texture(maps.model, picture)
     if opacity < 1 or mask:
         result["alphaMode"] = "BLEND"
 
@@ -76,7 +74,7 @@ def _opacity(material: Material) -> float:
     return opacity
 
 
-def _metal_and_roughness(model: Model, material: Material, result: Json, lighting: float) -> None:
+def _metal_and_roughness(maps: Maps, material: Material, result: Json, lighting: float) -> None:
     exponent = _fraction(material.number("ns", 1000 if material.map("map_ns") else 0) / 1000)
     roughness = material.texture("map_pr", *ONE_CHANNEL)
     metal = material.texture("map_pm", *ONE_CHANNEL)
@@ -92,14 +90,14 @@ def _metal_and_roughness(model: Model, material: Material, result: Json, lightin
     surface["metallicFactor"] = 1 if metal else _fraction(metalness)
     surface["roughnessFactor"] = 1 if roughness else round(_fraction(rough), 4)
     if roughness or metal:
-        packed = maps.add_metal_and_roughness(model, material, metal, roughness, scaled_exponent)
+        packed = maps.packed(material, roughness, metal, scaled_exponent)
         surface["metallicRoughnessTexture"] = packed
 
 
-def _emission(model: Model, material: Material, result: Json) -> Json:
+def _emission(maps: Maps, material: Material, result: Json) -> Json:
     glow = material.colour("ke", 0)
     if texture := material.texture("map_ke"):
-        result["emissiveTexture"] = add_texture(model, texture)
+        result["emissiveTexture"] = add_texture(maps.model, texture)
         glow = [max(1, *glow)] * 3
     strength = max(1, *glow)
     if any(glow):
@@ -107,11 +105,11 @@ def _emission(model: Model, material: Material, result: Json) -> Json:
     return {"emissiveStrength": strength} if strength > 1 else {}
 
 
-def _specular(model: Model, material: Material, lighting: float) -> Json:
+def _specular(maps: Maps, material: Material, lighting: float) -> Json:
     """As in Blender, `Ks 0.5` is the strength of an ordinary surface's highlights."""
     colour, texture = material.colour("ks", 0.5), material.texture("map_ks")
     if texture and lighting != UNLIT:
-        return {"specularColorFactor": [2, 2, 2], "specularColorTexture": add_texture(model, texture)}
+        return {"specularColorFactor": [2, 2, 2], "specularColorTexture": add_texture(maps.model, texture)}
     if lighting == NO_HIGHLIGHTS or not any(colour):
         return {"specularFactor": 0}
     return {} if colour == [0.5] * 3 else {"specularColorFactor": [2 * value for value in colour]}
@@ -122,13 +120,13 @@ def _index_of_refraction(material: Material) -> Json:
     return {"ior": index} if index > 1 and index != 1.5 else {}
 
 
-def _sheen(model: Model, material: Material) -> Json:
+def _sheen(maps: Maps, material: Material) -> Json:
     amount, texture = _fraction(material.number("ps", 0)), material.texture("map_ps")
     if not (amount or texture):
         return {}
     # MTL has no roughness for it, and at glTF's default of 0 a sheen hardly shows.
     sheen: Json = {"sheenColorFactor": [1 if texture else amount] * 3, "sheenRoughnessFactor": 0.5}
-    return sheen | ({"sheenColorTexture": add_texture(model, texture)} if texture else {})
+    return sheen | ({"sheenColorTexture": add_texture(maps.model, texture)} if texture else {})
 
 
 def _clear_coat(material: Material) -> Json:

@@ -18,7 +18,6 @@ class Model:
     document: Json = field(default_factory=lambda: {"asset": {"version": "2.0", "generator": "doit-assets"}})
     buffers: list[Bytes | None] = field(default_factory=list)  # None: one that a decompressor fills
     files: dict[Path, int] = field(default_factory=dict)  # the view that holds each embedded file
-    merged: dict[tuple[object, ...], int] = field(default_factory=dict)  # and each image made from files
 
     def add(self, kind: str, item: Json) -> int:
         items = self.document.setdefault(kind, [])

@@ -8,6 +8,7 @@ from pipeline import Rule
 
 from . import materials, mtl
 from .glb import Bytes, Json
+from .maps import Maps
 from .model import FLOAT, VERTICES, Model
 from .references import Roots, locate
 from .texture_uses import texture_slots
@@ -28,10 +29,11 @@ def read(rule: Rule, roots: Roots) -> Model:
     known: dict[str, mtl.Material] = {}
     for name, line in meshes.libraries.items():
         known |= mtl.read_library(locate(name, path, roots, line), roots)
+    maps = Maps(rule, model)
     for name, line in meshes.materials.items():
         if meshes.libraries and name not in known and name not in ("", "(null)", "None", "default"):
             rule.warn(f"the material '{name}' is in no MTL file, so it is plain grey", path, line)
-        materials.add_material(model, known.get(name) or mtl.Material(name or "default", path, roots))
+        materials.add_material(maps, known.get(name) or mtl.Material(name or "default", path, roots))
     _complete_texture_coordinates(model)
     return model
 

@@ -4,8 +4,6 @@ Planning needs them, to keep them from being shipped loose. Blender itself tells
 read, so a name that is missed here is still a dependency.
 """
 
-import gzip
-import html
 import mmap
 import os
 import re
@@ -39,11 +37,15 @@ def linked_names(path: Path) -> list[str]:
     if is_fbx:  # Where a path leads nowhere, Blender looks beside the model.
         names += [PureWindowsPath(name).name for name in names]
     else:
+        import html
+
         names = [unquote(html.unescape(name.strip())) for name in names]
     return [name for name in names if name.lower().endswith(LINKED)]
 
 
 def _in_blend(path: Path) -> list[str]:
+    import gzip
+
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:

@@ -11,8 +11,10 @@ from pipeline.formats.textures import Encoding
 
 from .glb import Json
 from .model import Model
+from .texture_kinds import PICTURES, kind_of
+from .texture_pixels import encode, read_texture
 from .texture_uses import COLOURS, image_uses, slot_uses
-from .textures import PICTURES, about_texture, encode, kind_of, read_texture, replace_view
+from .textures import about_texture, replace_view
 
 Format = Literal["webp", "uastc", "etc1s"]
 WEBP, BASIS = "EXT_texture_webp", "KHR_texture_basisu"

@@ -87,9 +87,16 @@ def test_our_tangents_are_those_of_blenders_mikktspace(game):
     assert np.abs(ours.at_corners("TANGENT") - theirs.at_corners("TANGENT")).max() < 0.005
 
 
-def test_another_folder_gives_the_same_bytes_and_linked_files_are_dependencies(game, tmp_path):
+def test_another_folder_gives_the_same_bytes_and_each_rule_depends_on_its_tool_and_linked_files(
+    game, tmp_path
+):
     other = copy_of(game, tmp_path)
     other.doit("-n", "2")
+    assert other.shipped() == game.shipped()
+    other.write(
+        "tools/blender.py", wrapper("blender")
+    )  # Another Blender is news to every rule that used one.
+    assert len(other.doit("-n", "1").built) == 6
     assert other.shipped() == game.shipped()
     other.asset("maps/wood.png", encoded([[(1, 2, 3)]]))
     assert other.doit().built == ["models room.glb"]

@@ -1,5 +1,7 @@
 """Each MTL statement and option is converted, or named in a warning."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -117,3 +119,21 @@ def test_the_rest_is_named_and_only_a_normal_map_becomes_one(game):
         assert words in messages(game.result, f"{name}.mtl", "warning"), name
         assert "normalTexture" not in material(game, name)
     assert "/statement 0.mtl:2: warning" in game.result.output
+
+
+def test_editing_a_material_parses_no_mesh_and_gives_a_clean_builds_bytes(tmp_path):
+    game = Game(tmp_path)
+    game.settings('[[models]]\nfiles = "*.obj"')
+    game.asset("a.obj", "mtllib a.mtl\nusemtl it\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    game.asset("a.mtl", "newmtl it\n")
+    game.asset("mask.png", encoded([[0, 255]]))
+    game.env["PYTHONPROFILEIMPORTTIME"] = "1"  # which lists each import, the workers' too
+    assert "numpy" in game.doit().output
+    game.asset("a.mtl", "newmtl it\nmap_d mask.png\n")
+    assert "numpy" not in game.doit().output
+    game.asset("mask.png", encoded([[255, 0]]))
+    game.doit()
+    edited = game.shipped()
+    assert validate([game.built / "a.glb"])[0]["errors"] == []
+    shutil.rmtree(game.root / ".doit-assets"), shutil.rmtree(game.built)
+    assert game.doit().built == ["models a.glb"] and game.shipped() == edited
