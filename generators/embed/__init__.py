@@ -64,9 +64,10 @@ def _rule(project: Project, name: str, tables: list[Embed]) -> Rule:
 def generate(rule: Rule) -> None:
     params: dict[str, Any] = rule.params
     treatments = msgspec.convert(params["treatments"], list[Treatment])
+    keys = list(map(rule.key, rule.inputs))
     sources = {
-        rule.key(path): contents.Source(path, treatments[index])
-        for path, index in zip(rule.inputs, params["treatment_of_input"], strict=True)
+        key: contents.Source(key, path, treatments[index])
+        for key, path, index in zip(keys, rule.inputs, params["treatment_of_input"], strict=True)
     }
     assets = c_files.Writer(rule, params["name"], sources, params["source"]).write()
     if params["warn_larger"]:

@@ -11,8 +11,8 @@ import xxhash
 from pipeline import Rule
 from pipeline.formats import c_source
 
-from .contents import Asset, Source, described, read
-from .methods import READ_FILES, data_file, definition, preamble
+from .contents import Asset, Source, data_of, described, read
+from .methods import READ_FILES, data_file, data_folder, definition, preamble
 
 # A split table's data is in this many files. The number is fixed, since Visual Studio must reload a project
 # whose sources come or go.
@@ -47,12 +47,12 @@ def holders(name: str, split: bool) -> list[str]:
 
 
 class Writer:
-    def __init__(self, rule: Rule, name: str, sources: dict[str, Source], folder: str) -> None:
-        """`sources` are by their keys, and `folder` is the project's source folder."""
+    def __init__(self, rule: Rule, name: str, sources: dict[str, Source], root: str) -> None:
+        """`sources` are by their keys, and `root` is the project's source folder."""
         self.rule = rule
         self.name = name
         self.sources = sources
-        self.folder = folder
+        self.root = root
         self.methods = {source.treatment.method for source in sources.values()}
         self.assets: dict[str, Asset] = {}  # by symbol
         self.names = c_source.Names()
@@ -63,25 +63,20 @@ class Writer:
         name, (main, header, *pieces) = self.name, self.rule.outputs
         for piece, sources in zip(pieces, self._dealt(), strict=False):
             self._write_piece(piece, sources)
+        folder = self._data_folder(main)
         with main.open("wb") as file:
             opening = "" if pieces else preamble(self.methods, main)
             file.write(c_source.source_file(opening, [header.name, "<string.h>"]).encode())
             # Written as they come, so only one asset is in memory at a time.
-            for asset, data in () if pieces else read(self.rule, list(self.sources.values()), self.folder):
+            for asset, data in () if pieces else read(self.rule, list(self.sources.values()), self.root):
                 symbol = self._enter(asset)
-                if self._lacks_data_file(symbol, asset, main):
-                    self.rule.stage(data_file(symbol, main)).write_bytes(data)
-                file.writelines(definition(symbol, asset, data, main))
-            index = sorted((asset.key, symbol, asset.size) for symbol, asset in self.assets.items())
-            keys = c_source.string_literals([key for key, _, _ in index])
-            rows = [
-                f"    {{{key}, {symbol}, {size}}},"
-                for key, (_, symbol, size) in zip(keys, index, strict=True)
-            ]
-            table = "\n".join(rows) or '    {"", NULL, 0} /* C has no empty array */'
-            file.write(f"{_INDEX.format(name=name, rows=table, count=len(index))}{_find(name)}\n".encode())
+                if path := self._file_to_write(symbol, asset, folder):
+                    path.write_bytes(data)
+                file.writelines(definition(symbol, asset, data, folder))
+            by_key = sorted(self.assets.items(), key=lambda item: item[1].key)
+            file.write(_index(name, by_key).encode())
 
-        declarations = [f"{c_source.comment(key)}\n{_declaration(symbol)}" for key, symbol, _ in index]
+        declarations = [f"{c_source.comment(asset.key)}\n{_declaration(symbol)}" for symbol, asset in by_key]
         body = "\n".join([_INTERFACE.format(name=name), *declarations])
         header.write_bytes(c_source.header_file(header.name, body, ["<stddef.h>"]).encode())
         return list(self.assets.values())
@@ -103,11 +98,11 @@ class Writer:
 
     def _write_piece(self, piece: Path, sources: list[Source]) -> None:
         """It declares its own symbols: with the header, every new key would recompile it."""
-        assets = self.rule.part(described, self.rule, sources, self.folder)
-        symbols = list(map(self._enter, assets))
+        assets = self.rule.part(described, self.rule, sources, self.root)
+        symbols, folder = list(map(self._enter, assets)), self._data_folder(piece)
         for symbol, asset in zip(symbols, assets, strict=True):
-            if self._lacks_data_file(symbol, asset, piece):
-                self.rule.stage(data_file(symbol, piece)).write_bytes(self._data(asset))
+            if path := self._file_to_write(symbol, asset, folder):
+                path.write_bytes(self._data(asset))
         if self.rule.reuse(piece, msgspec.json.encode(assets)):
             return
         declarations = c_source.with_c_linkage("".join(map(_declaration, symbols)))
@@ -116,21 +111,36 @@ class Writer:
             file.write(c_source.source_file(opening, ["<stddef.h>"]).encode())
             for symbol, asset in zip(symbols, assets, strict=True):
                 data = b"" if asset.method in READ_FILES else self._data(asset)
-                file.writelines(definition(symbol, asset, data, piece))
+                file.writelines(definition(symbol, asset, data, folder))
 
-    def _lacks_data_file(self, symbol: str, asset: Asset, source: Path) -> bool:
-        """Whether the asset needs one, and that of the last run will not do."""
-        return asset.method in READ_FILES and not self.rule.reuse(
-            data_file(symbol, source), asset.digest.encode()
-        )
+    def _data_folder(self, source: Path) -> Path:
+        folder = data_folder(source)
+        if not self.methods.isdisjoint(READ_FILES):
+            folder.mkdir(exist_ok=True)
+        return folder
+
+    def _file_to_write(self, symbol: str, asset: Asset, folder: Path) -> Path | None:
+        """The asset's data file, unless it needs none or that of the last run will do."""
+        if asset.method not in READ_FILES:
+            return None
+        path = folder / data_file(symbol)
+        return None if self.rule.reuse(path, asset.digest.encode()) else path
 
     def _data(self, asset: Asset) -> bytes:
-        found = read(self.rule, [self.sources[asset.origin]], self.folder)
-        return next(data for each, data in found if each.key == asset.key)
+        return data_of(self.rule, self.sources[asset.origin], self.root)[asset.key]
 
 
 def _declaration(symbol: str) -> str:
     return f"extern const unsigned char {symbol}[];\nextern const size_t {symbol}_size;\n"
+
+
+def _index(name: str, assets: list[tuple[str, Asset]]) -> str:
+    keys = c_source.string_literals([asset.key for _, asset in assets])
+    rows = [
+        f"    {{{key}, {symbol}, {asset.size}}}," for key, (symbol, asset) in zip(keys, assets, strict=True)
+    ]
+    table = "\n".join(rows) or '    {"", NULL, 0} /* C has no empty array */'
+    return f"{_INDEX.format(name=name, rows=table, count=len(assets))}{_find(name)}\n"
 
 
 def _find(name: str) -> str:

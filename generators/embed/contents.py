@@ -21,6 +21,7 @@ _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 
 
 class Source(NamedTuple):
+    key: str
     path: Path
     treatment: Treatment
 
@@ -42,20 +43,28 @@ def is_shader(path: Path) -> bool:
 
 def read(rule: Rule, sources: list[Source], folder: str) -> Iterator[tuple[Asset, bytes]]:
     """An asset for each source, or for each stage of a shader. `folder` is the project's source folder."""
-    root = Path(os.path.abspath(folder))
-    for path, treatment in sources:
-        key, decoded_from = rule.key(path), 0
-        if not treatment.raw and is_shader(path):
-            folders = glsl.search_folders(root, treatment.include_dirs)
-            stages = glsl.preprocess(path, folders, rule.depends_on, root / key)
-            parts = {stage and f"#{stage}": shader.text().encode() for stage, shader in stages.items()}
-        elif not treatment.raw and images.is_image(path) and path.suffix.lower() not in _UNDECODED_IMAGES:
-            parts, decoded_from = {"": rule.part(_pixels, path, treatment)}, path.stat().st_size
-        else:
-            parts = {"": _bytes(path)}
-        for suffix, data in parts.items():
+    for source in sources:
+        decoded_from = source.path.stat().st_size if _is_decoded(source) else 0
+        for key, data in data_of(rule, source, folder).items():
             digest = xxhash.xxh3_128_hexdigest(data)
-            yield Asset(key + suffix, len(data), digest, treatment.method, key, decoded_from), data
+            yield Asset(key, len(data), digest, source.treatment.method, source.key, decoded_from), data
+
+
+def data_of(rule: Rule, source: Source, folder: str) -> dict[str, bytes]:
+    """By the key of each asset that the source gives."""
+    key, path, treatment = source
+    if treatment.raw or not is_shader(path):
+        return {key: rule.part(_pixels, path, treatment) if _is_decoded(source) else _bytes(path)}
+    root = Path(os.path.abspath(folder))
+    stages = glsl.preprocess(
+        path, glsl.search_folders(root, treatment.include_dirs), rule.depends_on, root / key
+    )
+    return {key + (stage and f"#{stage}"): shader.text().encode() for stage, shader in stages.items()}
+
+
+def _is_decoded(source: Source) -> bool:
+    path = source.path
+    return not source.treatment.raw and images.is_image(path) and path.suffix.lower() not in _UNDECODED_IMAGES
 
 
 def described(rule: Rule, sources: list[Source], folder: str) -> list[Asset]:

@@ -86,13 +86,13 @@ def data_folder(source: Path) -> Path:
     return source.with_name(f"{source.name}.data")
 
 
-def data_file(symbol: str, source: Path) -> Path:
+def data_file(symbol: str) -> str:
     """A name that is short, plain and unlike the others on every file system, whatever the key is."""
-    return data_folder(source) / f"{xxhash.xxh3_64_hexdigest(symbol.encode())}.bin"
+    return f"{xxhash.xxh3_64_hexdigest(symbol.encode())}.bin"
 
 
-def definition(symbol: str, asset: Asset, data: bytes, source: Path) -> Iterator[bytes]:
-    """`data` is needed only by the methods that spell it out."""
+def definition(symbol: str, asset: Asset, data: bytes, folder: Path) -> Iterator[bytes]:
+    """`data` is needed only by the methods that spell it out, and `folder` by the others."""
     yield f"\n{c_source.comment(asset.key)}\n".encode()
     if asset.method == "strings":
         if asset.size >= 65535:
@@ -105,13 +105,13 @@ def definition(symbol: str, asset: Asset, data: bytes, source: Path) -> Iterator
         yield from c_bytes.number_lines(data)
         yield b"0};\n"
     else:
-        file = data_file(symbol, source)
+        file = data_file(symbol)
         # make and ccache do not see the data file, and ccache ignores comments.
         yield f"typedef char {symbol}_content_{asset.digest};\n".encode()
         if asset.method == "embed":
             # The array's length adds the NUL: a value beside #embed would make compilers slow.
             yield f"EMBEDDED {symbol}[{asset.size + 1}] = {{\n".encode()
-            yield f'#embed "{file.parent.name}/{file.name}" if_empty(0)\n}};\n'.encode()
+            yield f'#embed "{folder.name}/{file}" if_empty(0)\n}};\n'.encode()
         else:
-            yield f'EMBED_FILE("{symbol}", "{file.name}");\n'.encode()
+            yield f'EMBED_FILE("{symbol}", "{file}");\n'.encode()
     yield f"const size_t {symbol}_size = {asset.size};\n".encode()
