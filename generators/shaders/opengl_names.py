@@ -114,7 +114,9 @@ def _with_own_names(
     for id, name in blocks.items():
         instance = re.escape(re.sub(r"_+", "_", module.names[id].replace(".", "_")))
         if stage.language != "glsl":  # whose blocks are named after their types
-            text = re.sub(rf"\w+(?=\n\{{\n[^}}]*\}} {instance}\b)", name.replace(".", "_"), text)
+            # Where several share a type, spirv-cross gives the block the instance's name instead.
+            block = rf"\w+(?=\n\{{\n[^}}]*\}} {instance}\b)|\b{instance}(?=\n\{{)"
+            text = re.sub(block, name.replace(".", "_"), text)
         elif module.names[id] in bare:
             text = re.sub(rf"(?<=\}}) {instance}(?=;)|\b{instance}\.", "", text)
     # OpenGL has a texture and its sampler as one uniform. It gets the texture's name, if that is unique.

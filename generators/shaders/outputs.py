@@ -180,7 +180,7 @@ class _Group:
         if self.is_glsl:
             return targets.to_hlsl(rule, program, settings.hlsl_version, options)
         texts = slang_targets.to_hlsl(rule, self.entries, settings.hlsl_version, options)
-        self.registers = [slang_targets.registers(text) for text in texts]
+        self.registers = list(map(slang_targets.registers, program.stages, texts))
         if (settings.header or settings.reflection) and not options.direct3d_layout:
             packed = dataclasses.replace(options, direct3d_layout=True)
             slang_targets.refuse_two_layouts(

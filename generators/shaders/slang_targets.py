@@ -8,7 +8,7 @@ from pipeline import AssetError, Rule
 from . import bindings, locations, slang
 from .compiler import Entry, Program
 from .spirv import Decoration, Module, Op, Storage, Variable
-from .stage import LOOSE_UNIFORMS, WRAPPERS, Stage
+from .stage import WRAPPERS, Stage
 from .tools import Options
 
 # WGSL has neither push constants nor a texture and a sampler in one binding.
@@ -17,9 +17,21 @@ SAMPLER_SHIFT = 100
 
 # HLSL may sample a texture inside a branch, and WGSL only where it is told so.
 _ANY_CONTROL_FLOW = "diagnostic(off, derivative_uniformity);\n"
+# What Slang writes without a word and WebGPU refuses: its sign, the source's word, the problem, the remedy.
+_MISTRANSLATED = [
+    (r"@align\(\d+\) (\w+)_\d+ : (?:vec\d<)?bool", r"\1", "'{}' is a bool in a buffer", "Make it a uint."),
+    (r"(\w+)_\d+ : ptr<,", r"\1", "'{}' is a pointer", "Use a structured buffer."),
+    (r"fn main\(.* (\w+)_\d+ : ptr<", r"\1", "'{}' is an `out` parameter", "Return it in a struct."),
+    (
+        r"_sampler_\d+\)* ?=[^=]",
+        "GetDimensions",
+        "Slang mistranslates {} of a combined sampler",
+        "Declare the texture and its sampler apart.",
+    ),
+]
 _REGISTER = re.compile(r"(\w+) *(?:\[[^]]*\])* : register\(([btus]\d+)")
 _RESOURCE = re.compile(
-    r"^(?:@binding\(\d+\) @group\(\d+\) |(?=var<uniform>))(var\S* (\w+) : (\w+))", re.MULTILINE
+    r"^(?:@binding\(\d+\) @group\(\d+\) |(?=var<uniform>))(var(?:<[^>]*>)? (\w+) : (\w+))", re.MULTILINE
 )
 _FIELD = re.compile(r"^(.*)@location\(\d+\) (\w+)( :.*\n)", re.MULTILINE)
 
@@ -48,16 +60,17 @@ def to_hlsl(rule: Rule, entries: dict[str, Entry], version: str, options: Option
     return [_text(rule, name, entry, "hlsl", flags, options) for name, entry in entries.items()]
 
 
-def registers(hlsl: str) -> dict[str, str]:
-    """Such as "t0", by the resource's name. For a `Sampler2D`, its texture's and that of NAME_sampler."""
-    found = {re.sub(r"_0$", "", name): register for name, register in _REGISTER.findall(hlsl)}
-    found |= dict(_REGISTER.findall(hlsl))
-    found |= {
-        name.removesuffix("_texture"): found[name]
-        for name in found
-        if name.removesuffix("_texture") not in found
-    }
-    return found | ({LOOSE_UNIFORMS: found["globalParams"]} if "globalParams" in found else {})
+def registers(stage: Stage, hlsl: str) -> dict[str, str]:
+    """Such as "t0", by the resource's name. A `Sampler2D` has its texture's."""
+    declared = dict(_REGISTER.findall(hlsl))
+    found = {}
+    for variable in stage.variables(*bindings.STORAGE):
+        name = variable.symbol.replace(".", "_")
+        if spelled := next(
+            (each for each in (name, f"{name}_0", f"{name}_texture_0") if each in declared), None
+        ):
+            found[variable.name] = declared[spelled]
+    return found
 
 
 def refuse_two_layouts(stages: list[Stage], packed: list[Stage]) -> None:
@@ -101,9 +114,10 @@ def to_wgsl(rule: Rule, entries: dict[str, Entry], program: Program, options: Op
             _text(rule, stage.name, entries[stage.name], "wgsl", [], options), stage, program
         )
         text = _with_locations(text, stage, locations.flat_outputs(program.stages, index))
-        if re.search(r"_sampler_\d+\)* ?=[^=]", text):
-            message = "cannot be wgsl: Slang mistranslates GetDimensions of a combined sampler"
-            raise stage.error(message, "GetDimensions", "Declare the texture and its sampler apart.")
+        for sign, word, problem, remedy in _MISTRANSLATED:
+            if found := re.search(sign, text):
+                name = found.expand(word)
+                raise stage.error(f"cannot be wgsl: {problem.format(name)}", name, remedy)
         texts.append(_ANY_CONTROL_FLOW * (stage.name == "frag") + text)
     return texts
 

@@ -29,10 +29,10 @@ float4 PSMain(float4 colour : COLOR, float2 uv : TEXCOORD3) : SV_Target {
 """
 SLANG = """\
 import lib.my_light;
-RWStructuredBuffer<float> first; RWStructuredBuffer<float> second;
+RWStructuredBuffer<float> first : register(u0); StructuredBuffer<float> second : register(t0);
 [[vk::push_constant]] ConstantBuffer<Light> light;
 [shader("compute")] [numthreads(1, 1, 1)] void fill() { first[0] = light.power * brightness(); }
-[shader("compute")] [numthreads(1, 1, 1)] void copy() { second[0] = first[0]; }
+[shader("compute")] [numthreads(1, 1, 1)] void copy() { first[0] = second[0]; }
 """
 LIGHT = "struct Light { float power; };\nfloat brightness() { return 0.25; }"
 PIXEL = '{}\n[shader("pixel")] float4 shade() : SV_Target {{ return {}; }}'
@@ -204,6 +204,20 @@ def test_each_mistake_is_reported_at_the_users_line_and_the_compiler_goes_on(gam
     ]:
         assert re.search(f"assets/source/{message}", output), message
     assert list(game.shipped()) == ["z_fine.frag.spv"]
+
+
+def test_wgsl_that_slang_would_get_wrong_is_refused_at_its_line(game):
+    game.asset("flag.hlsl", PIXEL.format("cbuffer Flags { bool on; };", "on"))
+    game.asset(
+        "size.slang",
+        PIXEL.format("Sampler2D a;\nuint f() { uint2 n; a.GetDimensions(n.x, n.y); return n.x; }", "f()"),
+    )
+    game.asset("out.vert.hlsl", "float4 main(out float uv : UV) : SV_Position { uv = 1; return 1; }")
+    game.settings('[[shaders]]\nfiles = ["*"]\ntargets = ["wgsl"]')
+    output = game.doit(fails=True).output
+    assert "out.vert.hlsl:1: error: cannot be wgsl: 'uv' is an `out` parameter" in output
+    assert "flag.hlsl:1: error: cannot be wgsl: 'on' is a bool" in output
+    assert "size.slang:2: error: cannot be wgsl: Slang mistranslates GetDimensions" in output
 
 
 def test_a_generated_source_has_the_tables_entry_points_and_includes_what_a_source_would(game):
