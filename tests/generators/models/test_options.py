@@ -90,6 +90,14 @@ def test_tangents_split_a_mirrors_seam_and_need_no_tool(game):
     assert triangles(game.built / key for key in game.shipped()) == [2, 2, 1, 1]
 
 
+def test_a_compressed_mesh_is_told_that_it_gets_no_tangents(game):
+    need("gltfpack")
+    game.settings('[[models]]\nfiles = "*"\ntangents = true')
+    game.run("gltfpack", "-c", "-i", game.write("a.gltf", TEXTURED), "-o", game.source / "a.glb")
+    assert "cannot get tangents" in messages(game.doit(), "a.glb", "warning")
+    assert triangles([game.built / "a.glb"]) == [1]
+
+
 def slots(glb, extension):
     """The bytes of the colour, data, normal and emission textures."""
     material = glb.json["materials"][0]
