@@ -48,6 +48,11 @@ def _branch(layer: Layer) -> list[Layer]:
     return [*_branch(layer.parent), layer] if layer.parent else [layer]
 
 
+def _paths(names: list[str]) -> list[str]:
+    """A glob may start at any group, so that "eyes" finds head/eyes."""
+    return ["/".join(names[start:]) for start in range(len(names))]
+
+
 def _chosen_layers(found: Found, document: Document) -> list[Layer]:
     """The layers to draw, without the groups."""
     globs, chosen = found.table.layers, []
@@ -55,12 +60,12 @@ def _chosen_layers(found: Found, document: Document) -> list[Layer]:
     for layer in (each for each in document.layers if not each.group):
         branch = _branch(layer)
         names = [each.name for each in branch]
-        # A glob may start at any group, so that "eyes" finds head/eyes.
-        paths = ["/".join(names[start:]) for start in range(len(names))]
+        paths = _paths(names)
         matches = {glob for glob in globs if any(covers(glob.removeprefix("!"), path) for path in paths)}
         found.used |= {("layers", glob) for glob in matches}
-        # A hidden layer is drawn if it is asked for by its own name.
-        shown = layer.visible or not wanted.isdisjoint(paths)
+        # A hidden layer or group is drawn if it, or one inside it, is asked for by name.
+        asked = [end for end in range(len(names)) if wanted.intersection(_paths(names[: end + 1]))]
+        shown = not any(each.hidden for each in branch[max(asked, default=-1) + 1 :])
         if shown and matches <= wanted and (matches or not wanted):
             chosen.append(layer)
     if not chosen and (globs or found.table.split_layers):

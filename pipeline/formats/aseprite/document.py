@@ -20,6 +20,7 @@ class Layer:
     index: int
     name: str
     visible: bool  # false for a reference layer too, which Aseprite never exports
+    hidden: bool  # by itself, whatever its groups are
     background: bool
     group: bool
     blend: str

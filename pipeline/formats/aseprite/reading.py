@@ -174,6 +174,7 @@ class _Reader:
             index=len(self.document.layers),
             name=name,
             visible=flags & (1 | 64) == 1 and (not parent or parent.visible),
+            hidden=flags & (1 | 64) != 1,
             background=background,
             group=kind == 1,
             blend=list(MODES)[0 if background else blend],

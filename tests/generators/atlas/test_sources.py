@@ -56,8 +56,13 @@ def from_aseprite(names, **meta):
 def layered():
     layers = [ase.layer("body"), ase.layer("head", kind=1), ase.layer("eyes", level=1)]
     layers += [ase.layer("hair", level=1), ase.layer("hat", flags=0)]
-    cels = [ase.cel(index, noise(index, 1, 1), x=index) for index in (0, 2, 3, 4)]
-    return ase.aseprite((5, 1), [*layers, ase.tags(("nod", 0, 1, 0, 0)), *cels], cels)
+    layers += [
+        ase.layer("gear", kind=1, flags=0),
+        ase.layer("axe", level=1),
+        ase.layer("bow", level=1, flags=0),
+    ]
+    cels = [ase.cel(index, noise(index, 1, 1), x=index) for index in (0, 2, 3, 4, 6, 7)]
+    return ase.aseprite((8, 1), [*layers, ase.tags(("nod", 0, 1, 0, 0)), *cels], cels)
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +107,7 @@ def atlas(tmp_path_factory):
             apart=folder("runs", "numbered = false"),
             moving=folder("moving"),
             json=folder("json"),
-            chosen=knight + 'layers = ["head", "hat", "!eyes"]',
+            chosen=knight + 'layers = ["head", "hat", "gear", "!eyes"]',
             starred=knight + 'layers = ["h*"]',
             split=knight + "split_layers = true",
             grid=folder("grid", 'pivots = { hero = [0.5, 1] }\nanimations = { "bat/hit" = { fps = 5 } }')
@@ -168,7 +173,7 @@ def test_layers_are_chosen_by_globs_or_become_sprites(atlas):
     def drawn(name, frame):
         return np.flatnonzero(visible(atlas(name).restored(frame))[0, :, 3]).tolist()
 
-    assert drawn("chosen", "knight/0") == [3, 4]
+    assert drawn("chosen", "knight/0") == [3, 4, 6]
     assert drawn("starred", "knight/0") == [2, 3]
     assert (drawn("split", "knight/body/1"), drawn("split", "knight/head/1")) == ([0], [2, 3])
     assert [*atlas("split").animations] == ["knight/body/nod", "knight/head/nod"]
