@@ -127,8 +127,11 @@ def test_many_chained_inputs_take_a_linear_number_of_steps():
             return str.__eq__(self, other)
 
     names = [Counted(number) for number in range(1000)]
-    makers = [Chore(name, targets=[f"{name}.out"]) for name in names]
-    TaskControl([*makers, Chore("all", after=names, file_dep=[f"{name}.out" for name in names])])
+    tasks = [Chore(name) for name in [*names, "all"]]
+    for task in tasks[:-1]:
+        task.link([], [], [f"{task.name}.out"])
+    tasks[-1].link(names, [f"{name}.out" for name in names], [])
+    TaskControl(tasks)
     assert Counted.comparisons < 10 * len(names)
 
 
@@ -168,3 +171,36 @@ def test_build_notices_a_task_added_to_a_module_that_dodo_imports(game):
         game.command("build")
     game.write("own_tasks.py", OWN_TASKS)
     assert "hello" in game.command("build").output
+
+
+@pytest.mark.parametrize("backend", ["json", "sqlite3", "dbm"])
+def test_another_backend_keeps_doits_rows(game, backend):
+    assert game.doit("--backend", backend).built == [A, B]
+    assert list(game.root.glob(".doit.db*"))
+    game.asset("levels/b.txt", "edited")
+    assert game.doit("--backend", backend).built == [B]
+    game.doit("forget", "--backend", backend, "assets:levels:levels/a.bin")
+    assert game.doit("--backend", backend).built == [A]
+
+
+def test_dumpdb_prints_each_rules_trace_and_ignore_holds(game):
+    game.doit()
+    assert (
+        '"assets/source/levels/a.txt": "'
+        in game.doit("dumpdb").output.split("assets:levels:levels/a.bin ->")[1]
+    )
+    game.doit("ignore", "assets:levels:levels/a.bin")
+    game.asset("levels/a.txt", "edited")
+    assert game.command("build").built == []
+    game.doit("forget", "assets:levels:levels/a.bin")
+    assert game.command("build").built == [A]
+
+
+def test_another_project_in_the_same_python_gets_plain_doit(game):
+    game.write("pipeline.py", "WORD = 'its own'")
+    game.write(
+        "dodo.py", "from pipeline import WORD\ndef task_a():\n    return {'actions': None, 'doc': WORD}"
+    )
+    assert "its own" in game.doit("list").output
+    game.doit()
+    assert not (game.root / ".doit-assets").exists()

@@ -152,3 +152,64 @@ def test_a_glob_below_the_root_ignores_broken_links_that_it_does_not_match(game)
     """
     game.write("generators/headers_generator.py", generator)
     game.doit()
+
+
+@pytest.mark.parametrize(
+    "table", ["", "[[pack]]\nname = 'game'\nfiles = '*'", "[[embed]]\nname = 'a'\nfiles = '*'"]
+)
+def test_an_lfs_pointer_is_refused_wherever_it_would_ship(game, table):
+    game.asset("theme.ogg", f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n")
+    game.settings(table)
+    for _ in range(2):
+        assert "theme.ogg: error: this is a Git LFS pointer" in game.command("build", fails=True).output
+    assert game.shipped() == {}
+
+
+@pytest.mark.parametrize("kind", ["audio", "video", "textures", "models", "fonts", "data", "icon", "shaders"])
+def test_licences_and_readmes_under_a_kinds_glob_ship_as_they_are(game, kind):
+    papers = [
+        "all/LICENSE",
+        "all/Read Me.txt",
+        "all/deep/kenney_license.md",
+        "all/credits.txt",
+        "all/OFL.txt",
+    ]
+    for key in papers:
+        game.asset(key, "words")
+    game.settings(f"[[{kind}]]\nfiles = 'all/**'")
+    game.doit("strict=1")
+    assert sorted(game.shipped()) == sorted(papers)
+
+
+@pytest.mark.parametrize(
+    ("glob", "packed"),
+    [
+        ("**", ["LICENSE.txt", "a.json"]),
+        ("*.{json,py}", ["a.json", "mod.py"]),
+        ("work.blend", ["work.blend"]),
+    ],
+)
+def test_a_pack_holds_back_authoring_and_python_files_unless_a_glob_names_them(game, glob, packed):
+    for key in ("a.json", "LICENSE.txt", "work.blend", "mod.py"):
+        game.asset(key, "{}")
+    game.settings(f"[[pack]]\nname = 'game'\nfiles = '{glob}'")
+    game.doit()
+    listed = game.command("pack", "list", "assets/built/game").output
+    assert sorted(key for key in files_in(game.source) if key in listed) == packed
+
+
+@pytest.mark.parametrize(
+    ("table", "warning"),
+    [
+        ("[[audio]]", "assets.toml:1: warning: this table names no files"),
+        ("[[atlas]]\nname = 'a'", "assets.toml:1: warning: this table names no files"),
+        (
+            "[[ids]]\nname = 'a'\nfiles = '*'\nintermediate = true",
+            "assets.toml:4: warning: this table writes nothing",
+        ),
+    ],
+)
+def test_a_table_or_a_key_that_does_nothing_is_a_warning(game, table, warning):
+    game.asset("a.dat", "a")
+    game.settings(table)
+    assert warning in game.doit().output

@@ -84,8 +84,53 @@ def test_only_a_swept_folder_loses_other_files(game):
 
 def test_sweeping_spares_another_configuration_inside_the_folder(built):
     built.doit("built=assets/built/other/web")
-    built.doit()
+    for _ in range(2):
+        assert "assets/built/other/web: note: this is the output folder" in built.command("build").output
     assert "other/web/levels/a.bin" in built.shipped()
+
+
+def test_the_folders_of_an_abandoned_configuration_go(game):
+    game.asset("a.dat", "a")
+    game.settings("[project]\nbuilt = 'assets/built/{platform}'")
+    for platform in ("linux", "web"):
+        game.doit(f"platform={platform}")
+    game.write("assets/built/web/a.dat", "edited")
+    game.settings("")
+    game.doit()
+    assert game.shipped() == {"a.dat": b"a"} and os.listdir(game.built) == ["a.dat"]
+    assert trashed(game) == [b"edited"]
+
+
+def test_generated_code_that_lost_records_left_behind_goes_or_is_named(game):
+    own = LEVELS.replace('project.built_path(path, ".bin")', 'project.generated / f"{path.stem}.inc"')
+    game.write(GENERATOR, own)
+    level = game.asset("levels/old.txt", "a")
+    game.settings("[[ids]]\nname = 'old'\nfiles = '**'")
+    game.doit()
+    shutil.rmtree(game.root / ".doit-assets")
+    level.rename(level.with_stem("new"))
+    game.settings("[[ids]]\nname = 'new'\nfiles = '**'")
+    assert "source/generated/old.inc" in game.doit().output
+    assert sorted(os.listdir(game.generated)) == ["new.h", "new.inc", "old.inc"]
+
+
+def test_a_project_that_the_first_release_built_builds_on(game):
+    frozen = Path(__file__).with_name("frozen") / "first-release"
+    for folder, place in {
+        "assets-folder": "assets",
+        "source-folder": "source",
+        "records": ".doit-assets",
+    }.items():
+        shutil.copytree(frozen / folder, game.root / place, dirs_exist_ok=True)
+    game.settings((frozen / "assets.toml").read_bytes())
+    add_kinds(game)
+    (game.source / "gone.dat").unlink()
+    game.asset("book.md", "x")
+    game.asset("a.dat", "edited")
+    game.doit()
+    assert game.shipped() == {"a.dat": b"edited", "book-0.out": b"x"}
+    game.doit("clean")
+    assert not game.built.exists() and not game.generated.exists() and trashed(game) == []
 
 
 def test_the_last_plan_for_a_folder_wins(built):

@@ -4,17 +4,25 @@ Each output here spells out all that went into it. So a rule that ran and change
 ran without need.
 """
 
+import contextlib
 import fnmatch
 import os
 import random
 import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from pathlib import Path
 
 import pytest
 
-from tests.game import Game, files_in
+from tests.game import SCRIPTS, Game, files_in
+from tests.pipeline.watch.watching import watch
 
 GENERATOR = """
-import os
+import os, sqlite3, subprocess, sys
 from pipeline import Rule, Table
 from version import VERSION
 
@@ -36,9 +44,17 @@ def rules(project):
 
 def included(word):
     try:
-        return open(f"includes/{word}").read() if word.endswith(".inc") else ""
+        return READERS.get(word, lambda: open(f"includes/{word}").read() if word.endswith(".inc") else "")()
     except FileNotFoundError:
         return "missing"
+
+READERS = {
+    "flag": lambda: os.path.exists("includes/flag"),
+    "variable": lambda: os.environ.get("QUALITY"),
+    "outside": lambda: open("../outside").read(),
+    "script": lambda: subprocess.check_output([sys.executable, "includes/script.py"]),
+    "database": lambda: sqlite3.connect("items.db").execute("select v from t").fetchall(),
+}
 
 def generate(rule):
     step = rule.settings(Step)
@@ -46,7 +62,7 @@ def generate(rule):
     words = " ".join(texts.values()).split()
     if "FAIL" in words and step.kind == "convert":
         return False
-    content = repr((VERSION, step.tag, rule.params, texts, [included(word) for word in words]))
+    content = repr((VERSION, step.tag, rule.params, texts, [rule.part(included, word) for word in words]))
     for number in range(len(words)) if step.kind == "split" else ():
         rule.stage(str(rule.output_patterns[0]).replace("*", str(number))).write_text(content)
     for output in rule.outputs:
@@ -70,6 +86,7 @@ ignore = [{ignore}]
 """
 STEMS = {"dat": ["a", "b", "é"], "txt": ["c", "d", "e=f"], "book": ["g", "h"]}
 KEYS = [f"{folder}{stem}.{end}" for folder in ("", "x/", "a.dat/") for end in STEMS for stem in STEMS[end]]
+WORDS = [*["p", "q", "1.inc", "2.inc"] * 2, "flag", "variable", "outside", "script", "database"]
 COMMANDS = [["doit"], ["doit", "-n", "4"], ["doit-assets", "build"]]
 
 
@@ -83,14 +100,15 @@ class Editor:
         self.excused = False  # until a build succeeds, a rule may run and change nothing
         self.ledger_hurt = False  # from now on, the trash may hold outputs
         game.write("generators/step_generator.py", GENERATOR)
-        self.code()
-        self.setting()
+        game.write("includes/script.py", "from value import VALUE; print(VALUE)")
+        for edit in (self.code, self.setting, self.variable, self.outside, self.script, self.database):
+            edit()
 
     def sources(self):
         return list(files_in(self.game.source))
 
     def text(self):
-        return " ".join(self.dice.choices(["p", "q", "1.inc", "2.inc"], k=self.dice.randint(1, 3)))
+        return " ".join(self.dice.choices(WORDS, k=self.dice.randint(1, 3)))
 
     def make_room(self, key):
         path = self.game.source / key
@@ -127,6 +145,25 @@ class Editor:
         path = self.game.write(f"includes/{self.dice.choice('12')}.inc", self.dice.choice("rst"))
         if self.dice.random() < 0.3:
             path.unlink()
+
+    def flag(self):
+        path = self.game.root / "includes/flag"
+        path.unlink() if path.exists() else path.touch()
+
+    def variable(self):
+        self.game.env["QUALITY"] = self.dice.choice("12")
+
+    def outside(self):
+        self.game.write("../outside", self.dice.choice("uv"))
+
+    def script(self):
+        self.game.write("includes/value.py", f"VALUE = {self.dice.choice('12')}")
+
+    def database(self):
+        """It is made anew, so that equal rows give equal bytes."""
+        (self.game.root / "items.db").unlink(missing_ok=True)
+        with contextlib.closing(sqlite3.connect(self.game.root / "items.db")) as database:
+            database.executescript(f"create table t(v); insert into t values({self.dice.choice('12')})")
 
     def option(self):
         self.platform = self.dice.choice(["linux", "web", "ios"])
@@ -195,6 +232,7 @@ class Editor:
     def edit(self):
         edits = [self.create] * 5 + [self.restore, self.mend] * 2
         edits += [self.touch, self.delete, self.rename, self.include, self.option, self.setting, self.code]
+        edits += [self.flag, self.variable, self.outside, self.script, self.database]
         edits += [self.damage_output, self.damage_record, self.fail]
         edits += [self.damage_cache, self.lose_local_cache, *[self.switch_branch] * 3]
         for edit in self.dice.choices(edits, k=self.dice.randint(0, 3)):
@@ -258,9 +296,72 @@ def test_random_edits(game, tmp_path, seed, cached):
     assert bool(restored) == cached
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only on Linux does a build ask the watcher")
+def test_random_edits_beside_a_watcher(game, tmp_path):
+    """It builds what it can by itself, so all that is checked here is the result."""
+    game.use_cache()
+    editor = Editor(game, dice := random.Random(3))
+    editor.option = editor.touch  # another platform would never be asked of this watcher
+    editor.damage_output = editor.damage_record = editor.touch  # these assume that no build is running
+    editor.variable = lambda: game.env.update(QUALITY=dice.choice("1111112"))
+    queue_length = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
+    steps = int(os.environ.get("STEPS", 20))
+    for life in range(max(2, steps // 20)):
+        game.env["QUALITY"] = "1"
+        with watch(game, "platform=linux", ends_well=False) as watching:
+            for step in range(min(steps // 2, 20)):
+                if overflows := step == 3:
+                    game.command(
+                        "build", "platform=linux", fails=is_failing(game, editor)
+                    )  # it holds no lock now
+                    watching.process.send_signal(signal.SIGSTOP)
+                    for number in range(queue_length + 1):
+                        game.asset(f".noise{number % 2}", "") if number < 2 else os.utime(
+                            game.source / f".noise{number % 2}"
+                        )
+                    game.asset(f"overflow{life}/deep/a.dat", "a")
+                editor.edit()
+                game.asset(f"new/{step % 3}/{dice.choice('ab')}/a.dat", editor.text())
+                for key in (
+                    editor.some(["all.list", "a.dat", "c.out", "stray"]) if dice.random() < 0.3 else ()
+                ):
+                    with contextlib.suppress(OSError):
+                        (game.built / key).write_text("mine")
+                if overflows:
+                    watching.process.send_signal(signal.SIGCONT)
+                command = [SCRIPTS / "doit-assets", "build", "platform=linux"]
+                with subprocess.Popen(
+                    command,
+                    cwd=game.root,
+                    env=game.env,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.STDOUT,
+                    text=True,
+                ) as build:
+                    if step == min(steps // 2, 20) - 1:
+                        time.sleep(dice.uniform(0, 0.1))
+                        watching.process.kill()
+                    context = (
+                        f"life {life}, step {step}:\n{build.communicate()[0]}\n{watching.output[-3000:]}"
+                    )
+                assert bool(build.returncode) == is_failing(game, editor), context
+                if not build.returncode:
+                    shipped = game.shipped()
+                    assert shipped == clean_build(game, tmp_path / "clean", "linux"), context
+
+
+def is_failing(game, editor):
+    ignored = editor.settings["ignore"][1:3]
+    return any(
+        b"FAIL" in text and ".txt" in key and key[:2] != ignored
+        for key, text in files_in(game.source).items()
+    )
+
+
 def clean_build(game, root, platform):
     shutil.rmtree(root, ignore_errors=True)
     shutil.copytree(game.root, root, ignore=shutil.ignore_patterns(".doit-assets", "built"))
     clean = Game(root)
+    clean.env["QUALITY"] = game.env["QUALITY"]
     clean.doit("-n", "1", f"platform={platform}")
     return clean.shipped()

@@ -57,7 +57,7 @@ class Watching:
 
 
 @contextlib.contextmanager
-def watch(game, *arguments):
+def watch(game, *arguments, ends_well=True):
     command = [SCRIPTS / "doit-assets", "watch", *arguments]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
     with subprocess.Popen(command, cwd=game.root, env=game.env, **pipes) as process:
@@ -67,8 +67,9 @@ def watch(game, *arguments):
                 watching.url = watching.says(r"http://[^/]+")[0]
             watching.says("watching for changes")
             yield watching
-            process.send_signal(signal.SIGINT)
-            assert process.wait(TIMEOUT) == 0, watching.output
+            if ends_well:
+                process.send_signal(signal.SIGINT)
+                assert process.wait(TIMEOUT) == 0, watching.output
         finally:
             process.kill()
             watching.reader.join()

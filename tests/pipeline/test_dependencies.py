@@ -1,0 +1,290 @@
+"""All that a rule reads is a dependency without being declared. The cache is on, as users have it."""
+
+import os
+import re
+import shutil
+import socket
+import sqlite3
+
+import pytest
+
+from tests.game import REPOSITORY, need
+from tests.generators_of_a_game import levels_that
+from tests.pipeline.watch.watching import watch
+
+GENERATOR = "generators/levels_generator.py"
+A = "levels levels/a.bin"
+
+
+@pytest.fixture(autouse=True)
+def level(game):
+    game.use_cache()
+    game.asset("levels/a.txt", "a")
+
+
+def writes(game, expression, top=""):
+    game.write(GENERATOR, levels_that(f"output.write_text(str({expression}))", f"import subprocess\n{top}"))
+
+
+def shipped(game):
+    return game.shipped()["levels/a.bin"].decode().strip()
+
+
+def follows(game, change, values):
+    """After `change(n)`, each way of building ships `values[n]`, and a second build does nothing."""
+    for step, command in enumerate([["doit"], ["doit-assets", "build"], ["doit-assets", "build"]]):
+        change(step % 2)
+        result = game.run(*command)
+        assert shipped(game) == values[step % 2], result.output
+        again = game.command("build")
+        assert again.built + again.restored == []
+    return result
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "pathlib.Path('extra').exists()",
+        "os.path.isfile('extra')",
+        "os.access('extra', os.R_OK)",
+        "bool(list(pathlib.Path().glob('ext*')))",
+        "os.path.exists('../outside/extra')",
+    ],
+)
+def test_a_file_that_is_only_tested_for(game, test):
+    writes(game, test)
+    game.write("../outside/other", "")
+    game.doit()  # so that the root has all its folders
+    game.doit()
+
+    def change(there):
+        for path in (game.root / "extra", game.root / "../outside/extra"):
+            path.touch() if there else path.unlink(missing_ok=True)
+
+    follows(game, change, ["False", "True"])
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "os.stat('parts/x').st_size",
+        "next(os.scandir('parts')).stat().st_size",
+        "len(open('../outside').read())",
+        "len((pathlib.Path.cwd().parent / 'outside').read_text())",
+    ],
+)
+def test_a_size_and_a_file_outside_the_project(game, read):
+    writes(game, read)
+    result = follows(game, lambda n: [game.write(name, "x" * n) for name in ("parts/x", "../outside")], "01")
+    assert result.restored == [A]
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "os.environ['QUALITY']",
+        "os.getenv('QUALITY')",
+        "os.environ.copy()['QUALITY']",
+        "os.path.expandvars('$QUALITY')",
+        "AT_IMPORT",
+        "shiny.AT_IMPORT",
+        "rule.run(['tool']).stdout.decode()",
+    ],
+)
+def test_an_environment_variable_of_which_only_a_hash_is_kept(game, tmp_path, read):
+    at_import = "import os; AT_IMPORT = os.environ['QUALITY']"
+    writes(game, read, {"AT_IMPORT": at_import, "shiny.AT_IMPORT": "import shiny"}.get(read, ""))
+    game.write("tools/tool.py", "import os; print(os.environ['QUALITY'])")
+    game.write("../site-packages/shiny.py", at_import)
+    game.write("../site-packages/shiny-1.0.dist-info/RECORD", "shiny.py,,\n")
+    game.asset("levels/0.txt", "a rule that loads the library first")
+    game.env["PYTHONPATH"] = str(tmp_path / "site-packages")
+    game.write("dodo.py", (REPOSITORY / "dodo.py").read_text() + "\nDOIT_CONFIG['num_process'] = 1\n")
+    values = ["secret-low", "secret-high"]
+    follows(game, lambda n: game.env.update(QUALITY=values[n]), values)
+    for record in [*game.root.glob(".doit-assets/builds/*/traces"), *game.root.glob(".doit-assets/stamps/*")]:
+        assert b"secret" not in record.read_bytes()
+
+
+def test_variables_and_temporary_files_that_do_not_matter_rerun_nothing(game):
+    body = """
+        import tempfile, subprocess
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run([sys.executable, "tool.py", f"{folder}/x"], check=True)
+            output.write_text(open(f"{folder}/x").read() + str(source.resolve().is_file()))
+    """
+    game.write(GENERATOR, levels_that(body))
+    game.write("tool.py", "import sys; open(sys.argv[1], 'w').write('made')")
+    game.doit()
+    game.env |= {"UNRELATED": "1", "PATH": game.env["PATH"] + f"{os.pathsep}nowhere"}
+    assert game.doit().built == []
+    shutil.rmtree(game.built)
+    assert game.doit().restored == [A]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rule.run(['sh', 'tools/conv.sh']).stdout",
+        "rule.run(['conv.sh']).stdout",
+        "rule.run(['sh', 'conv.sh'], cwd='tools').stdout",
+        "subprocess.check_output(['tools/conv.sh'])",
+        "subprocess.check_output('cd . && sh tools/conv.sh 2> log', shell=True)",
+        "os.popen('tools/conv.sh | cat').read().encode()",
+    ],
+)
+@pytest.mark.parametrize("edited", ["tools/conv.sh", "tools/lib/value.sh"])
+def test_a_script_and_the_files_around_it(game, command, edited):
+    need("sh")
+    writes(game, f"{command}.decode()")
+    script = '#!/bin/sh\n. "$(dirname "$0")/lib/value.sh"\n{}\necho $VALUE'
+    game.write("tools/conv.sh", script.format("")).chmod(0o755)
+    game.write("tools/lib/value.sh", "")
+
+    def change(n):
+        game.write(edited, (script if edited.endswith("conv.sh") else "{}").format(f"VALUE={n}"))
+
+    assert follows(game, change, "01").built == [A]
+
+
+def test_a_program_on_the_path_and_a_file_in_an_option(game):
+    need("sh")
+    writes(game, "subprocess.check_output(['show', '--from=value']).decode()")
+    game.env["PATH"] += f"{os.pathsep}{game.root.parent / 'bin'}"
+    program = game.write("../bin/show", "#!/bin/sh\ncat value")
+    program.chmod(0o755)
+    follows(game, lambda n: game.write("value", str(n)), "01")
+    follows(game, lambda n: program.write_text(f"#!/bin/sh\necho new {n}"), ["new 0", "new 1"])
+
+
+def test_a_python_script_that_subprocess_starts_is_seen_into_and_so_is_cached(game):
+    writes(game, "subprocess.check_output([sys.executable, 'far/tool.py']).decode()")
+    game.write("far/tool.py", "from helper import VALUE; print(VALUE)")
+    assert follows(game, lambda n: game.write("far/helper.py", f"VALUE = {n}"), "01").restored == [A]
+
+
+def test_paths_that_native_code_opens(game):
+    def change(value):
+        with sqlite3.connect(game.root / "items.db") as database:
+            database.executescript(
+                f"drop table if exists t; create table t(v); insert into t values({value})"
+            )
+        database.close()
+
+    writes(game, "sqlite3.connect('items.db').execute('select v from t').fetchone()[0]", "import sqlite3")
+    follows(game, change, "01")
+
+    font = (REPOSITORY / "assets/source/fonts/pebble.ttf").read_bytes()
+    renamed = font.replace("Pebble".encode("utf-16-be"), "Cobble".encode("utf-16-be")).replace(
+        b"Pebble", b"Cobble"
+    )
+    for path in ("'fonts/' + 'ui.ttf'", "pathlib.Path('fonts/ui.ttf')"):
+        writes(game, f"ImageFont.truetype({path}, 8).getname()[0][:6]", "from PIL import ImageFont")
+        follows(game, lambda n: game.write("fonts/ui.ttf", [font, renamed][n]), ["Pebble", "Cobble"])
+
+
+@pytest.mark.parametrize("hermetic", [False, True])
+def test_what_another_program_made_travels_only_if_the_rule_is_hermetic(game, hermetic):
+    code = levels_that("output.write_bytes(rule.run([sys.executable, '-c', 'print(1)']).stdout)")
+    game.write(GENERATOR, code.replace('".bin")]', f'".bin")], hermetic={hermetic}'))
+    game.doit()
+    assert game.doit("built=elsewhere").restored == [A] * hermetic
+    game.doit("clean")
+    assert game.doit().built == [A]
+
+
+def test_only_the_pipelines_code_that_a_rule_runs_counts(game, tmp_path):
+    for folder in ("pipeline", "generators"):
+        shutil.copytree(REPOSITORY / folder, tmp_path / "copy" / folder)
+    game.env["PYTHONPATH"] = str(tmp_path / "copy")
+    game.settings("[[ids]]\nname = 'asset'\nfiles = '**'")
+    writes(game, "read_text(source)", "from pipeline.formats.text import read_text")
+    game.doit()
+
+    def rerun_by(file):
+        with open(tmp_path / "copy" / file, "a") as code:
+            code.write("\n\n")
+        return game.command("build").built
+
+    assert rerun_by("pipeline/report/page.css") == rerun_by("generators/icon.py") == []
+    assert rerun_by("pipeline/formats/c_source.py") == ["ids asset.h"]
+    assert rerun_by("pipeline/formats/text.py")[-1:] == [A]
+    assert rerun_by("pipeline/execute/staging.py") == ["ids asset.h", A]
+
+
+def test_the_watcher_follows_the_same_dependencies(game):
+    need("sh")
+    parts = (
+        "os.path.exists('extra'), open('../outside').read(), rule.run(['sh', 'tools/a.sh']).stdout.decode()"
+    )
+    writes(game, f"'{{}} {{}} {{}}'.format({parts})")
+    game.write("tools/a.sh", ". tools/b.sh")
+    files = {"../outside": "0", "tools/b.sh": "printf 0"}
+    for name, text in files.items():
+        game.write(name, text)
+    with watch(game) as watching:
+        for name, text, expected in [
+            ("extra", "", "True 0 0"),
+            ("../outside", "1", "True 1 0"),
+            ("tools/b.sh", "printf 1", "True 1 1"),
+        ]:
+            game.write(name, text)
+            watching.ships("levels/a.bin", expected)
+
+
+def test_a_timeout_ends_the_tools_children_and_fails_only_its_rule(game):
+    tool = """
+        import os, subprocess, sys, time
+        print("waiting for the licence", flush=True)
+        subprocess.Popen([sys.executable, "-c", "import socket, time; s = socket.create_server(('127.0.0.1', 0));"
+            "open('port', 'w').write(str(s.getsockname()[1])); time.sleep(600)"])
+        time.sleep(600)
+    """
+    game.write("tools/tool.py", tool)
+    body = """
+        for _ in range(20 * (source.stem == "a")):  # until the child has had the time to start
+            try:
+                rule.run(["tool"], timeout=1.5)
+            except Exception:
+                if os.path.exists("port"):
+                    raise
+        output.touch()
+    """
+    game.write(GENERATOR, levels_that(body))
+    game.asset("levels/b.txt", "b")
+    output = game.doit("-n", "1", fails=True).output
+    assert "a.txt: error: tool did not finish within 1.5 s\n  waiting for the licence" in output
+    assert list(game.shipped()) == ["levels/b.bin"]
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", int((game.root / "port").read_text())))
+
+
+def test_a_piped_build_names_a_slow_rule_and_what_its_tool_last_printed(game):
+    game.write(
+        "dodo.py", (REPOSITORY / "dodo.py").read_text() + "\nimport pipeline.execute.pool as p; p.SLOW = 2"
+    )
+    game.write("tools/tool.py", "import time; print('one\\nframe 7', flush=True); time.sleep(5.5)")
+    game.write(GENERATOR, levels_that("rule.run(['tool']); output.touch()"))
+    assert re.search(
+        r"levels:levels/a.bin has run for \d s\n  It last printed: frame 7\n", game.doit().output
+    )
+
+
+def test_workers_share_the_threads_that_the_command_allows(game):
+    body = """
+        from pipeline.system.cores import cores
+        flags = pathlib.Path(str(rule.scratch()).split("staging")[0])
+        def meet(stage):
+            os.makedirs(flags / stage / source.stem)
+            while len(os.listdir(flags / stage)) < len(os.listdir(source.parent)):
+                time.sleep(0.01)
+        meet(f"before {len(os.listdir(source.parent))}")
+        output.write_text(str(cores()))
+        meet(f"after {len(os.listdir(source.parent))}")
+    """
+    game.write(GENERATOR, levels_that(body))
+    game.doit("-n", "6")
+    assert shipped(game) == "6"
+    game.asset("levels/b.txt", "b")
+    game.doit("-n", "6")
+    assert set(game.shipped().values()) == {b"3"}
