@@ -60,6 +60,7 @@ class Request(msgspec.Struct):
     fingerprint: Fingerprint
     # The rest may change how the work is done, but never its bytes.
     threads: int = 1
+    signatures: dict[str, int] = {}  # of the inputs, with which they had those hashes
     afresh: bool = False  # no part of it may come from an earlier run
     reusable: Trace | None = None  # the last run, with those of its outputs that `rule.reuse` may keep
 

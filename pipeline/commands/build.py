@@ -21,7 +21,7 @@ def main(arguments: list[str]) -> int:
         if stamped := stamp.check(lambda: _own_rules_now(variables)):
             count, messages = stamped
             sys.stderr.buffer.write(
-                "".join(f"{each}\n" for each in messages).encode(errors="backslashreplace")
+                messages[commands.caller != os.getcwd()].encode(errors="backslashreplace")
             )
             sys.stderr.flush()
             print(summary_line({"up to date": count}, time.perf_counter() - started))

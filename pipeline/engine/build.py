@@ -34,7 +34,7 @@ class Build:
         self._done: dict[str, Job] = {}
         self._blind = False  # the plan serves only to run the rules that have patterns
         self._forecast_failed = False
-        self._said: list[str] = []
+        self._said: dict[str, tuple[AssetError, str]] = {}
         runner.on_slow = self._name_slow_rule
         runner.begin()
 
@@ -144,6 +144,11 @@ class Build:
             tree.watch(path)
         if self.plan and self.complete and not tree.unsure and not engine.has_uncounted_runs:
             seen = tree.seen | {path: signature(path) for path in (*engine.records.files, *also_seen)}
+            # For a command in the root, and for one elsewhere, which gets whole paths.
+            consoles = (Console(engine.folders.root, caller) for caller in (engine.folders.root, ""))
+            messages = [
+                "".join(f"{each.describe(*said)}\n" for said in self._said.values()) for each in consoles
+            ]
             stamp = Stamp(engine.folders.root, settings.variables, settings.caller)
             with contextlib.suppress(OSError):
                 stamp.write(
@@ -152,7 +157,7 @@ class Build:
                     sorted(engine.facts.variables),
                     engine.planner.own_digest(),
                     self.plan.count,
-                    self._said,
+                    messages,
                 )
 
     def _unsettled(self) -> set[str]:
@@ -169,7 +174,7 @@ class Build:
     def _unsaid(self, problems: list[AssetError], severity: str = "warning") -> list[AssetError]:
         described = {self._console.describe(problem, severity): problem for problem in problems}
         new = {text: problem for text, problem in described.items() if text not in self._said}
-        self._said += new
+        self._said |= {text: (problem, severity) for text, problem in new.items()}
         return list(new.values())
 
     def _name_slow_rule(self, job: str, seconds: float, last_line: str) -> None:

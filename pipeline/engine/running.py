@@ -105,6 +105,7 @@ class Runner:
         request = engine.request(job)
         _refuse_wrong_inputs(request)
         before = {name: tree.get(name) for name in request.inputs}
+        request.signatures = {name: mark for name, (mark, _) in before.items() if name not in tree.unsure}
         last = engine.records.traces.entries.get(job.name)
         request.threads, request.afresh = self.threads, afresh or bool(last and last.must_run)
         with self._staged(request, last) as (trace, staged):

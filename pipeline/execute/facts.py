@@ -34,6 +34,7 @@ class Facts:
         self.variables: set[str] = set()  # those that were asked for
         self.values: dict[str, str] = {}  # of the kinds that rest on many files, which are slow to find
         self.files: set[str] = set()  # those whose bytes went into them
+        self._programs: dict[tuple[str, bool], str | None] = {}
         self._tree = tree
         self._search_path = sys.path[:]
 
@@ -51,7 +52,9 @@ class Facts:
             self._tree.watch(place)  # a program that appears there later would win
             return self._tree.path(place)
 
-        return find_program(name, locate, as_tool)
+        if os.path.dirname(name) or (name, as_tool) not in self._programs:
+            self._programs[name, as_tool] = find_program(name, locate, as_tool)
+        return self._programs[name, as_tool]
 
     def _find(self, kind: str, subject: str) -> str:
         if kind == "env":
@@ -70,7 +73,7 @@ class Facts:
 
     def forget(self) -> None:
         """Libraries and our own code stay as this process has loaded them."""
-        self.values, self.files = {}, set()
+        self.values, self.files, self._programs = {}, set(), {}
 
     def _hash(self, name: str) -> str:
         self.files.add(name)

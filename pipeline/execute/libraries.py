@@ -44,12 +44,16 @@ class ImportGraph:
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> ModuleType:
+        if not globals and name in sys.modules:  # as pickle does for each object
+            return self._import(name, None, None, fromlist or (), level)
         if level or name in sys.modules or not self.section:
             module = self._import(name, globals, locals, fromlist or (), level)
         else:
             with self.section() as loading:
                 module = self._import(name, globals, locals, fromlist or (), level)
-            if loading.facts and is_library(getattr(sys.modules.get(name), "__file__", None) or ""):
+            if not is_library(getattr(sys.modules.get(name), "__file__", None) or ""):
+                self.read_by[_node(name)] = loading  # the project's modules are loaded for each rule
+            elif loading.facts:
                 self.read_by.setdefault(_node(name), Trace()).facts.update(loading.facts)
         if globals and (importer := globals.get("__name__")):
             imported = resolve_name("." * level + name, globals.get("__package__") or importer)

@@ -69,7 +69,8 @@ class Parts:
         if not getattr(function, "__qualname__", "").isidentifier():
             raise TypeError("part() needs a function from a module's top level; pass it all that it uses")
         files = Trace()
-        with self._tracer.paused():
+        # In a section, or the parts that other threads are making would seem to read these files too.
+        with self._tracer.paused(), self._recording.section():
             key = self._key(function, arguments, files)
             self._recording.take_over(files)
             # Whatever the store does, it costs only time.
@@ -77,11 +78,11 @@ class Parts:
                 for trace in () if self._request.afresh else entries.traces(self._store, key):
                     if all(self._recording.value_of(fact) == value for fact, value in trace.facts.items()):
                         return cast(R, self._restore(trace))
-            self._recording.stands(files)  # so that the worker has seen each file before the function does
+            self._recording.look_first(files)
         hits = self._cache_hits()
         with self._recording.section() as trace:
             result = function(*arguments)
-        with self._tracer.paused():
+        with self._tracer.paused(), self._recording.section():
             if self._cache_hits() != hits:  # it may have been given what another part read
                 trace.facts |= self._recording.trace.facts
             self._keep(key, trace, files, function, result)
@@ -93,7 +94,7 @@ class Parts:
 
     def _key(self, function: Callable[..., Any], arguments: tuple[Any, ...], files: Trace) -> str:
         def describe(path: PurePath) -> tuple[str, str]:
-            name = self._folders.name(path)
+            name = self._recording.input_names.get(str(path)) or self._folders.name(path)
             content = self._recording.content_of(name)
             if name.startswith(f"{self._folders.staging}/"):
                 return name[len(self._folders.staging) :].split("/", 2)[-1], content

@@ -15,6 +15,7 @@ from pipeline.files.names import folder_of, is_below
 from pipeline.files.tree import Tree
 from pipeline.modules import is_installed
 from pipeline.settings.folders import Folders
+from pipeline.system.files import signature
 from pipeline.system.programs import TOOLS
 from pipeline.trace import Request, Trace
 
@@ -24,6 +25,9 @@ class Recording:
         self.trace = Trace(request.fingerprint)
         self.tool_paths: set[str] = set()  # those that are known by the name that the rule gave
         self._inputs = request.inputs
+        self._signatures = request.signatures
+        self.input_names = {folders.native(name): name for name in request.inputs}  # by path
+        self._staging = os.path.join(folders.absolute(folders.staging), "")
         self._folders = folders
         self._tree = tree
         self._facts = facts
@@ -51,7 +55,7 @@ class Recording:
             with self._paused():
                 value = self.value_of(fact)
         is_in_the_request = fact == "rule:settings" or (fact.startswith("file:") and fact[5:] in self._inputs)
-        for trace in self._open_sections() if is_in_the_request else (self.trace, *self._open_sections()):
+        for trace in self.open_sections() if is_in_the_request else (self.trace, *self.open_sections()):
             trace.facts.setdefault(fact, value)
 
     def value_of(self, fact: str) -> str:
@@ -71,17 +75,25 @@ class Recording:
         self.mark(earlier.opaque)
 
     def mark(self, opaque: bool) -> None:
-        for trace in (self.trace, *self._open_sections()) if opaque else ():
+        for trace in (self.trace, *self.open_sections()) if opaque else ():
             trace.opaque = True
 
     def warn(self, warning: AssetError) -> None:
-        for trace in (self.trace, *self._open_sections()):
+        for trace in (self.trace, *self.open_sections()):
             if warning.args not in trace.warnings:
                 trace.warnings.append(warning.args)
 
     def depend_on(self, path: str, kind: str = "file") -> None:
         for name in self._names(path):
             self.add(f"file:{name}" if name in self._inputs else f"{kind}:{name}")
+
+    def is_routine(self, path: str | bytes) -> bool:
+        """The tracer's shortcut. Most that a rule opens is an input or an output, and needs no thought."""
+        if (name := self.input_names.get(path)) is None:  # type: ignore[arg-type]
+            return isinstance(path, str) and path.startswith(self._staging) and ".." not in path
+        for section in self.open_sections():
+            section.facts[f"file:{name}"] = self._inputs[name]
+        return True
 
     def hear(self, kind: str, subject: str) -> None:
         """The tracer's listener."""
@@ -106,7 +118,7 @@ class Recording:
     def script_log(self, stem: str) -> str:
         """A new file for a script's tracer to write to."""
         log = f"{stem}.{os.urandom(4).hex()}"
-        self._logs[log] = list(self._open_sections())
+        self._logs[log] = list(self.open_sections())
         return log
 
     def library(self, distributions: list[str], files: Callable[[], list[str]]) -> None:
@@ -129,15 +141,23 @@ class Recording:
         tree, files = self._tree, trace.read("file")
         if self._missed_a_change:
             return False
-        if any(tree.hash(name) != content or tree.has_changed(name) for name, content in files.items()):
-            return False
+        for name, content in files.items():
+            if name in self._signatures and self._signatures[name] == signature(tree.path(name)):
+                continue
+            if tree.hash(name) != content or tree.has_changed(name):
+                return False
         return not (trace.read("tool", "program", "tree") and any(map(tree.has_changed, self._facts.files)))
+
+    def look_first(self, trace: Trace) -> None:
+        """At the files for which the request has no signature, so that `stands` has one to compare with."""
+        for name in trace.read("file"):
+            if name not in self._signatures:
+                self._tree.hash(name)
 
     def _hear_scripts(self, section: Trace | None) -> None:
         for log, sections in list(self._logs.items()):
-            if (section is None or any(each is section for each in sections)) and self._logs.pop(
-                log, None
-            ) is not None:
+            is_due = section is None or any(each is section for each in sections)
+            if is_due and self._logs.pop(log, None) is not None:
                 with self._paused():
                     for kind, subject, signature_then in python_tool.take_entries(log):
                         self.hear(kind, subject)
@@ -145,10 +165,17 @@ class Recording:
                             now = self._tree.seen.get(self._folders.name(subject), signature_then)
                             self._missed_a_change |= now != signature_then
 
-    def _open_sections(self) -> list[Trace]:
-        """A thread in no section may be working for any of them."""
-        own = self._sections.get(threading.get_ident())
+    def open_sections(self) -> list[Trace]:
+        """This thread's, and those in which it was started. One in none may be working for any."""
+        own = getattr(threading.current_thread(), "sections", []) + self._sections.get(
+            threading.get_ident(), []
+        )
         return own or [trace for sections in list(self._sections.values()) for trace in sections]
+
+    def lend_sections(self, thread: threading.Thread) -> None:
+        """A thread that is started in a section works for it."""
+        inherited = getattr(threading.current_thread(), "sections", [])
+        thread.sections = inherited + self._sections.get(threading.get_ident(), [])  # type: ignore[attr-defined]
 
     def _names(self, path: str) -> list[str]:
         """Outside the project we cannot tell whether a path would move with the checkout, so both count."""

@@ -49,7 +49,7 @@ class RunningRule:
         self._status = status
 
     def rule(self) -> Rule:
-        job, absolute = self._job, self._folders.absolute
+        job, absolute = self._job, self._folders.native
         rule = Rule(
             inputs=[absolute(name) for name in job.inputs],
             outputs=self._staging.prepare(),
@@ -61,7 +61,8 @@ class RunningRule:
         return rule
 
     def key(self, path: AnyPath) -> str:
-        return self._folders.key(self._staging.final_name(path))
+        name = self._recording.input_names.get(os.fspath(path))
+        return self._folders.key_of(name or self._staging.final_name(path))
 
     def settings(self, kind: type[T]) -> T:
         if self._job.settings == "{}":
@@ -87,7 +88,8 @@ class RunningRule:
         return result
 
     def scratch(self) -> Path:
-        return self._staging.scratch()
+        with self._tracer.paused():
+            return self._staging.scratch()
 
     def tool(self, name: str, install: str) -> list[str]:
         folders = self._folders

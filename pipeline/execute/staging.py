@@ -48,7 +48,8 @@ class Staging:
 
     def scratch(self) -> Path:
         path = Path(self.folders.absolute(f"{self._folder}/scratch"))
-        path.mkdir(parents=True, exist_ok=True)
+        if not os.path.isdir(path):
+            os.makedirs(path, exist_ok=True)
         return path
 
     def final_name(self, path: AnyPath) -> str:

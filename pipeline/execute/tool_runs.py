@@ -33,7 +33,7 @@ def run_tool(
             while chunk := os.read(stream.fileno(), 1 << 20):
                 chunks.append(chunk)
                 os.lseek(status, 0, os.SEEK_SET)
-                os.write(status, chunk[-MAX_SHOWN:].ljust(MAX_SHOWN))
+                os.write(status, _end_of(chunks).ljust(MAX_SHOWN))
 
     def write(stream: IO[bytes], data: bytes) -> None:
         with contextlib.suppress(OSError), stream:  # a tool need not read all that it is given
@@ -53,5 +53,9 @@ def run_tool(
         thread.join(None if timeout is None else max(0, end - time.monotonic()))
     if any(thread.is_alive() for thread in threads):
         process.kill()
-        raise TimeoutError(b"".join(out[-1:] + err[-1:])[-MAX_SHOWN:].decode(errors="replace").strip())
+        raise TimeoutError((_end_of(out) + _end_of(err)).decode(errors="replace").strip())
     return subprocess.CompletedProcess(command, process.returncode, b"".join(out), b"".join(err))
+
+
+def _end_of(chunks: list[bytes]) -> bytes:
+    return b"".join(chunk[-MAX_SHOWN:] for chunk in chunks[-20:])[-MAX_SHOWN:]

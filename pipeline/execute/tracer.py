@@ -44,12 +44,26 @@ ABOUT_THE_MACHINE = re.compile(
 FILE_NAME = re.compile(r"[^\n\0]{1,1000}\.\w*[a-zA-Z]\w*")
 
 
+class Pauses(threading.local):
+    """A context in which this thread goes unheard."""
+
+    depth = 0
+
+    def __enter__(self) -> None:
+        self.depth += 1
+
+    def __exit__(self, *error: object) -> None:
+        self.depth -= 1
+
+
 class Tracer:
     """Python cannot take an audit hook back, so a process has one tracer."""
 
     def __init__(self) -> None:
         self.listener: Listener | None = None
-        self._thread = threading.local()
+        # It is asked first about each path as it was given, and says whether it has dealt with it.
+        self.shortcut: Callable[[Any], bool] = lambda path: False
+        self._thread = Pauses()
         sys.addaudithook(self._hear)
         self._wrap_tests()
         self._wrap_environment()
@@ -73,17 +87,9 @@ class Tracer:
         finally:
             self.listener = before
 
-    @contextlib.contextmanager
-    def paused(self) -> Iterator[None]:
-        """For this thread, while the pipeline does work of its own."""
-        before, self._thread.paused = self._is_paused(), True
-        try:
-            yield
-        finally:
-            self._thread.paused = before
-
-    def _is_paused(self) -> bool:
-        return getattr(self._thread, "paused", False)
+    def paused(self) -> Pauses:
+        """While the pipeline does work of its own."""
+        return self._thread
 
     def _tell(self, kind: str, subject: str) -> None:
         if self.listener:
@@ -91,13 +97,13 @@ class Tracer:
                 self.listener(kind, subject)
 
     def _path(self, kind: str, given: Any) -> None:
-        if not isinstance(given, int):
+        if not (isinstance(given, int) or self.shortcut(os.fspath(given))):
             path = os.path.abspath(os.fsdecode(given))
             if not (modules.is_installed(path) or path.startswith(PSEUDO_FILES) or "__pycache__" in path):
                 self._tell(kind, path)
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in EVENTS or self.listener is None or self._is_paused():
+        if event not in EVENTS or self.listener is None or self._thread.depth:
             return
         caller = sys._getframe(1).f_code
         # Folders are listed to find modules, and shutil opens names relative to a folder that it removes.
@@ -134,7 +140,7 @@ class Tracer:
             self._path("file" if is_traced else "argument", file)
 
     def _handed(self, value: Any) -> Any:
-        if self.listener and isinstance(value, (str, bytes, os.PathLike)) and not self._is_paused():
+        if self.listener and isinstance(value, (str, bytes, os.PathLike)) and not self._thread.depth:
             text = os.fspath(value)
             if len(text) < 1000 and (text is not value or FILE_NAME.fullmatch(os.fsdecode(text))):
                 self._path("handed", text)
@@ -144,7 +150,7 @@ class Tracer:
         def wrap(test: Callable[..., Any]) -> Callable[..., Any]:
             @functools.wraps(test)
             def traced(path: Any, *arguments: Any, **keywords: Any) -> Any:
-                if self.listener and not self._is_paused() and keywords.get("dir_fd") is None:
+                if self.listener and not self._thread.depth and keywords.get("dir_fd") is None:
                     with contextlib.suppress(TypeError):  # the test knows best what to say of it
                         self._path("stat", path)
                 return test(path, *arguments, **keywords)
@@ -172,7 +178,7 @@ class Tracer:
         kind.__getitem__, kind.__iter__ = traced_get, traced_iterate  # type: ignore[method-assign]
 
     def _variable(self, name: str) -> None:
-        if self.listener is None or self._is_paused() or not is_lasting(name):
+        if self.listener is None or self._thread.depth or not is_lasting(name):
             return
         frame, in_bulk = sys._getframe(2), not name
         while frame.f_back and frame.f_globals.get("__name__") in ("os", "collections.abc"):

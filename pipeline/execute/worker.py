@@ -41,6 +41,14 @@ class Worker:
         self.tracer = Tracer()
         self.run: Run | None = None
         python_tool.trace_scripts(self.tracer, lambda: self.run.script_log() if self.run else None)
+        start = threading.Thread.start
+
+        def start_in_sections(thread: threading.Thread) -> None:
+            if self.run:
+                self.run.recording.lend_sections(thread)
+            start(thread)
+
+        threading.Thread.start = start_in_sections  # type: ignore[assignment, method-assign]
 
     def answer(self, request: Request) -> Reply:
         started = time.perf_counter()
@@ -59,9 +67,9 @@ class Run:
     def __init__(self, worker: Worker, request: Request) -> None:
         self._worker, self._request, self._job = worker, request, request.job
         self._staging = Staging(request.job, worker.folders, worker.folders.name(worker.setup.files))
-        self._recording = Recording(request, worker.folders, worker.tree, worker.facts, worker.tracer)
+        self.recording = Recording(request, worker.folders, worker.tree, worker.facts, worker.tracer)
         self.rule = RunningRule(
-            request, self._staging, self._recording, worker.tracer, worker.facts, worker.status
+            request, self._staging, self.recording, worker.tracer, worker.facts, worker.status
         )
         self.rule.call_part = lambda function, arguments: self._parts.call(function, arguments)
         self._loaded_before = set(sys.modules)
@@ -69,13 +77,13 @@ class Run:
         self._code: dict[tuple[str, int], Trace] = {}
 
     def generate(self) -> BaseException | None:
-        worker, recording = self._worker, self._recording
+        worker, recording = self._worker, self.recording
         cores.share = functools.partial(_share, self._request.threads, worker.setup.busy)
         errors.listeners[:] = [lambda warning: recording.warn(self._for_user(warning))]
         worker.imports.section = recording.section
         try:
             rule = self.rule.rule()
-            worker.tracer.listener = recording.hear
+            worker.tracer.listener, worker.tracer.shortcut = recording.hear, recording.is_routine
             with modules.loaded(worker.setup.root, self._job.generator, self._loaded) as module:
                 if not modules.is_built_in(self._job.generator):
                     self._loading.facts |= recording.trace.facts
@@ -91,9 +99,9 @@ class Run:
         return None
 
     def finish(self, error: BaseException | None) -> Trace:
-        job, trace = self._job, self._recording.trace
+        job, trace = self._job, self.recording.trace
         try:
-            self._recording.finish()
+            self.recording.finish()
             trace.outputs = {} if error else self._staging.collect(self._worker.leftovers.unclosed())
         except (AssetError, OSError) as problem:
             error = error or problem
@@ -107,7 +115,7 @@ class Run:
         return trace
 
     def script_log(self) -> str:
-        return self._recording.script_log(self._worker.setup.files)
+        return self.recording.script_log(self._worker.setup.files)
 
     @functools.cached_property
     def _parts(self) -> "Parts":
@@ -117,17 +125,17 @@ class Run:
 
         worker = self._worker
         store = LocalStore(*worker.setup.parts, patience=3600)
-        return Parts(self._request, self._recording, worker.tracer, worker.folders, store, self._code_of)
+        return Parts(self._request, self.recording, worker.tracer, worker.folders, store, self._code_of)
 
     def _loaded(self, path: str) -> None:
-        with self._worker.tracer.paused(), self._recording.section() as loading:
-            self._recording.depend_on(path)
+        with self._worker.tracer.paused(), self.recording.section() as loading:
+            self.recording.depend_on(path)
         self._loading.facts |= loading.facts
 
     def _code_of(self, module: str) -> Trace:
         """The facts about the code that a module runs, as far as it has been loaded."""
         if (asked := (module, len(sys.modules))) not in self._code:
-            imports, recording = self._worker.imports, self._recording
+            imports, recording = self._worker.imports, self.recording
             imports.link(module, sys.modules.keys() - self._loaded_before)
             with recording.section() as self._code[asked]:
                 recording.take_over(self._loading)

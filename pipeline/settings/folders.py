@@ -48,6 +48,10 @@ class Folders:
     def absolute(self, path: str | os.PathLike[str]) -> str:
         return os.path.normpath(os.path.join(self.root, path))
 
+    def native(self, name: str) -> str:
+        """`absolute` for a name, which is quicker."""
+        return self.absolute(name) if os.sep != "/" or name[:2] == ".." else self.path(name)
+
     def output_folder(self, name: str) -> str | None:
         for folder in self.outputs:
             if name.startswith(f"{folder}/"):
@@ -81,7 +85,9 @@ class Folders:
 
     def key(self, path: str | os.PathLike[str]) -> str:
         """The path below the source or output folder; for any other file, below the root."""
-        name = self.name(path)
+        return self.key_of(self.name(path))
+
+    def key_of(self, name: str) -> str:
         return as_key(name.removeprefix(f"{self.output_folder(name) or self.source}/"))
 
     def records_of(self, folder: str) -> str:

@@ -236,7 +236,8 @@ def test_a_timeout_ends_the_tools_children_and_fails_only_its_rule(game):
     tool = """
         import os, subprocess, sys, time
         print("waiting for the licence", flush=True)
-        subprocess.Popen([sys.executable, "-c", "import socket, time; s = socket.create_server(('127.0.0.1', 0));"
+        subprocess.Popen([sys.executable, "-c", "import socket, time;"
+            "s = socket.create_server(('127.0.0.1', 0));"
             "open('port', 'w').write(str(s.getsockname()[1])); time.sleep(600)"])
         time.sleep(600)
     """

@@ -4,6 +4,7 @@ import unicodedata
 
 import pytest
 
+from tests.game import files_in
 from tests.generators_of_a_game import add_kinds
 
 

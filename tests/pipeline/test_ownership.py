@@ -109,9 +109,9 @@ def test_generated_code_that_lost_records_left_behind_goes_or_is_named(game):
     game.doit()
     shutil.rmtree(game.root / ".doit-assets")
     level.rename(level.with_stem("new"))
-    game.settings("[[ids]]\nname = 'new'\nfiles = '**'")
+    game.settings("[[ids]]\nname = 'fresh'\nfiles = '**'")
     assert "source/generated/old.inc" in game.doit().output
-    assert sorted(os.listdir(game.generated)) == ["new.h", "new.inc", "old.inc"]
+    assert sorted(os.listdir(game.generated)) == ["fresh.h", "new.inc", "old.inc"]
 
 
 def test_a_project_that_the_first_release_built_builds_on(game):
