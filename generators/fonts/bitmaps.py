@@ -35,7 +35,7 @@ def bitmap_files(
         if table.kerning and characters:
             kerning |= rule.part(kerning_pairs, font, by_script(characters))
 
-    files = {}
+    files: dict[str, bytes] = {}
     for size, name in zip(table.each_size, names, strict=True):
         glyphs: dict[str, Glyph] = {}
         for pen, characters in pens:
