@@ -15,6 +15,8 @@ from .settings import Fonts
 
 NOWHERE = Place(0, 0, 0, rotated=False)
 
+Placed = tuple[str, tuple[int, int], bytes, tuple[int, int]]  # a glyph's mode, size, pixels and corner
+
 
 @dataclass(frozen=True)
 class Pages:
@@ -33,32 +35,33 @@ def make_pages(rule: Rule, glyphs: dict[str, Glyph], table: Fonts) -> Pages:
     places = dict(zip(inked, packing.places, strict=True))
 
     width, height = map(max, zip((1, 1), *packing.pages, strict=True))
-    by_page: list[dict[Glyph, Place]] = [{} for _ in range(max(1, len(packing.pages)))]
+    by_page: list[list[Placed]] = [[] for _ in range(max(1, len(packing.pages)))]
     for glyph, place in places.items():
-        by_page[place.page][glyph] = place
+        by_page[place.page].append((glyph.mode, glyph.size, glyph.pixels, (place.x, place.y)))
     files = [rule.part(_page_file, rule, (width, height), each, table.for_drawing()) for each in by_page]
     return Pages((width, height), files, {c: places.get(glyph, NOWHERE) for c, glyph in glyphs.items()})
 
 
-def _page_file(rule: Rule, size: tuple[int, int], places: dict[Glyph, Place], table: Fonts) -> bytes:
+def _page_file(rule: Rule, size: tuple[int, int], places: list[Placed], table: Fonts) -> bytes:
     return Encoding("png").encode(_compose(size, places, table), rule=rule)
 
 
-def _compose(size: tuple[int, int], places: dict[Glyph, Place], table: Fonts) -> Image.Image:
+def _compose(size: tuple[int, int], places: list[Placed], table: Fonts) -> Image.Image:
     """A GPU blends a glyph's edge with the clear pixels beside it, so those have the edge's colour."""
     plain = Image.new("RGB" if table.msdf else "L", size)
-    others = {}
-    for glyph, place in places.items():
-        if glyph.mode == "RGBA":
-            others[glyph] = place
+    others = []
+    for mode, extent, pixels, corner in places:
+        image = Image.frombuffer(mode, extent, pixels)
+        if mode == "RGBA":
+            others.append((image, corner))
         else:
-            plain.paste(glyph.image(), (place.x, place.y))
+            plain.paste(image, corner)
     if table.msdf:
         return plain.convert("RGBA")
     page = Image.new("RGBA", size, ImageColor.getrgb(table.outline_colour if table.outline else "white"))
     page.putalpha(plain)
-    for glyph, place in others.items():
-        page.paste(glyph.image(), (place.x, place.y))
+    for image, corner in others:
+        page.paste(image, corner)
     if others and not table.outline:
         from pipeline.pictures.bleeding import bleed
 

@@ -57,14 +57,17 @@ class Rasteriser:
             freetype.FT_Outline_Translate(ctypes.byref(slot.outline._FT_Outline), *shift)
         slot.render(freetype.FT_RENDER_MODE_NORMAL if self.smooth else freetype.FT_RENDER_MODE_MONO)
 
-        bitmap, advance = slot.bitmap, round(slot.advance.x / 64 / zoom)
-        pixels = ctypes.string_at(bitmap._FT_Bitmap.buffer, bitmap.pitch * bitmap.rows)  # `buffer` is slow
+        raw = slot._FT_GlyphSlot.contents  # freetype-py's own properties take longer than the drawing
+        bitmap, advance = raw.bitmap, round(raw.advance.x / 64 / zoom)
+        width, pixels = bitmap.width, ctypes.string_at(bitmap.buffer, bitmap.pitch * bitmap.rows)
         if not pixels:
             return Glyph(advance)
+        margins = pixels[:width], pixels[-width:], pixels[::width], pixels[width - 1 :: width]
+        if self.smooth and bitmap.pitch == width and all(map(any, margins)):  # as most are
+            return Glyph(advance, raw.bitmap_left, raw.bitmap_top, (width, bitmap.rows), "L", pixels)
         mode = "L" if self.smooth else "1"
-        image = Image.frombytes(mode, (bitmap.width, bitmap.rows), pixels, "raw", mode, bitmap.pitch)
-        image = image if self.smooth else image.convert("L")
-        return Glyph.of_ink(image, slot.bitmap_left, slot.bitmap_top, advance)
+        image = Image.frombytes(mode, (width, bitmap.rows), pixels, "raw", mode, bitmap.pitch)
+        return Glyph.of_ink(image.convert("L"), raw.bitmap_left, raw.bitmap_top, advance)
 
     def _pixel_grid(self) -> int | None:
         """A pixel font's pixels to the em. Its edges are level or upright, and whole pixels long."""

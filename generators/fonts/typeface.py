@@ -55,13 +55,14 @@ class Typeface:
 
     @cached_property
     def characters(self) -> str:
-        mapped = (chr(code) for code in self.face.unicodes if code <= sys.maxunicode)
-        return "".join(filter(self.glyph, mapped))
+        codes = [code for code in self.face.unicodes if code <= sys.maxunicode]
+        indices, count = map(self.font.get_nominal_glyph, codes), self.face.glyph_count
+        # Some font editors map a character to one glyph past the last.
+        return "".join([chr(code) for code, at in zip(codes, indices, strict=True) if at and at < count])
 
     def glyph(self, character: str) -> int:
-        """The index of the character's glyph, or 0 if the font has none."""
-        index = self.font.get_nominal_glyph(ord(character)) or 0
-        return index if index < self.face.glyph_count else 0  # some font editors write one too many
+        """The index of the glyph for one of `characters`."""
+        return int(self.font.get_nominal_glyph(ord(character)))
 
     def advance(self, index: int, size: int) -> int:
         return round(float(self.font.get_glyph_h_advance(index)) * size / int(self.face.upem))

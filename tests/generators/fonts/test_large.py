@@ -17,9 +17,10 @@ def test_a_new_character_moves_few_others_and_gives_a_clean_builds_bytes(game, t
     game.asset("story.txt", HAN.replace("丳", ""))
     game.doit()
     before = Fnt(game.built / "han-12.fnt").chars
-    for text in HAN, HAN[::-1]:
+    game.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    for text, opens_the_font in (HAN, True), (HAN[::-1], False):
         game.asset("story.txt", text)
-        game.doit()
+        assert ("uharfbuzz" in game.doit().output) == opens_the_font
     clean.asset("story.txt", HAN[::-1])
     clean.doit()
     assert game.shipped() == clean.shipped()

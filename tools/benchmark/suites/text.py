@@ -32,8 +32,11 @@ PO_HEADER = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8\\n"\n\n'
 
 
 def run(scratch: Path) -> None:
+    if not (HAN.exists() and EMOJI.exists()):
+        sys.exit("error: the suite needs Debian's fonts-wqy-microhei and fonts-noto-color-emoji")
     for count in 100, 5000:
         strings(scratch / f"strings{count}", count)
+        languages(scratch / f"languages{count}", count)
     fonts(scratch / "fonts")
 
 
@@ -62,9 +65,24 @@ def strings(root: Path, count: int) -> None:
         report("    one text edited", build(root, rewording(edited)), {"our cold build": cold})
 
 
+def languages(root: Path, count: int) -> None:
+    """From a translators' table to a font for each language."""
+    tables = (
+        '[[strings]]\nname = "text"\nfiles = "all.csv"\n[[fonts]]\nfiles = "han.ttc"\nper_language = true\n'
+    )
+    source, chance = project(root, tables + 'characters_from = "built:text/*.json"'), random.Random(1)
+    shutil.copyfile(HAN, source / "han.ttc")
+    words = [word.strip(",") for word in WORDS]
+    rows = [[f"key_{n}", *(" ".join(chance.choices(words, k=9)) for _ in LANGUAGES)] for n in range(count)]
+    (source / "all.csv").write_text(
+        "".join(",".join(row) + "\n" for row in [["key", *LANGUAGES], *rows]), "utf-8"
+    )
+    cold = build(root, lambda: make_cold(root))
+    report(f"a table of {count:,} texts to JSON and a font for each of {len(LANGUAGES)} languages", cold)
+    report("    one text edited", build(root, rewording(source / "all.csv")), {"our cold build": cold})
+
+
 def fonts(root: Path) -> None:
-    if not (HAN.exists() and EMOJI.exists()):
-        sys.exit("error: the suite needs Debian's fonts-wqy-microhei and fonts-noto-color-emoji")
     source = project(root)
     originals = {
         "body.ttf": CORPUS / "fonts/montserrat/Montserrat-Medium.ttf",
