@@ -99,19 +99,20 @@ def _sheets(draft: Draft, frames: list[Frame], layout: Layout) -> Iterator[Sheet
 
 def _named_by_properties(draft: Draft, cells_of: dict[str, set[str]]) -> dict[str, tuple[set[str], set[str]]]:
     """For each scene, the blobs and cells that its properties name: its music, and what it spawns."""
-    pack = draft.pack
+    pack, file = draft.pack, PropertyKind.FILE
+    naming = {name: each.properties for name, each in draft.defs.items() if each.properties}
     holders: Iterable[tuple[str, list[Property]]] = chain(
         ((scene.name, scene.properties) for scene in pack.scenes),
         ((each.scene, each.properties) for each in pack.layers),
         ((each.scene, each.properties) for each in pack.objects),
         ((each.scene, each.properties) for each in pack.placed),
-        ((layer.scene, draft.defs[tile].properties) for layer in pack.layers for tile in layer.tiles),
+        ((layer.scene, naming[tile]) for layer in pack.layers for tile in naming.keys() & layer.tiles),
     )
     named: dict[str, tuple[set[str], set[str]]] = {scene.name: (set(), set()) for scene in pack.scenes}
     for scene, properties in holders:
-        files, cells = named[scene]
         for each in properties:
-            if each.kind == PropertyKind.FILE:
+            if each.kind == file:
+                files, cells = named[scene]
                 if each.text in pack.sources:
                     files.add(each.text)
                 # An instance's own sprite is needed only where the instance is.
