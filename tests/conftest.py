@@ -2,19 +2,16 @@ import functools
 import http.server
 import os
 import shutil
-import signal
 import threading
 
 import pytest
 from hypothesis import settings
 
-from tests.game import CORPUS, Game, need
+from tests import processes, systems  # noqa: F401 - the first lets commands hear Ctrl-C
+from tests.game import CORPUS, WINDOWS, Game, need
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
-
-# A shell's background job ignores Ctrl-C, and so would the commands that the tests send it to.
-signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
@@ -62,11 +59,36 @@ def serve():
         server.server_close()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--set", choices=systems.SETS, help="run only one of the sets in tests/systems.py")
+
+
+def pytest_collection_modifyitems(config, items):
+    if chosen := config.getoption("--set"):
+        config.hook.pytest_deselected(
+            items=[item for item in items if not systems.is_in(chosen, item.nodeid)]
+        )
+        items[:] = [item for item in items if systems.is_in(chosen, item.nodeid)]
+    for item in items:
+        if reason := systems.why_not_here(item.nodeid):
+            item.add_marker(pytest.mark.skip(systems.NOT_HERE + reason))
+
+
+@pytest.fixture(autouse=WINDOWS)
+def without_symbolic_links(tmp_path, monkeypatch):  # pytest makes a link to that folder first
+    reason = f"{systems.NOT_HERE}a symbolic link takes a privilege on Windows, and Wine makes none"
+    monkeypatch.setattr(os, "symlink", lambda *arguments, **keywords: pytest.skip(reason))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """CI installs every tool, so a skip there is a test that silently stopped running."""
+    """CI installs every tool, so there only a test that is for another system may skip."""
     report = yield
-    if report.skipped and os.environ.get("DOIT_ASSETS_NO_SKIPS"):
+    if (
+        report.skipped
+        and os.environ.get("DOIT_ASSETS_NO_SKIPS")
+        and systems.NOT_HERE not in report.longrepr[2]
+    ):
         report.outcome = "failed"
         report.longrepr = f"skipped, which CI does not allow: {report.longrepr[2]}"
     return report

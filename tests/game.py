@@ -1,9 +1,11 @@
 """A game's repository in a temporary folder, driven through the real commands."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +15,8 @@ import pytest
 REPOSITORY = Path(__file__).resolve().parent.parent
 CORPUS = REPOSITORY.parent / "shared" / "corpus"
 NODE_MODULES = REPOSITORY / "tests" / "node_modules"
-SCRIPTS = Path(sys.executable).parent
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+WINDOWS = sys.platform == "win32"
 
 
 def need(*tools):
@@ -35,6 +38,18 @@ def files_in(folder):
     """Every file's bytes, by its path below `folder`."""
     found = sorted(path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
+
+
+def install_in(game, folder):
+    """Make the game's commands run a copy of the pipeline that lies in this folder."""
+    for package in ("pipeline", "generators"):
+        shutil.copytree(REPOSITORY / package, folder / package)
+    game.env["PYTHONPATH"] = str(folder)
+
+
+def as_on_linux(printed):
+    """What a command printed, with the line ends and the slashes in paths that the tests expect."""
+    return re.sub(r"(?<=[\w.:])\\(?=[\w.])", "/", printed.replace("\r\n", "\n")) if WINDOWS else printed
 
 
 @dataclass
@@ -98,17 +113,18 @@ class Game:
 
     def run(self, *command, fails=False, cwd=None):
         """Run a command that must succeed, or with `fails` must fail, and never shows our frames."""
+        program, *arguments = map(str, command)
         done = subprocess.run(
-            [str(word) for word in command],
+            [shutil.which(program, path=self.env["PATH"]) or program, *arguments],  # Windows searches ours
             cwd=cwd or self.root,
             env=self.env,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             timeout=180,
         )
-        result = Result(done.returncode, done.stdout.decode(errors="replace"))
+        result = Result(done.returncode, as_on_linux(done.stdout.decode(errors="replace")))
         assert (result.code != 0) == fails, result.output
-        assert f'File "{REPOSITORY}' not in result.output, result.output
+        assert f'File "{REPOSITORY.as_posix()}' not in result.output, result.output
         return result
 
     def doit(self, *arguments, **how):

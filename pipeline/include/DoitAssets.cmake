@@ -1,10 +1,11 @@
-# doit_assets(TARGET target... [OPTIONS name=value...] [PROJECT dir] [BUILT dir] [GENERATED dir])
+# doit_assets(TARGET target... [OPTIONS name=value...] [PROJECT dir] [BUILT dir] [GENERATED dir] [PRELOAD dir])
 #
 # Builds the assets before the targets compile, and adds the generated sources and their folder to them.
 # OPTIONS    options of assets.toml; `platform` and `embed_method` come from the toolchain unless given
 # PROJECT    the folder with assets.toml or dodo.py; by default the nearest at or above this CMakeLists.txt
 # BUILT      where the assets go; by default a swept folder below the binary folder
 # GENERATED  where the generated code goes; by default a folder beside that one
+# PRELOAD    where Emscripten's file system gets the built folder; other toolchains ignore it
 #
 # The targets get the properties DOIT_ASSETS_BUILT and DOIT_ASSETS_GENERATED, with those two folders.
 
@@ -17,7 +18,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/cmake/Toolchain.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/cmake/Sources.cmake")
 
 function(doit_assets)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "" "PROJECT;BUILT;GENERATED" "TARGET;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "PROJECT;BUILT;GENERATED;PRELOAD" "TARGET;OPTIONS")
   _doit_assets_check_arguments()
   list(GET arg_TARGET 0 name)
   string(APPEND name _assets)
@@ -43,7 +44,7 @@ function(doit_assets)
   # The build step reads its arguments from a file, so that no shell or IDE has to quote them.
   set(command "${DOIT_ASSETS_EXECUTABLE}")
   file(WRITE "${folder}/settings.cmake" "")
-  foreach(setting IN ITEMS command arguments generated CMAKE_GENERATOR CMAKE_BINARY_DIR)
+  foreach(setting IN ITEMS command arguments built generated EMSCRIPTEN CMAKE_GENERATOR CMAKE_BINARY_DIR)
     string(TOLOWER ${setting} word)
     file(APPEND "${folder}/settings.cmake" "set(${word} [====[${${setting}}]====])\n")
   endforeach()
@@ -60,13 +61,16 @@ function(doit_assets)
     target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${generated}>"
                                "$<BUILD_INTERFACE:${CMAKE_CURRENT_FUNCTION_LIST_DIR}>") # for asset_pack.h
     set_target_properties(${target} PROPERTIES DOIT_ASSETS_BUILT "${built}" DOIT_ASSETS_GENERATED "${generated}")
+    if(EMSCRIPTEN)
+      _doit_assets_link_after_assets(${target} "${folder}" "${built}" "${arg_PRELOAD}")
+    endif()
   endforeach()
 endfunction()
 
 function(_doit_assets_check_arguments)
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_TARGET)
     message(FATAL_ERROR "Usage: doit_assets(TARGET target... [OPTIONS name=value...] "
-                        "[PROJECT dir] [BUILT dir] [GENERATED dir])")
+                        "[PROJECT dir] [BUILT dir] [GENERATED dir] [PRELOAD dir])")
   endif()
   foreach(target IN LISTS arg_TARGET)
     if(NOT TARGET ${target})
@@ -156,6 +160,19 @@ function(_doit_assets_refuse_dependencies name)
   if(dependencies)
     message(FATAL_ERROR "With Ninja, ${name} is built before every target and cannot depend on ${dependencies}. "
                         "Build that in a project of its own, or make it a task in dodo.py.")
+  endif()
+endfunction()
+
+# Emscripten packages files as it links. Any link option may name the built folder, so a change there links again.
+function(_doit_assets_link_after_assets target folder built preload)
+  if(NOT EXISTS "${folder}/built.txt")
+    file(TOUCH "${folder}/built.txt")
+  endif()
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${folder}/built.txt")
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_DEPENDS "$<BUILD_INTERFACE:${folder}/built.txt>")
+  if(preload)
+    string(REPLACE "@" "@@" escaped "${built}")
+    target_link_options(${target} PUBLIC "$<BUILD_INTERFACE:SHELL:--preload-file \"${escaped}@${preload}\">")
   endif()
 endfunction()
 

@@ -1,23 +1,22 @@
 """Kills, interrupts, a full disk and rival builds. KILLS=200 makes the first test longer."""
 
-import contextlib
 import os
 import random
-import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
 from tests.game import SCRIPTS, files_in, need
 from tests.generators_of_a_game import add_kinds, levels_that
+from tests.processes import INTERRUPTIBLE, interrupt, is_running
 
 GENERATOR = "generators/levels_generator.py"
 # A level that says "wait" starts a tool that never ends, and notes both process ids.
 WAITING = """
     if source.read_text() == "wait" and not os.path.exists("waiting"):
-        rule.run(["sh", "-c", f"echo {os.getpid()} $$ > ids; mv ids waiting; exec sleep 600"])
+        note = f"print({os.getpid()}, os.getpid(), file=open('ids', 'w')); os.rename('ids', 'waiting')"
+        rule.run([sys.executable, "-c", f"import os, time; {note}; time.sleep(600)"])
     output.write_text(source.read_text())
 """
 
@@ -25,7 +24,13 @@ WAITING = """
 def start(game, *arguments):
     command = [SCRIPTS / "doit", *arguments]
     return subprocess.Popen(
-        command, cwd=game.root, env=game.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        command,
+        cwd=game.root,
+        env=game.env,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        **INTERRUPTIBLE,
     )
 
 
@@ -34,12 +39,6 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.005)
-
-
-def is_running(process_id):
-    with contextlib.suppress(OSError):
-        return Path(f"/proc/{process_id}/stat").read_text().split()[2] != "Z"
-    return False
 
 
 def has_trash(game):
@@ -90,8 +89,8 @@ def test_the_build_after_a_kill_at_any_moment_is_right_and_keeps_finished_work(g
         assert sorted(files_in(game.root / ".doit-assets/trash").values()) == sorted(mine)
 
 
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_stopped_build_takes_its_workers_and_tools_along_and_ships_no_reverted_edit(game, sent):
+@pytest.mark.parametrize("stop", [interrupt, subprocess.Popen.terminate, subprocess.Popen.kill])
+def test_a_stopped_build_takes_its_workers_and_tools_along_and_ships_no_reverted_edit(game, stop):
     game.write(GENERATOR, levels_that(WAITING))
     for name in "abc":
         game.asset(f"levels/{name}.txt", "old")
@@ -100,7 +99,7 @@ def test_a_stopped_build_takes_its_workers_and_tools_along_and_ships_no_reverted
         game.asset(f"levels/{name}.txt", text)
     build = start(game, "-n", "1")
     wait_until((game.root / "waiting").exists)
-    build.send_signal(sent)
+    stop(build)
     assert "Traceback" not in build.communicate()[0]
     assert build.returncode
     wait_until(lambda: not any(map(is_running, (game.root / "waiting").read_text().split())))

@@ -5,6 +5,28 @@ cmake_minimum_required(VERSION 3.20...3.31)
 include("${CMAKE_CURRENT_LIST_DIR}/Sources.cmake")
 include("${folder}/settings.cmake")
 
+function(_doit_assets_files_in directory result)
+  string(REGEX REPLACE "[[*?]" "[\\0]" pattern "${directory}")
+  file(GLOB_RECURSE names RELATIVE "${directory}" "${pattern}/*")
+  set(${result} "${names}" PARENT_SCOPE)
+endfunction()
+
+# Linking depends on built.txt, which is written when a built file comes, goes or changes.
+# A name with `;` or `[` falls apart in a list. Its pieces count as newer, which errs on the side of linking.
+function(_doit_assets_note_built_files)
+  _doit_assets_files_in("${built}" names)
+  _doit_assets_file_holds("${folder}/built.txt" "${names}" same)
+  foreach(name IN LISTS names)
+    if("${built}/${name}" IS_NEWER_THAN "${folder}/built.txt")
+      set(same OFF)
+      break()
+    endif()
+  endforeach()
+  if(NOT same)
+    file(WRITE "${folder}/built.txt" "${names}")
+  endif()
+endfunction()
+
 set(failure "The assets did not build. The errors are above.")
 if(verdict)
   if(EXISTS "${folder}/failed")
@@ -28,9 +50,12 @@ if(NOT status EQUAL 0)
 endif()
 file(REMOVE "${folder}/failed")
 
+if(emscripten)
+  _doit_assets_note_built_files()
+endif()
+
 # Listing the outputs means planning again, so do it only when files came or went in the generated folder.
-string(REGEX REPLACE "[[*?]" "[\\0]" pattern "${generated}")
-file(GLOB_RECURSE seen RELATIVE "${generated}" "${pattern}/*")
+_doit_assets_files_in("${generated}" seen)
 list(FILTER seen INCLUDE REGEX "${_DOIT_ASSETS_SOURCE}")
 _doit_assets_file_holds("${folder}/seen.txt" "${seen}" same)
 if(same AND EXISTS "${folder}/sources.txt")

@@ -102,5 +102,9 @@ const unsigned char data[] = {
   file(WRITE "${probes}/${name}" "${code}\ntypedef int not_empty;\n")
   file(WRITE "${probes}/data" "data")
   set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY) # cross toolchains often cannot link a test
-  try_compile(${cached} "${probes}/try" "${probes}/${name}")
+  set(flags "")
+  if(CMAKE_${language}_FLAGS MATCHES "-flto") # the archiver may be too old for this compiler's bitcode
+    set(flags COMPILE_DEFINITIONS -fno-lto)
+  endif()
+  try_compile(${cached} "${probes}/try" "${probes}/${name}" ${flags})
 endfunction()

@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
+from pipeline.system.programs import HOST
 from tests.game import Game, need
 
 # What building an example in place leaves behind.
@@ -67,14 +68,14 @@ def check_edits(game, build, program, objects):
     """After each kind of edit, one `build()` gives the right program, and a second one compiles nothing."""
 
     def stamps():
-        return {path: path.stat().st_mtime_ns for path in [*objects.rglob("*.o"), program] if path.exists()}
+        return {path: path.stat().st_mtime_ns for path in [*objects.rglob("*.o*"), program] if path.exists()}
 
     def assert_one_build(prints, compiles):
         before = stamps()
         build()
         compiled = {re.sub(r"\..*", "", path.name) for path, _ in stamps().items() - before.items()}
-        assert game.run(program).output == f"linux d3d11 {prints}", game.run(program).output
-        assert compiled - {program.name} == compiles, compiled
+        assert game.run(program).output == f"{HOST} d3d11 {prints}", game.run(program).output
+        assert compiled - {program.stem} == compiles, compiled
 
     def assert_idle():
         before = stamps()

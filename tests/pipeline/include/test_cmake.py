@@ -3,15 +3,16 @@ import shutil
 import pytest
 from PIL import Image
 
-from tests.game import REPOSITORY, files_in, need
+from pipeline.system.programs import HOST
+from tests.game import REPOSITORY, WINDOWS, files_in, install_in, need
 from tests.pipeline.include.c_game import LEFTOVERS, check_edits, numbers_game, write_main
 
-MODULE = REPOSITORY / "pipeline/include/DoitAssets.cmake"
+MODULE = (REPOSITORY / "pipeline/include/DoitAssets.cmake").as_posix()
 
 
 @pytest.fixture
 def game(tmp_path):
-    need("cmake", "ninja", "make", "cc")
+    need("cmake", "ninja", "gcc" if WINDOWS else "cc")
     return numbers_game(tmp_path)
 
 
@@ -31,7 +32,7 @@ def test_one_build_after_an_edit_is_enough(game, generator):
     configure(game, text, "-G", generator)
     binary = game.root / "my build"
     game.write(binary / "game_assets/built/stray.txt", "swept")
-    check_edits(game, lambda **how: build(game, **how), binary / "game", binary)
+    check_edits(game, lambda **how: build(game, **how), binary / ("game.exe" if WINDOWS else "game"), binary)
     assert files_in(binary / "game_assets/built") == {"loose.txt": b"loose"}
     assert not game.built.exists()
 
@@ -53,9 +54,9 @@ def test_targets_have_their_own_options_or_share_one_build(game, generator):
     write_main(game, "one", "two")
     for config in ["Release", "Debug"] if "Multi" in generator else [""]:
         build(game, "--config", config or "Debug")
-        assert game.run(binary / config / "game").output == "linux d3d11 1 2 3 4"
-        assert game.run(binary / config / "server").output == "linux d3d11 1 2 3 4"
-        assert game.run(binary / "editor" / config / "editor").output == "linux gl 1 2 3 4"
+        assert game.run(binary / config / "game").output == f"{HOST} d3d11 1 2 3 4"
+        assert game.run(binary / config / "server").output == f"{HOST} d3d11 1 2 3 4"
+        assert game.run(binary / "editor" / config / "editor").output == f"{HOST} gl 1 2 3 4"
     assert files_in(binary / "data") == {"loose.txt": b"loose", "save.txt": b"kept"}
 
 
@@ -123,10 +124,17 @@ def test_a_wrong_call_is_explained(game, call, problem):
 def test_the_example_compiles_and_runs(game, tmp_path, compiler, flags, method):
     need(compiler)
     example = shutil.copytree(REPOSITORY / "examples/cmake", tmp_path / "example", ignore=LEFTOVERS)
-    toolchain = [f"-DCMAKE_C_COMPILER={compiler}", f"-DCMAKE_C_FLAGS={flags}"]
+    toolchain = ["-GNinja", f"-DCMAKE_C_COMPILER={compiler}", f"-DCMAKE_C_FLAGS={flags}"]
     assert f"embeds with: {method}" in game.run("cmake", "-B", "build", *toolchain, cwd=example).output
     game.run("cmake", "--build", "build", cwd=example)
     assert game.run(example / "build/hello").output == "Hello from inside the executable.\n"
+
+
+def test_the_documented_lines_work_from_a_home_of_any_name(game, tmp_path):
+    install_in(game, tmp_path / "José")
+    lines = (REPOSITORY / "examples/cmake/CMakeLists.txt").read_text("utf-8").split("\n\n")[1]
+    game.write("find.cmake", f'{lines}\nmessage("${{DOIT_ASSETS_DIR}}")')
+    assert "/Jos" in game.run("cmake", "-P", "find.cmake").output
 
 
 def test_a_dependency_that_ninja_would_build_too_late_is_refused(tmp_path):
@@ -134,7 +142,7 @@ def test_a_dependency_that_ninja_would_build_too_late_is_refused(tmp_path):
     game = numbers_game(tmp_path)
     lines = [
         "cmake_minimum_required(VERSION 3.20)\nproject(game C)\nadd_executable(game main.c)",
-        f'include("{REPOSITORY}/pipeline/include/DoitAssets.cmake")\ndoit_assets(TARGET game)',
+        f'include("{MODULE}")\ndoit_assets(TARGET game)',
         "add_custom_target(tool)\nadd_dependencies(game_assets tool)",
     ]
     game.write("CMakeLists.txt", "\n".join(lines))

@@ -3,12 +3,12 @@
 import contextlib
 import os
 import re
-import signal
 import subprocess
 import threading
 import time
 
-from tests.game import SCRIPTS
+from tests.game import SCRIPTS, as_on_linux
+from tests.processes import INTERRUPTIBLE, interrupt
 
 TIMEOUT = int(os.environ.get("WATCH_TIMEOUT", 60))
 
@@ -24,12 +24,12 @@ class Watching:
 
     def _read(self):
         for line in self.process.stdout:
-            self.output += line
+            self.output += as_on_linux(line)
 
     def until(self, condition):
         end = time.monotonic() + TIMEOUT
         while True:
-            with contextlib.suppress(FileNotFoundError):
+            with contextlib.suppress(FileNotFoundError, PermissionError):  # on Windows, as a file is replaced
                 if result := condition():
                     return result
             assert time.monotonic() < end and self.process.poll() is None, self.output
@@ -60,7 +60,7 @@ class Watching:
 def watch(game, *arguments, ends_well=True):
     command = [SCRIPTS / "doit-assets", "watch", *arguments]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
-    with subprocess.Popen(command, cwd=game.root, env=game.env, **pipes) as process:
+    with subprocess.Popen(command, cwd=game.root, env=game.env, **pipes, **INTERRUPTIBLE) as process:
         watching = Watching(game, process)
         try:
             if "--serve" in arguments:
@@ -68,7 +68,7 @@ def watch(game, *arguments, ends_well=True):
             watching.says("watching for changes")
             yield watching
             if ends_well:
-                process.send_signal(signal.SIGINT)
+                interrupt(process)
                 assert process.wait(TIMEOUT) == 0, watching.output
         finally:
             process.kill()

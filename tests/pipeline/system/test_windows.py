@@ -1,0 +1,76 @@
+"""Files that are held open, and the .cmd files that npm installs."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.generators_of_a_game import LEVELS, levels_that
+from tests.pipeline.watch.watching import watch
+
+GENERATOR = "generators/levels_generator.py"
+# The lines that matter of such a file, for a package's script and for a package's program.
+FOR_NODE = 'SET "_prog=node"\r\n)\r\n\r\nendLocal & "%_prog%"  "%dp0%\\node_modules\\say\\cli.js" %*\r\n'
+FOR_A_PROGRAM = 'CALL :find_dp0\r\n"%dp0%\\node_modules\\say\\say.exe"   %*\r\n'
+SAY = "output.write_bytes(rule.run(['say', 'a & b %PATH%']).stdout.strip())"
+
+
+def test_a_held_output_is_an_error_and_the_next_build_is_right(game):
+    game.asset("a.dat", "old")
+    game.doit()
+    game.asset("a.dat", "new")
+    with (game.built / "a.dat").open("rb"):
+        assert "close any program that holds it open" in game.command("build", fails=True).output
+    game.command("build")
+    assert game.shipped() == {"a.dat": b"new"}
+
+
+@pytest.mark.parametrize("text", ["new", None], ids=["edited", "deleted"])
+def test_the_watcher_tries_again_when_a_held_output_is_closed(game, text):
+    game.write(GENERATOR, LEVELS)
+    source = game.asset("levels/a.txt", "old")
+    with watch(game) as watching:
+        with (game.built / "levels/a.bin").open("rb"):
+            source.write_text(text) if text else source.unlink()
+            watching.says("holds it open")
+            watching.rest()
+        watching.ships("levels/a.bin", text and text.upper())
+
+
+@pytest.fixture
+def npm(game):
+    """npm's folder for commands. Python stands in for Node there, which makes the scripts Python's."""
+    folder = game.root.parent / "npm"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    shutil.copyfile(folder / "Scripts/python.exe", folder / "Scripts/node.exe")
+    game.env["PATH"] = f"{folder / 'Scripts'}{os.pathsep}{game.env['PATH']}"
+    game.write(GENERATOR, levels_that(SAY))
+    game.asset("levels/a.txt", "")
+    return folder / "Scripts"
+
+
+def test_the_script_behind_npms_command_runs_without_a_shell_and_is_followed(game, npm):
+    game.write(npm / "say", "#!/bin/sh")
+    game.write(npm / "say.cmd", FOR_NODE.encode())
+    for version in "12":
+        game.write(npm / "node_modules/say/cli.js", f"import sys; print({version}, sys.argv[1])")
+        game.command("build")
+        assert game.shipped() == {"levels/a.bin": f"{version} a & b %PATH%".encode()}
+
+
+def test_the_program_behind_npms_command_runs(game, npm):
+    game.write(npm / "say.cmd", FOR_A_PROGRAM.encode())
+    game.write(npm / "node_modules/say/say.exe", (npm / "node.exe").read_bytes())
+    game.write(npm / "node_modules/pyvenv.cfg", (npm.parent / "pyvenv.cfg").read_bytes())
+    game.write("a & b %PATH%", "print('ran')")
+    game.doit()
+    assert game.shipped() == {"levels/a.bin": b"ran"}
+
+
+def test_no_other_batch_file_is_run(game):
+    game.write(GENERATOR, levels_that(SAY))
+    game.asset("levels/a.txt", "")
+    game.write("tools/say.cmd", "echo %*")
+    assert "the tool 'say' was not found" in game.doit(fails=True).output
