@@ -41,7 +41,8 @@ def load_sprites(
     With `as_data`, the files' colour profiles are not applied.
     """
     sources = find_sources(files, table, part)
-    contents = map_parts(part, read_sources, sources, _for_reading(table), as_data)
+    exact = sorted(table.sheets.keys() & {source.name for source in sources.values()})
+    contents = map_parts(part, read_sources, sources, _for_reading(table), as_data, exact)
 
     sprites, own, used = Sprites({}, {}, {}), [], set()
     for key, (frames, animations, globs) in contents.items():

@@ -89,8 +89,13 @@ def _keys_of(picture: str, description: str, alone: bool) -> Iterator[str]:
         yield posixpath.splitext(description)[0] + (posixpath.splitext(picture)[1] or ".png")
 
 
-def read_sources(sources: list[Source], table: SpriteTable, as_data: bool) -> list[Contents | None]:
-    """For `map_parts`. A large file among others gives None, and is then read by itself."""
+def read_sources(
+    sources: list[Source], table: SpriteTable, as_data: bool, exact: list[str]
+) -> list[Contents | None]:
+    """For `map_parts`. A large file among others gives None, and is then read by itself.
+
+    `exact` has the globs of `sheets` that are a file's name: "hero" means hero.png, not hero/face.png too.
+    """
     results: list[Contents | None] = []
     for source in sources:
         with source.path.open("rb") as file:
@@ -98,7 +103,10 @@ def read_sources(sources: list[Source], table: SpriteTable, as_data: bool) -> li
         if len(data) > LARGE_FILE and len(sources) > 1:
             results.append(None)
             continue
-        found = Found(table, as_data)
+        sheets = {
+            glob: grid for glob, grid in table.sheets.items() if glob == source.name or glob not in exact
+        }
+        found = Found(replace(table, sheets=sheets) if exact else table, as_data)
         try:
             _read(found, source, data)
         except MemoryError:

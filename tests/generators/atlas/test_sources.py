@@ -70,7 +70,7 @@ def atlas(tmp_path_factory):
     """Loads one of many atlases that were built together."""
     game = Game(tmp_path_factory.mktemp("sources"))
     add(game, {"grid/hero": sheet(CELLS[:5], 3), "grid/bat": sheet(CELLS, 2, margin=1, spacing=2)})
-    add(game, {"grid/fx/blast_4x5": sheet(CELLS[:3], 2), "grid/fx/plain": DOT})
+    add(game, {"grid/fx/blast_4x5": sheet(CELLS[:3], 2), "grid/fx/plain": DOT, "grid/hero/face": DOT})
     names = ["big_orc_left_walk.010", "big_orc_left_walk.002", "big_orc_left", "big_orc_up_left", "a_e_left"]
     add(game, {f"named/{name}": DOT for name in [*names, "rat_SE", "rock", "coin1", "coin2"]})
     game.asset("named/rat_down_die.gif", animated("GIF", loop=0))
@@ -130,7 +130,7 @@ def test_sheets_are_cut_row_by_row_and_blank_ends_are_not_played(atlas):
     grid, blank = atlas("grid"), [Image.new("RGBA", (4, 5))]
     cut = {"hero": CELLS[:5] + blank, "bat": CELLS, "fx/blast_4x5": CELLS[:3] + blank}
     frames = {f"{name}/{n}": cell for name, cells in cut.items() for n, cell in enumerate(cells)}
-    grid.assert_holds(frames | {"fx/plain": DOT})
+    grid.assert_holds(frames | {"fx/plain": DOT, "hero/face": DOT})
     assert grid.animations == {
         "hero/walk/down": numbered("hero", 0, 1, 2),
         "hero/walk/left": numbered("hero", 3, 4),
