@@ -7,7 +7,10 @@ are half blank and little used, and maps that hold their own copies of them.
 import base64
 import itertools
 import shutil
+import statistics
+import subprocess
 import sys
+import time
 import zlib
 from collections.abc import Callable
 from functools import partial
@@ -16,7 +19,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from tools.benchmark.harness import make_cold, project, report, timed
+from tools.benchmark.harness import Timing, make_cold, project, report, timed
 
 DOIT = [Path(sys.executable).with_name("doit")]
 SETTINGS = """[[pack]]
@@ -32,11 +35,12 @@ POSES = [
 ]
 SHEET_TILES, PAINTED, USED = 64 * 64, 32 * 64, 250  # in each tileset
 MAPS_PER_SHEET = 11
+SPRITE = "a pixel of a sprite"
 
 
 def run(folder: Path) -> None:
     game(folder / "small", 20, repeat=1)
-    game(folder / "real", 200, repeat=3)
+    game(folder / "real", 200, repeat=2)
     game(folder / "huge", 2000, repeat=0)
 
 
@@ -50,9 +54,36 @@ def game(root: Path, maps: int, repeat: int) -> None:
         cold,
         note=f"metadata {size:.2f} MB{targets}",
     )
-    for what, edit in edits(source, maps).items() if repeat else ():
-        report(f"    {what}", timed(DOIT, root, edit, repeat), {"cold": cold}, "(target 5x)" * real)
+    changes, seen = edits(source, maps) if repeat else {}, {}
+    for what, edit in changes.items():
+        seen[what] = timed(DOIT, root, edit, repeat)
+        report(f"    {what}", seen[what], {"cold": cold}, "(target 5x)" * real)
+    if real:
+        watched = under_watch(root, changes[SPRITE])
+        report(f"    {SPRITE}, under watch", watched, {"doit": seen[SPRITE]}, "(target 3x)")
     shutil.rmtree(root)
+
+
+def under_watch(root: Path, edit: Callable[[], object]) -> Timing:
+    """From the save until the new metadata is in place. The first save loads the worker: it is left out."""
+    meta, seconds = root / "assets/built/game.meta.store", []
+    with subprocess.Popen(
+        [DOIT[0].with_name("doit-assets"), "watch"], cwd=root, stdout=subprocess.PIPE
+    ) as watch:
+        try:
+            assert any(b"watching for changes" in line for line in watch.stdout or ())
+            for _ in range(4):
+                time.sleep(1)  # for the full run that follows each save
+                before = meta.stat().st_mtime_ns
+                edit()
+                start = time.perf_counter()
+                while meta.stat().st_mtime_ns == before:
+                    assert watch.poll() is None and time.perf_counter() < start + 120
+                    time.sleep(0.002)
+                seconds.append(time.perf_counter() - start)
+        finally:
+            watch.terminate()
+    return Timing(statistics.median(seconds[1:]))
 
 
 def edits(source: Path, maps: int) -> dict[str, Callable[[], object]]:
@@ -65,7 +96,7 @@ def edits(source: Path, maps: int) -> dict[str, Callable[[], object]]:
         image.save(source / name)
 
     return {
-        "a pixel of a sprite": partial(paint, "sprites/npc0_left.png"),
+        SPRITE: partial(paint, "sprites/npc0_left.png"),
         "a pixel of a tileset": partial(paint, "tiles/0.png"),
         "a map, with a tile that none had": lambda: write_map(source, 0, maps, USED + next(counter)),
         "a plain file": lambda: (source / "dialogue/0.txt").write_text(str(next(counter)), "utf-8"),
