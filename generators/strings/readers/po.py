@@ -13,6 +13,8 @@ from ..catalogue import CONTEXT, Catalogue, Text
 from ..plurals import MAX_FORMS
 
 KEYWORD = re.compile(r"(msgctxt|msgid_plural|msgid|msgstr)\s*(?:\[\s*([0-9]{1,3})\s*\])?\s*")
+# A line, or for speed the two lines of a plain entry, which most are.
+PIECE = re.compile(r'msgid "([^"\\\n]++)"\nmsgstr "([^"\\\n]*+)"\n|(.*)\n?')
 LITERAL = re.compile(r'"((?:[^"\\]++|\\.)*+)"\s*')
 LITERALS = re.compile(rf"((?:{LITERAL.pattern})++)(?:#.*)?")
 ESCAPE = re.compile(r"((?:\\(?:[0-3]?[0-7]{1,2}|x[0-9a-fA-F]{2}))+)|\\(.?)")
@@ -36,7 +38,7 @@ def read_po(path: Path, encoding: str) -> Catalogue:
             catalogue.fuzzy.discard(key)
             if "msgid_plural" in entry:
                 catalogue.plural_ids[key] = entry["msgid_plural"]
-            for flag in entry["#,"].replace(",", " ").split() if "#," in entry else ():
+            for flag in entry["#,"].replace(",", " ").split() if entry["#,"] else ():
                 if flag == "fuzzy":
                     catalogue.fuzzy.add(key)
                 elif flag in ("c-format", "no-c-format"):
@@ -63,9 +65,18 @@ def _field(header: str, name: str) -> str:
 def _entries(text: str, path: Path) -> Iterator[tuple[Entry, int]]:
     """Each entry, and the line of its msgid."""
     entry: Entry = {}
-    start, flags, keyword, translated = 0, "", "", False
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if not line:
+    number, start, flags, keyword, translated = 0, 0, "", "", False
+    for msgid, msgstr, line in PIECE.findall(text):
+        number += 1
+        if msgid:
+            if translated:
+                yield entry, start
+                entry = {}
+            elif "msgid" in entry:
+                raise _out_of_place("msgid", path, number)
+            entry["msgid"], entry["msgstr"], entry["#,"] = msgid, msgstr, flags
+            number, start, flags, keyword, translated = number + 1, number, "", "msgstr", True
+        if not (line := line.strip()):
             continue
         if line[0] == "#":
             if line.startswith("#,"):
@@ -84,18 +95,20 @@ def _entries(text: str, path: Path) -> Iterator[tuple[Entry, int]]:
             yield entry, start
             entry, translated = {}, False
         if keyword in entry or ("msgid" not in entry) != (keyword in ("msgctxt", "msgid")):
-            remedy = "An entry has one msgid, and then its msgstr."
-            raise AssetError(f"this is not valid PO: {keyword} is out of place", path, number, remedy)
+            raise _out_of_place(keyword, path, number)
         if keyword == "msgid":
-            start = number
-            if flags:
-                entry["#,"], flags = flags, ""
+            start, entry["#,"], flags = number, flags, ""
         translated = translated or found[1] == "msgstr"
         entry[keyword] = _string(line[found.end() :], path, number)
     if translated:
         yield entry, start
     elif entry:
         raise AssetError("the last entry has no msgstr", path, start or None, "The file may be cut short.")
+
+
+def _out_of_place(keyword: str, path: Path, line: int) -> AssetError:
+    remedy = "An entry has one msgid, and then its msgstr."
+    return AssetError(f"this is not valid PO: {keyword} is out of place", path, line, remedy)
 
 
 def _translation(entry: Entry, path: Path, line: int) -> Text:
