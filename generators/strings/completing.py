@@ -96,9 +96,8 @@ def _default(source: Language, rule: PluralRule, msgids: Msgids) -> Translation:
             if isinstance(text, str):
                 texts[key] = own if isinstance(own, str) or len(own) == rule.count else own[0]
             elif isinstance(own, list):
-                texts[key] = [
-                    mine or theirs for mine, theirs in zip(own + text[len(own) :], text, strict=False)
-                ]
+                pairs = zip(own + text[len(own) :], text, strict=False)
+                texts[key] = [mine or msgid for mine, msgid in pairs]
     if are_names and (unwritten := [key for key in msgids.texts if not any(source.texts[key])]):
         problem = f"{source.code} has no text for {some(unwritten)}, so the game shows the msgid"
         warn(problem, *source.place(unwritten[0]), remedy="Write one.")

@@ -27,7 +27,8 @@ def take_default(languages: dict[str, Language], table: Strings) -> Language:
     default = languages.pop(folded(table.default), None)
     regional = [code for code in languages if base_of(code) == folded(table.default)]
     # en stands for en_US, but not for an en_GB that translates the msgids.
-    if not (default or unnamed) and len(regional) == 1 and not _translates_msgids(languages[regional[0]]):
+    has_texts = default or (unnamed and any(map(unnamed.is_done, unnamed.texts)))  # a template has none
+    if not has_texts and len(regional) == 1 and not _translates_msgids(languages[regional[0]]):
         default = languages.pop(regional[0])
     if default:
         for source in unnamed.sources if unnamed else ():

@@ -7,7 +7,8 @@ from tests.generators.strings.project import RUSSIAN, build, entries, po, texts,
 def test_missing_empty_and_fuzzy_texts_take_the_defaults_with_one_warning_a_language(game):
     english = {"a_1": "One", "b_2": "Two", "c_3": "Three", "d_4": "Four"}
     german = entries({"a_1": "Eins", "b_2": ""}) + "\n#, fuzzy\n" + entries({"c_3": "Drei"})
-    output = build(game, {"en_US.po": po(entries(english)), "de.po": po(german), "fr.po": ""})
+    files = {"en_US.po": po(entries(english)), "de.po": po(german), "fr.po": ""}
+    output = build(game, files | {"game.pot": entries(dict.fromkeys(english, ""))})
     assert texts(game) == {"en_US": english, "de": english | {"a_1": "Eins"}, "fr": english}
     assert warnings(output) == [
         "de.po: warning: de lacks 3 of 4 texts (1 fuzzy), which stay in en_US: 'b_2', 'c_3', 'd_4'",
