@@ -48,7 +48,7 @@ def rules(project):
 
 def generate(rule):
     lines = [f"{rule.key(path)}={path.read_text()}" for path in rule.inputs]
-    rule.outputs[0].write_text("\\n".join(lines))
+    rule.outputs[0].write_text("\\n".join(lines), newline="")
 """
 
 # [[split]]: a page for each word, so the outputs are known only after the run

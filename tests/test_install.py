@@ -1,5 +1,6 @@
 """The product as a new user gets it: from a wheel or a git URL, outside the checkout."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import zipfile
 
 from PIL import Image
 
-from tests.game import REPOSITORY, files_in, need
+from tests.game import REPOSITORY, WINDOWS, files_in, need
 from tests.generators_of_a_game import LEVELS
 
 
@@ -16,7 +17,8 @@ def install(game, requirement):
     environment = game.root.parent / "environment"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
     game.run(sys.executable, "-m", "pip", "--python", environment, "install", "--no-compile", requirement)
-    game.env["PATH"] = f"{environment}/bin:/usr/bin:/bin"
+    scripts = environment / ("Scripts" if WINDOWS else "bin")
+    game.env["PATH"] = f"{scripts}{os.pathsep}{os.defpath}"
     (game.root / "dodo.py").unlink()
     game.run("doit-assets", "init")
     game.write("generators/levels_generator.py", LEVELS)
@@ -54,8 +56,21 @@ def test_a_wheel_builds_a_game_from_init_to_clean(game, corpus, tmp_path):
     assert left == {"assets.toml", "dodo.py", "generators/levels_generator.py"}
 
 
+def test_without_lz4_only_a_compressed_pack_asks_for_it(game):
+    game.asset("a.txt", "a" * 1000)
+    game.settings("[[pack]]\nname = 'game'\nfiles = 'a.txt'")
+    game.doit()
+    game.write("../absent/lz4.py", "raise ModuleNotFoundError(name='lz4')")
+    game.env["PYTHONPATH"] = str(game.root.parent / "absent")
+    assert "a.txt" in game.command("pack", "list", "assets/built/game").output
+    remedy = 'pip install "doit-assets[pack]"'
+    assert remedy in game.command("pack", "verify", "assets/built/game", fails=True).output
+    game.asset("a.txt", "b" * 1000)
+    assert remedy in game.doit(fails=True).output
+
+
 def test_a_git_url_installs(game):
     need("git")
-    install(game, f"doit-assets @ git+file://localhost{REPOSITORY}")
+    install(game, f"doit-assets @ git+{REPOSITORY.as_uri().replace('///', '//localhost/')}")
     assert game.run("doit", "platform=windows").built == ["icon icon.ico", "levels levels/a.bin"]
     assert (game.root / game.run("doit-assets", "include-dir").output.strip() / "DoitAssets.cmake").exists()

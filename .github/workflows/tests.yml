@@ -9,39 +9,52 @@ permissions:
   contents: read
 
 jobs:
-  # A test that needs the corpus, or a tool that the system lacks (such as rclone, for S3), skips here.
-  tests:
+  everything:
+    runs-on: ubuntu-latest
+    container:
+      image: python:3.11-bookworm
+      options: --init --shm-size=1g
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+          micromamba-binary-path: /usr/local/bin/micromamba
+      - run: git config --global --add safe.directory '*'
+      - run: bash .ci/run
+        env:
+          DOIT_ASSETS_NO_SKIPS: "" # there is no corpus here, and a container cannot mount a small disk
+
+  # The set that needs no outside tool but CMake and a compiler.
+  portable:
     strategy:
       fail-fast: false
       matrix:
         system: [ubuntu-latest, macos-latest, windows-latest]
-        python: ["3.11", "3.x"]
+        python: ["3.11", "3.13"]
     runs-on: ${{ matrix.system }}
     timeout-minutes: 30
-    defaults:
-      run:
-        shell: bash
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - name: Install the readers that judge our outputs
-        working-directory: tests
-        run: npm install --no-package-lock
-      - name: Install compilers and tools
-        if: runner.os == 'Linux'
-        run: |
-          sudo apt-get update
-          grep -vx chromium .ci/packages.txt | xargs sudo apt-get install --yes --no-install-recommends
-      - name: Lint and check types
-        if: runner.os == 'Linux' && matrix.python == '3.11'
-        run: |
-          python tools/run.py ruff check
-          python tools/run.py mypy
-      - name: Build the sample game
-        run: |
-          python tools/run.py doit
-          python tools/run.py doit-assets check
-      - name: Test
-        run: python tools/run.py pytest
+      - run: python tools/run.py doit
+      - run: python tools/run.py doit-assets check
+      - run: python tools/run.py pytest --set portable
+
+  # The core needs no compiler, even where its libraries' wheels are newest.
+  newest:
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.x"
+      - run: pip install --only-binary ":all:" .
+      - run: doit-assets -C "$RUNNER_TEMP/game" init && doit-assets -C "$RUNNER_TEMP/game" build

@@ -1,11 +1,13 @@
 """A blob's stored bytes. Compression works in blocks, so that no blob has to fit in memory."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import lz4.block
 import xxhash
 
+from pipeline.errors import how_to_install
+
+from .errors import PackError
 from .records import Blob, Compression
 
 BLOCK_SIZE = 1 << 20  # decoded; only a blob's last block is shorter
@@ -13,8 +15,17 @@ VERBATIM = 0x80000000  # in a block's length: it is not compressed
 BEST_RATIO = 255  # no LZ4 block decodes to more than this many times its size
 
 
+def _lz4() -> Any:
+    """It is no part of the core on a Python for which it has no wheel."""
+    try:
+        import lz4.block
+    except ModuleNotFoundError:
+        raise PackError("a compressed pack needs the library 'lz4'", remedy=how_to_install("pack")) from None
+    return lz4.block
+
+
 def compress(block: bytes) -> bytes:
-    packed: bytes = lz4.block.compress(block, store_size=False)
+    packed: bytes = _lz4().compress(block, store_size=False)
     if len(packed) < len(block):
         return len(packed).to_bytes(4, "little") + packed
     return (len(block) | VERBATIM).to_bytes(4, "little") + block
@@ -59,9 +70,10 @@ def decode(blob: Blob, read: Callable[[int], bytes]) -> Iterator[bytes]:
         length = int.from_bytes(take(4), "little") if blob.compression == Compression.LZ4 else size | VERBATIM
         piece = take(length & ~VERBATIM)
         if not length & VERBATIM:
+            lz4 = _lz4()
             try:
-                piece = lz4.block.decompress(piece, uncompressed_size=size)
-            except lz4.block.LZ4BlockError:
+                piece = lz4.decompress(piece, uncompressed_size=size)
+            except lz4.LZ4BlockError:
                 raise ValueError from None
         if len(piece) != size:
             raise ValueError

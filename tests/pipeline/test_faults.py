@@ -110,7 +110,8 @@ def test_a_stopped_build_takes_its_workers_and_tools_along_and_ships_no_reverted
 
 
 @pytest.mark.parametrize(
-    "death", ["os.fork() or time.sleep(600); os.kill(os.getpid(), 9)", "import ctypes; ctypes.string_at(0)"]
+    "death",
+    ["os.fork() or time.sleep(600); os.kill(os.getpid(), 9)", "import faulthandler; faulthandler._sigsegv()"],
 )
 def test_a_dying_worker_fails_one_rule_by_name(game, death):
     game.write(GENERATOR, levels_that(f"if source.stem == 'b':\n    {death}\noutput.touch()"))
