@@ -9,7 +9,10 @@ NOT_HERE = "not for this system: "
 
 # For each reason, the tests that need it.
 ONLY_ON_LINUX = {}
-NOT_ON_WINDOWS = {}
+NOT_ON_WINDOWS = {
+    "it needs a POSIX shell": ["test_tools_are_found_in_order"],
+    "Windows cannot fork": ["os.fork()"],
+}
 ONLY_ON_WINDOWS = {"it tests what Windows alone does": ["test_windows.py"]}
 
 SETS = {}

@@ -1,6 +1,5 @@
 """`[[embed]]`: assets as a pair of C files, so that a program needs no file beside it."""
 
-import os
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import msgspec
 
 from pipeline import Project, Rule
 from pipeline.formats import glsl
+from pipeline.system.files import relative
 
 from . import c_files, contents, methods
 from .growth import warn_of_growth
@@ -53,7 +53,7 @@ def _rule(project: Project, name: str, tables: list[Embed]) -> Rule:
         output_patterns=[methods.data_folder(holder) / "*.bin" for holder in holders if needs_files],
         params={
             "name": name,
-            "source": os.path.relpath(project.source, project.root),
+            "source": relative(project.source, project.root),
             "treatments": msgspec.to_builtins(treatments),
             "treatment_of_input": [index for _, index in ordered],
             "warn_larger": all(table.warn_larger for table in tables),

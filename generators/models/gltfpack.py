@@ -1,6 +1,5 @@
 """Optimising, compressing and simplifying a GLB with gltfpack."""
 
-import os
 import shutil
 from pathlib import Path
 
@@ -23,8 +22,7 @@ class Gltfpack:
     def __init__(self, rule: Rule, table: Models, whole: Path) -> None:
         self._rule, self._whole = rule, whole
         self._before = glb.read_document(whole)[0]
-        self._command = _command(rule)
-        usage = rule.run([*self._command, "-h"], check=False, install=INSTALL, timeout=120)
+        usage = rule.run(["gltfpack", "-h"], check=False, install=INSTALL, timeout=120)
         self._known = set((usage.stdout + usage.stderr).decode(errors="replace").replace(":", " ").split())
         # -kv keeps the attributes that only the game's own shaders use.
         self._flags = KEEP + ([] if table.quantize else ["-noq", *self._if_known("-kv")])
@@ -58,7 +56,7 @@ class Gltfpack:
 
     def _run(self, output: Path, flags: list[str]) -> Json:
         source = self._rule.inputs[0]
-        command = [*self._command, "-i", str(self._whole), "-o", str(output), *self._flags, *flags]
+        command = ["gltfpack", "-i", str(self._whole), "-o", str(output), *self._flags, *flags]
         done = self._rule.run(command, check=False, timeout=600 + self._whole.stat().st_size // 200_000)
         if done.returncode:
             said = (done.stdout + done.stderr).decode(errors="replace").replace(str(self._whole), source.name)
@@ -73,24 +71,6 @@ class Gltfpack:
     def _if_known(self, flag: str, *values: str) -> list[str]:
         """Older versions refuse some flags."""
         return [flag, *values] if flag in self._known else []
-
-
-def _command(rule: Rule) -> list[str]:
-    """On Windows npm installs a .cmd file, which would need a shell. Node runs the script behind it."""
-    try:
-        rule.tool("gltfpack", INSTALL)
-    except AssetError:
-        for folder in map(Path, os.get_exec_path()):
-            rule.depends_on(shim := folder / "gltfpack.cmd")
-            package = (
-                folder.parent / "gltfpack" if folder.name == ".bin" else folder / "node_modules/gltfpack"
-            )
-            if shim.is_file() and (package / "cli.js").is_file():
-                for name in ("cli.js", "library.js", "library.wasm"):
-                    rule.depends_on(package / name)
-                return ["node", str(package / "cli.js")]
-        raise
-    return ["gltfpack"]
 
 
 def _features(document: Json) -> set[str]:

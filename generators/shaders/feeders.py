@@ -1,12 +1,12 @@
 """A fragment shader on its own: which of the table's vertex shaders may feed it, and whether all agree."""
 
-import os
 import re
 from pathlib import Path
 
 import msgspec
 
 from pipeline import AssetError, Rule
+from pipeline.system.files import relative
 
 from . import bindings, compiler, locations, opengl
 from .compiler import Feeder, Program
@@ -25,7 +25,7 @@ def find(rule: Rule, stage: Stage, options: Options) -> list[Feeder]:
     names = {
         each.name for each in locations.matched_by_name(stage, Storage.INPUT) if stage.module.is_read(each)
     }
-    folder = Path(os.path.relpath(stage.path)).parent
+    folder = Path(relative(stage.path)).parent
     found = []
     for sources in others:
         if (sources[0].language == "glsl") != (stage.language == "glsl"):
@@ -57,7 +57,7 @@ def _describe(rule: Rule, sources: list[Source], options: Options) -> Feeder | N
         return None  # its own rule reports that
     vertex = program.stages[0]
     return Feeder(
-        Path(os.path.relpath(vertex.path)).as_posix(),
+        relative(vertex.path),
         len(program.stages) == 1,
         locations.outputs_of(vertex),
         [resource for (name, _), resource in program.resources.items() if name == "vert"],

@@ -1,12 +1,12 @@
 """Compiling the stages of one program with glslang, and turning its messages into the user's lines."""
 
-import os
 import re
 from pathlib import Path
 
 from pipeline import AssetError, Rule
 from pipeline.formats.glsl import Shader
 from pipeline.formats.text import read_code
+from pipeline.system.files import relative
 
 from . import macros, names, tools
 from .spirv import Decoration, Module, Op, decode, encode
@@ -135,7 +135,7 @@ def _embed_files(module: Module, files: list[Path]) -> None:
     for op, operands in module.instructions:
         if op == Op.STRING and (name := decode(operands[1:])).isdigit() and int(name) < len(files):
             path = files[int(name)]
-            instructions.append((op, (operands[0], *encode(Path(os.path.relpath(path)).as_posix()))))
+            instructions.append((op, (operands[0], *encode(relative(path)))))
             text = read_code(path)
             instructions.append((Op.SOURCE, (*language, operands[0], *encode(text[:_PIECE]))))
             for start in range(_PIECE, len(text), _PIECE):

@@ -8,6 +8,7 @@ import msgspec
 
 from pipeline import Project
 from pipeline.formats import glsl, glsl_file
+from pipeline.system.files import relative
 
 from . import languages
 from .settings import Shaders
@@ -47,7 +48,7 @@ class Planner:
         return self._outlines(table, path).included_by(path, folders)
 
     def relative(self, path: Path) -> str:
-        return Path(os.path.relpath(path, self.project.root)).as_posix()
+        return relative(path, self.project.root)
 
     def programs(self, table: Shaders, paths: list[Path], included: set[Path]) -> Programs:
         """`included` has the files that any shader includes, which need give nothing themselves."""

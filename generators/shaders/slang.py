@@ -10,6 +10,7 @@ from typing import Any
 
 from pipeline import AssetError, Rule
 from pipeline.formats import glsl, glsl_file
+from pipeline.system.files import relative
 
 from . import slang_library
 from .locations import interface
@@ -70,9 +71,10 @@ def run(
 ) -> Compiled:
     source = Path(os.path.abspath(options.source))
     # Another rule's output includes what a source with its key would, and nothing that lies beside it.
-    name = Path(os.path.relpath(path if path.is_relative_to(source) else source / rule.key(path))).as_posix()
-    folders = [os.path.relpath(each) for each in glsl.search_folders(source, options.include_dirs)]
-    arguments = ["-lang", language, f"./{name}", "-entry", function, "-stage", ATTRIBUTES[stage], *flags]
+    name = relative(path if path.is_relative_to(source) else source / rule.key(path))
+    folders = [relative(each) for each in glsl.search_folders(source, options.include_dirs)]
+    file = name if os.path.isabs(name) else f"./{name}"
+    arguments = ["-lang", language, file, "-entry", function, "-stage", ATTRIBUTES[stage], *flags]
     arguments += [
         "-matrix-layout-column-major",
         "-warnings-disable",

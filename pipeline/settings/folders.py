@@ -6,7 +6,7 @@ import xxhash
 
 from pipeline.errors import AssetError
 from pipeline.files.names import RECORDS, as_key, folder_of
-from pipeline.system.files import is_link, paths_below
+from pipeline.system.files import is_link, paths_below, relative
 
 TRASH = f"{RECORDS}/trash"
 BUILT = "built:"  # begins a glob that matches outputs
@@ -40,10 +40,7 @@ class Folders:
         for prefix, replacement in self._known:
             if absolute.startswith(prefix) and absolute != prefix:
                 return replacement + absolute[len(prefix) :].replace(os.sep, "/")
-        try:
-            return os.path.relpath(absolute, self.root).replace(os.sep, "/")
-        except ValueError:  # another drive
-            return absolute.replace(os.sep, "/")
+        return relative(absolute, self.root)
 
     def absolute(self, path: str | os.PathLike[str]) -> str:
         return os.path.normpath(os.path.join(self.root, path))

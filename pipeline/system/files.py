@@ -55,6 +55,14 @@ def paths_below(root: str) -> "Callable[[str], str]":
     return lambda name: name if name[:1] == "/" else prefix + name
 
 
+def relative(path: "str | os.PathLike[str]", start: "str | os.PathLike[str]" = ".") -> str:
+    """With `/` between its parts. A path on another drive has no relative form, and comes back absolute."""
+    try:
+        return os.path.relpath(path, start).replace(os.sep, "/")
+    except ValueError:
+        return os.path.abspath(path).replace(os.sep, "/")
+
+
 def is_link(path: str) -> bool:
     """`os.path.islink` misses Windows' junctions."""
     try:

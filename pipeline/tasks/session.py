@@ -17,7 +17,7 @@ from pipeline.errors import AssetError, explained
 from pipeline.execute.tracer import Tracer
 from pipeline.files.tree import Tree
 from pipeline.modules import blame, is_installed, project_modules
-from pipeline.system.files import signature
+from pipeline.system.files import relative, signature
 from pipeline.tasks.assets import Part
 
 
@@ -125,7 +125,7 @@ class Session:
         if kind == "env":
             self._variables.add(subject)
         elif kind == "file" or (kind == "stat" and not os.path.isdir(subject)):
-            self.loaded.watch(os.path.relpath(subject, self._console.root).replace(os.sep, "/"))
+            self.loaded.watch(relative(subject, self._console.root))
 
     def _is_dodo_outdated(self, changed: set[str] | None) -> bool:
         """It may have listed a folder, and an event names only the file that came."""

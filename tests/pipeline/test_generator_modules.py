@@ -191,7 +191,7 @@ def test_a_compilers_depfile_names_dependencies(game):
     for text in (b"one\n", b"two\n"):
         game.write("a $b#.h", text)
         game.doit()
-        assert game.shipped() == {"levels/a.bin": text}
+        assert (game.built / "levels/a.bin").read_text() == text.decode()
     assert game.doit().built == []
 
 

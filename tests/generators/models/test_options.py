@@ -1,7 +1,6 @@
 """`tangents`, `textures`, `compress` and `lods`."""
 
 import io
-import shutil
 import struct
 
 import numpy as np
@@ -9,9 +8,9 @@ import pytest
 import trimesh
 from PIL import Image
 
-from tests.game import Game, need, need_npm
+from tests.game import Game, need
 from tests.generators.media import messages
-from tests.generators.models.glbs import TRIANGLE, Glb, data_uri, gltf, use_npm_tools, validate, wrapper
+from tests.generators.models.glbs import TRIANGLE, Glb, data_uri, gltf, use_npm_tools, validate
 from tests.pictures import encoded
 
 PIXELS = np.random.default_rng(1).integers(100, 156, (70, 90, 4), np.uint8)
@@ -143,17 +142,12 @@ def test_basis_textures_say_what_they_are_in_every_level_of_detail(game, kind, c
     assert triangles([game.built / "a.glb"]) == [1]
 
 
-@pytest.mark.parametrize("build", ["the system's", "npm's", "npm's, as Windows has it"])
+@pytest.mark.parametrize("build", ["the system's", "npm's"])
 def test_levels_of_detail_have_their_share_of_the_triangles(game, build):
     if build == "npm's":
         use_npm_tools(game, "gltfpack")
-    elif build == "the system's":
-        need("gltfpack")
     else:
-        shutil.copytree(need_npm("gltfpack"), game.root / "npm/node_modules/gltfpack")
-        game.write("npm/gltfpack.cmd", "@echo off")
-        game.write("tools/node.py", wrapper("node"))
-        game.env["PATH"] = str(game.root / "npm")
+        need("gltfpack")
     game.settings('[[models]]\nfiles = "*"\ncompress = true\nlods = [0.5, 0.1]')
     ball = trimesh.creation.icosphere(3)
     game.asset("smooth.glb", ball.export(file_type="glb"))

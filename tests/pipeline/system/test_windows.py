@@ -1,9 +1,11 @@
-"""Files that are held open, and the .cmd files that npm installs."""
+"""Files that are held open, drives, and the .cmd files that npm installs."""
 
+import ctypes
 import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -37,6 +39,26 @@ def test_the_watcher_tries_again_when_a_held_output_is_closed(game, text):
             watching.says("holds it open")
             watching.rest()
         watching.ships("levels/a.bin", text and text.upper())
+
+
+@pytest.fixture
+def other_drive(tmp_path):
+    letter = next(f"{each}:" for each in "QRSTUVW" if not os.path.exists(f"{each}:/"))
+    (folder := tmp_path / "drive").mkdir()
+    assert ctypes.windll.kernel32.DefineDosDeviceW(0, letter, str(folder))
+    yield Path(f"{letter}/")
+    ctypes.windll.kernel32.DefineDosDeviceW(2, letter, None)  # removes it
+
+
+def test_sources_and_what_dodo_reads_may_be_on_another_drive(game, other_drive):
+    source = game.write(other_drive / "art/a.txt", "old")
+    game.write(other_drive / "art/b.dat", "b")
+    game.write("dodo.py", f"{(game.root / 'dodo.py').read_text()}\nopen({str(source)!r}).close()")
+    game.settings(f"source = '{source.parent}'\n[[embed]]\nname = 'texts'\nfiles = '*.txt'")
+    with watch(game) as watching:
+        assert game.shipped() == {"b.dat": b"b"}
+        source.write_text("newer")
+        watching.until(lambda: "newer" in (game.generated / "texts.c").read_text())
 
 
 @pytest.fixture
