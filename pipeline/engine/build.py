@@ -6,7 +6,8 @@ from pipeline.console import Console
 from pipeline.engine.result import Result
 from pipeline.engine.running import Runner
 from pipeline.errors import AssetError, explained
-from pipeline.files.stamp import Stamp
+from pipeline.files.stamp import Stamp, Stamped
+from pipeline.files.tree import hash_of
 from pipeline.graphs import reachable
 from pipeline.modules import is_built_in, project_modules
 from pipeline.plan.jobs import Job, Plan
@@ -112,7 +113,10 @@ class Build:
         ):
             fatal = severity == "error" or engine.settings.strict
             (result.errors if fatal else result.warnings).extend(self._unsaid([problem]))
-        if not engine.is_tidy:
+        if engine.is_tidy:
+            for folder in publisher.ready:  # our own writes have changed these
+                engine.tree.watch(folder, ours=True)
+        else:
             own = (name for job in self.plan.jobs if not is_built_in(job.generator) for name in job.outputs)
             sweep = Sweep(engine.settings, engine.records.ledger, publisher.trash, engine.tree)
             with publisher.lock:
@@ -144,21 +148,15 @@ class Build:
             tree.watch(path)
         if self.plan and self.complete and not tree.unsure and not engine.has_uncounted_runs:
             seen = tree.seen | {path: signature(path) for path in (*engine.records.files, *also_seen)}
-            # For a command in the root, and for one elsewhere, which gets whole paths.
+            stamped = Stamped(seen, tree.hard_linked, sorted(engine.facts.variables))
+            stamped.own_rules, stamped.jobs = engine.planner.own_digest(), hash_of(self.plan.jobs)
+            stamped.tool_files, stamped.count = sorted(engine.facts.files), self.plan.count
             consoles = (Console(engine.folders.root, caller) for caller in (engine.folders.root, ""))
-            messages = [
+            stamped.messages = [
                 "".join(f"{each.describe(*said)}\n" for said in self._said.values()) for each in consoles
             ]
-            stamp = Stamp(engine.folders.root, settings.variables, settings.caller)
             with contextlib.suppress(OSError):
-                stamp.write(
-                    seen,
-                    tree.hard_linked,
-                    sorted(engine.facts.variables),
-                    engine.planner.own_digest(),
-                    self.plan.count,
-                    messages,
-                )
+                Stamp(engine.folders.root, settings.variables, settings.caller).write(stamped)
 
     def _unsettled(self) -> set[str]:
         """The jobs that others were planned on, and that may yet write something else than was forecast."""

@@ -6,11 +6,12 @@ import os
 import sys
 from collections.abc import Collection, Iterable, Mapping
 
-from pipeline.engine import mirroring, staleness
+from pipeline.engine import staleness
 from pipeline.engine.records import Records
 from pipeline.errors import AssetError
 from pipeline.execute.facts import ABOUT_A_FILE, Facts
 from pipeline.files.names import folder_of
+from pipeline.files.stamp import Stamped
 from pipeline.files.tree import FOLDER, Tree, hash_of
 from pipeline.graphs import reachable
 from pipeline.modules import is_built_in
@@ -108,6 +109,29 @@ class Engine:
                 self._dirty.update(self.records.traces.entries)
             tree.watch(name)
 
+    def resume(self, stamped: Stamped, changed: list[str]) -> bool:
+        """Take all but these files to be as the stamp says. False if more than their jobs may be stale."""
+        seen, edited = stamped.seen(), set(changed)
+        if not edited <= set(self.sources.files.values()) or not edited.isdisjoint(stamped.tool_files):
+            return False
+        if self.records.signatures() != [seen.get(file) for file in self.records.files]:
+            return False  # another build has had its turn since we looked
+        if hash_of(self.plan().jobs) != stamped.jobs:
+            return False
+        for name in edited:
+            del seen[name]
+        tree = self.tree
+        tree.unsure.update(name for name, mark in tree.seen.items() if seen.get(name, mark) != mark)
+        tree.seen = seen | tree.seen
+        tree.hard_linked.update(name for name, mark in stamped.singly.items() if mark)
+        self.facts.variables.update(stamped.variables)
+        self.facts.files.update(stamped.tool_files)
+        self._dirty = {job for name in edited for job in self._readers_of(name)}
+        self.is_tidy, self._saved_plan = not stamped.messages[0], self._plan
+        for name in edited:
+            tree.watch(name)
+        return True
+
     def wrote(self, name: str) -> None:
         """A task of the user's has, during a build."""
         self.tree.forget([name])
@@ -137,17 +161,34 @@ class Engine:
             return ""
         try:
             if job.generator == MIRROR:
-                pairs = mirroring.outdated(job, self.folders, self.tree, self.records.ledger)
+                pairs = self.outdated_copies(job)
                 reason = staleness.naming([source for source, _ in pairs], "had no true copy")
+            elif (trace := self.records.traces.entries.get(job.name)) is None:
+                reason = staleness.NO_RECORD
             else:
-                trace, strict = self.records.traces.entries.get(job.name), self.settings.strict
-                outputs = self.intact(job, self.plan().outputs_of(job)) if trace else {}
-                reason = staleness.why_stale(self.request(job), trace, self.value_of, outputs, strict)
+                outputs = self.intact(job, self.plan().outputs_of(job))
+                reason = staleness.why_stale(
+                    self.request(job), trace, self.value_of, outputs, self.settings.strict
+                )
         except (AssetError, OSError) as error:  # running it will report this properly
             return str(error)
         if not reason:
             self._dirty.discard(job.name)
         return reason
+
+    def outdated_copies(self, job: Job) -> list[tuple[str, str]]:
+        """Each a source and its output. A copy needs no trace: the ledger says what it was made from."""
+        pairs, ledger = list(zip(job.inputs, job.outputs, strict=True)), self.records.ledger
+        if self.folders.is_behind_link(folder_of(job.outputs[0])):
+            return pairs
+        shipped, start, content = ledger.shipped, len(self.folders.built) + 1, self.tree.hash
+        return [
+            (source, output)
+            for source, output in pairs
+            if not (entry := shipped.get(output[start:]) or ledger.get(output))
+            or not entry.content == content(source) == content(output)
+            or entry.job != job.name
+        ]
 
     def request(self, job: Job) -> Request:
         folders, content = self.folders, self.tree.hash

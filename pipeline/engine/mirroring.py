@@ -1,17 +1,16 @@
-"""Copying a folder's sources. A copy needs no trace, since the ledger says which bytes it was made from."""
+"""Copying a folder's sources."""
 
 import os
 import threading
 from collections.abc import Callable
 
+from pipeline.engine.engine import Engine
 from pipeline.engine.result import Result
 from pipeline.errors import AssetError, from_os_error
 from pipeline.files.names import folder_of
-from pipeline.files.tree import LFS_POINTER, Tree
+from pipeline.files.tree import LFS_POINTER
 from pipeline.plan.jobs import Job
-from pipeline.publish.ledger import Ledger
 from pipeline.publish.publisher import Finished, Publisher
-from pipeline.settings.folders import Folders
 from pipeline.system.files import BINARY
 
 # Files are published this many at a time, which is the most that a kill can waste.
@@ -24,33 +23,13 @@ def lfs_pointer(name: str) -> AssetError:
     return AssetError("this is a Git LFS pointer, not the asset", name, remedy="Run `git lfs pull`.")
 
 
-def outdated(job: Job, folders: Folders, tree: Tree, ledger: Ledger) -> list[tuple[str, str]]:
-    """The sources that need copying, each with its output."""
-    pairs = list(zip(job.inputs, job.outputs, strict=True))
-    if folders.is_behind_link(folder_of(job.outputs[0])):
-        return pairs
-    shipped, start, content = ledger.shipped, len(folders.built) + 1, tree.hash
-    return [
-        (source, output)
-        for source, output in pairs
-        if not (entry := shipped.get(output[start:]) or ledger.get(output))
-        or not entry.content == content(source) == content(output)
-        or entry.job != job.name
-    ]
-
-
 class Copier:
     def __init__(
-        self,
-        folders: Folders,
-        tree: Tree,
-        ledger: Ledger,
-        publisher: Publisher,
-        await_writer: Callable[[str], None],
+        self, engine: Engine, publisher: Publisher, await_writer: Callable[[str], None] | None
     ) -> None:
-        self._folders = folders
-        self._tree = tree
-        self._ledger = ledger
+        self._engine = engine
+        self._folders = engine.folders
+        self._tree = engine.tree
         self._publisher = publisher
         self._await_writer = await_writer
 
@@ -71,7 +50,9 @@ class Copier:
                         if os.path.lexists(self._folders.path(source)):
                             result.errors.append(from_os_error(OSError(error.errno, error.strerror), source))
                         else:  # an editor's temporary file, gone since the scan
-                            result.removed += publisher.remove(filter(self._ledger.get, [output]))
+                            result.removed += publisher.remove(
+                                filter(self._engine.records.ledger.get, [output])
+                            )
                             self._tree.unsure.add(source)
                 result.copied += publisher.publish(job.name, batch)
             if len(result.copied) < len(pairs):
@@ -79,12 +60,13 @@ class Copier:
 
     def _outdated(self, job: Job) -> list[tuple[str, str]]:
         try:
-            return outdated(job, self._folders, self._tree, self._ledger)
+            return self._engine.outdated_copies(job)
         except OSError:  # copying names each file that cannot be read
             return list(zip(job.inputs, job.outputs, strict=True))
 
     def _stage(self, source: str, staged: str, output: str) -> Finished:
-        self._await_writer(source)
+        if self._await_writer:
+            self._await_writer(source)
         content = self._publisher.content(output)
         if content and content == self._tree.look(source)[1]:
             staged = ""

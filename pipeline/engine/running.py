@@ -72,10 +72,7 @@ class Runner:
         engine, result, trace = self.engine, Result(), Trace()
         try:
             if job.generator == MIRROR:
-                wait = self.await_writer or (lambda name: None)
-                Copier(engine.folders, engine.tree, engine.records.ledger, self.publisher, wait).copy(
-                    job, result
-                )
+                Copier(engine, self.publisher, self.await_writer).copy(job, result)
             else:
                 # Under the watcher, an input that was saved meanwhile may have been read unfinished.
                 for may_give_up in (self.await_writer is not None, False):

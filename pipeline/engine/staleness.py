@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from pipeline.trace import Request, Trace
 
+NO_RECORD = "there was no record of a successful run"
 FINGERPRINT = ("its inputs or outputs are other files", "its settings changed", "its code changed")
 FACTS = {
     "env": "the environment variable {} changed",
@@ -16,14 +17,14 @@ FACTS = {
 
 def why_stale(
     request: Request,
-    trace: Trace | None,
+    trace: Trace,
     value_of: Callable[[str], str],
     outputs: dict[str, str],
     strict: bool,
 ) -> str:
     """The reason to run the rule, or "" if there is none. `outputs` has the hash of each as it now is."""
-    if trace is None or trace.must_run:
-        return "there was no record of a successful run"
+    if trace.must_run:
+        return NO_RECORD
     if trace.fingerprint is None:
         return "a file changed while it last ran"
     for before, now, reason in zip(trace.fingerprint, request.fingerprint, FINGERPRINT, strict=True):

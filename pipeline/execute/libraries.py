@@ -112,7 +112,8 @@ def _records(site: str) -> list[tuple[str, bytes]]:
 
 
 def files_of(library: str) -> list[str]:
-    modules = (module for name, module in list(sys.modules.items()) if name.partition(".")[0] == library)
+    names = list(sys.modules) if hasattr(sys.modules[library], "__path__") else [library]
+    modules = (sys.modules[name] for name in names if name.partition(".")[0] == library)
     return [path for module in modules if (path := getattr(module, "__file__", None))]
 
 

@@ -75,12 +75,15 @@ class RunningRule:
             return self._staging.stage(path)
 
     def reuse(self, output: AnyPath, content: bytes) -> bool:
-        name, last = self._staging.output_name(self.stage(output)), self._request.reusable
-        origin = self._staging.origins[name] = digest(content)
+        name, last, origin = self._staging.output_name(output), self._request.reusable, digest(content)
+        if not (last and name in last.outputs and last.outputs[name].origin == origin):
+            name = self._staging.output_name(self.stage(output))  # which also checks it, and makes its folder
+            self._staging.origins[name] = origin
         if not (last and name in last.outputs and last.outputs[name].origin == origin):
             return False
+        if not self._staging.reused:
+            self._recording.take_over(last)  # it still depends on all that the last run used to make it
         self._staging.reused[name] = last.outputs[name]
-        self._recording.take_over(last)  # it still depends on all that the last run used to make it
         return True
 
     def part(self, function: Callable[..., R], arguments: tuple[Any, ...]) -> R:

@@ -3,7 +3,7 @@
 import bisect
 import functools
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from pipeline.errors import AssetError
 from pipeline.files.names import as_key
@@ -41,15 +41,28 @@ def matcher(glob: str) -> Callable[[str], bool]:
     folded = _fold_extension(glob)
     if is_plain(glob):
         return lambda key: _fold_extension(key) == folded
+    match = re.compile("|".join(_translated(dict.fromkeys([glob, folded]))), re.DOTALL).fullmatch
+    # A file may be called `a[1].png`, so a glob also matches its own text.
+    return lambda key: bool(match(key) or match(_fold_extension(key))) or key == glob
+
+
+def _translated(globs: Collection[str]) -> list[str]:
+    """Globs with only stars are most, and importing wcmatch would take a tenth of an idle build."""
+    if not any(re.search(r"[?\[{\\]|//|^/|[^/]\*\*|\*\*[^/]|\*[^/]*\*[^/]*\*", glob) for glob in globs):
+        return [_stars_translated(glob) for glob in globs]
     from wcmatch import glob as wcmatch
 
     flags = wcmatch.GLOBSTAR | wcmatch.BRACE | wcmatch.DOTGLOB | wcmatch.FORCEUNIX
     try:
-        match = re.compile("|".join(wcmatch.translate([glob, folded], flags=flags)[0])).match
+        return wcmatch.translate(list(globs), flags=flags)[0]
     except Exception as error:  # wcmatch does not export the type
-        raise AssetError(f"the glob '{glob}' cannot be used: {error}", remedy="Use * or ? in it.") from None
-    # A file may be called `a[1].png`, so a glob also matches its own text.
-    return lambda key: bool(match(key) or match(_fold_extension(key))) or key == glob
+        problem = f"the glob '{next(iter(globs))}' cannot be used: {error}"
+        raise AssetError(problem, remedy="Use * or ? in it.") from None
+
+
+def _stars_translated(glob: str) -> str:
+    wild = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
+    return "".join(wild.get(part) or re.escape(part) for part in re.split(r"(\*\*/|\*\*|\*)", glob))
 
 
 class Keys:
@@ -129,9 +142,7 @@ def selector(globs: Iterable[str]) -> Callable[[str], bool]:
 @functools.cache
 def pattern_matcher(pattern: str) -> Callable[[str], object]:
     """For output patterns, which hold file names, so that only `*` and `**` are special."""
-    wild = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
-    parts = re.split(r"(\*\*/|\*\*|\*)", pattern)
-    return re.compile("".join(wild.get(part) or re.escape(part) for part in parts), re.DOTALL).fullmatch
+    return re.compile(_stars_translated(pattern), re.DOTALL).fullmatch
 
 
 def may_overlap(glob: str, pattern: str) -> bool:

@@ -7,8 +7,9 @@ never invents one.
 
 import contextlib
 import os
+import threading
 from collections.abc import Mapping
-from typing import Any, Generic, TypeVar
+from typing import IO, Any, Generic, TypeVar
 
 import msgspec
 import xxhash
@@ -24,6 +25,8 @@ class Log(Generic[V]):
         self._title = title.encode()
         self._written = 0
         self._readable = False
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
         with contextlib.suppress(OSError), open(path, "rb") as file:
             if file.readline().rstrip(b"\n") == self._title:
                 self._readable = True
@@ -36,13 +39,14 @@ class Log(Generic[V]):
     def update(self, changes: Mapping[str, V | None]) -> None:
         if not changes:
             return
-        if not self._readable:
-            self._rewrite()
-        with open(self.path, "ab", buffering=0) as file:
-            line = _line(changes)
+        line = _line(changes)
+        with self._lock:
+            if not self._readable:
+                self._rewrite()
+            self._file = file = self._file or open(self.path, "ab", buffering=0)  # noqa: SIM115
             while line:
                 line = line[file.write(line) :]
-        self._apply(changes)
+            self._apply(changes)
 
     def offer(self, changes: Mapping[str, V | None]) -> None:
         """`update` for records whose loss costs only time: a full disk is no reason to stop."""
@@ -52,6 +56,11 @@ class Log(Generic[V]):
             self._apply(changes)
 
     def compact(self) -> None:
+        """Call this at the end of a build."""
+        with self._lock:
+            if self._file:
+                self._file.close()
+                self._file = None
         with contextlib.suppress(OSError, UnicodeEncodeError):
             if not self.entries:
                 self._readable = False

@@ -49,52 +49,62 @@ class Stamp:
         search_paths = [os.environ.get(name) for name in ("PATH", "PYTHONPATH")]
         self.context = repr((asked, root, __file__, sys.prefix, sys.version, search_paths))
 
-    def write(
-        self,
-        seen: dict[str, int],
-        hard_linked: set[str],
-        environment: list[str],
-        own_rules: str,
-        count: int,
-        messages: list[str],
-    ) -> None:
-        """`own_rules` is a hash of what the project's own generators planned, if it has any."""
-        singly = {name: mark for name, mark in seen.items() if mark == MISSING or name in hard_linked}
-        present = [name for name in seen if name not in singly]
-        middle = len(present) // 2
-        halves = [
-            ("\0".join(names), hash(tuple(map(seen.__getitem__, names))))
-            for names in (present[:middle], present[middle:])
-        ]
-        variables = {name: variable_hash(name) for name in environment}
-        record = (self.context, variables, singly, halves, len(present), own_rules, count, messages)
-        body = marshal.dumps(record)
+    def write(self, stamped: "Stamped") -> None:
+        body = marshal.dumps((self.context, vars(stamped)))
         os.makedirs(os.path.dirname(self.path), exist_ok=True)
         with open(self.path, "wb") as file:
             file.write(zlib.crc32(body).to_bytes(4) + body)
 
-    def check(self, own_rules_now: "Callable[[], str]") -> tuple[int, list[str]] | None:
-        """The count and the messages, if all is as it was. For speed, the root is the working directory."""
+    def read(self) -> "Stamped | None":
+        """None unless it is whole, and of this Python and this environment."""
         try:
             with open(self.path, "rb") as file:
                 checksum, body = file.read(4), file.read()
         except OSError:
             return None
-        if not body or zlib.crc32(body).to_bytes(4) != checksum or marshal.loads(body)[0] != self.context:
+        if not body or zlib.crc32(body).to_bytes(4) != checksum:
             return None
-        _, variables, singly, halves, size, own_rules, count, messages = marshal.loads(body)
-        if list(map(signature, singly)) != list(singly.values()):
+        stamped = Stamped({}, set(), [])
+        context, fields, *_ = marshal.loads(body)
+        if context != self.context:
             return None
-        if any(variable_hash(name) != was for name, was in variables.items()):
-            return None
-        first = lambda: _unchanged(*halves[0])  # noqa: E731
-        answer = in_background(first) if size >= WORTH_A_PROCESS else first
-        same = _unchanged(*halves[1]) & answer()
-        return (count, messages) if same and (not own_rules or own_rules == own_rules_now()) else None
+        vars(stamped).update(fields)
+        return stamped if all(variable_hash(name) == was for name, was in stamped.variables.items()) else None
 
 
-def _unchanged(names: str, expected: int) -> bool:
+class Stamped:
+    """For speed, it takes the root to be the working directory."""
+
+    def __init__(self, seen: dict[str, int], hard_linked: set[str], variables: list[str]) -> None:
+        self.singly = {name: mark for name, mark in seen.items() if mark == MISSING or name in hard_linked}
+        present = [name for name in seen if name not in self.singly]
+        self.names, self.marks = "\0".join(present), list(map(seen.__getitem__, present))
+        self.variables = {name: variable_hash(name) for name in variables}
+        self.own_rules = ""  # a hash of what the project's own generators planned, if it has any
+        self.jobs = ""  # a hash of the whole plan's
+        self.tool_files: list[str] = []
+        self.count = 0
+        self.messages = ["", ""]  # for a command in the root, and for one elsewhere, which gets whole paths
+
+    def seen(self) -> dict[str, int]:
+        return dict(zip(self.names.split("\0"), self.marks, strict=True)) | self.singly
+
+    def look_for_changes(self, while_busy: bool) -> "Callable[[], list[str]]":
+        """The result gives the changed files. With `while_busy` the caller has other work until it asks."""
+        names, marks = self.names.split("\0"), self.marks
+        theirs = 0 if len(names) < WORTH_A_PROCESS else len(names) if while_busy else len(names) // 2
+        look = lambda: _changed(names[:theirs], marks[:theirs])  # noqa: E731
+        answer = in_background(look) if theirs else look
+        return lambda: [
+            *(name for name, mark in self.singly.items() if signature(name) != mark),
+            *_changed(names[theirs:], marks[theirs:]),
+            *answer(),
+        ]
+
+
+def _changed(names: list[str], marks: list[int]) -> list[str]:
     try:
-        return hash(tuple(signatures(names.split("\0")))) == expected
-    except OSError:
-        return False
+        now = list(signatures(names))
+    except OSError:  # one has gone, which calls for a new plan, whatever else has changed
+        return ["."]
+    return [] if now == marks else [name for name, a, b in zip(names, now, marks, strict=True) if a != b]

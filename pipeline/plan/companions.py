@@ -6,7 +6,6 @@ from pathlib import Path
 from pipeline.errors import AssetError
 from pipeline.files.names import fold
 from pipeline.files.tree import digest
-from pipeline.formats import named_pictures
 from pipeline.formats.images import IMAGE_SUFFIXES
 from pipeline.plan.sources import Sources
 
@@ -15,6 +14,10 @@ PICTURES = (*IMAGE_SUFFIXES, ".hdr", ".exr", ".ktx2", ".aseprite", ".ase")
 
 def companions(root: str, sources: Sources, mirrored: set[str], taken: set[str]) -> dict[str, str]:
     """The keys of such pictures, each with the key of a mirrored file that names it."""
+    if not any(name.lower().endswith(PICTURES) for name in taken):
+        return {}
+    from pipeline.formats import named_pictures
+
     naming = sorted(key for key in mirrored if key.lower().endswith(named_pictures.SUFFIXES))
     pictures = {
         fold(key): key

@@ -74,7 +74,7 @@ class Project:
         """The files that match, sorted by key. `below` names a folder to search instead of the sources."""
         listed = [patterns] if isinstance(patterns, str) else patterns
         names = self._match(listed, below, self._notes.lists.get(id(patterns)))
-        return [Path(self._folders.absolute(name)) for name in names]
+        return [Path(self._folders.native(name)) for name in names]
 
     def tables(
         self, name: str, kind: type[T], references: Callable[[T, Path], Iterable[AnyPath]] | None = None
@@ -123,7 +123,7 @@ class Project:
                 # The rule that reads a damaged file reports it, and the other rules go on.
                 with contextlib.suppress(AssetError):
                     assert references
-                    for referred in references(table, Path(self._folders.absolute(name))):
+                    for referred in references(table, Path(self._folders.native(name))):
                         self._notes.taken.add(self._folders.name(referred))
 
     def _match(

@@ -35,7 +35,7 @@ class Publisher:
         self._ledger = ledger
         self._tree = tree
         self._path = folders.path
-        self._ready: set[str] = set()  # folders known to exist, and to be no links
+        self.ready: set[str] = set()  # folders known to exist, and to be no links
         self._empty: set[str] = set()  # those just made, in which nothing need be looked for
 
     def discard_unfinished(self) -> None:
@@ -101,7 +101,7 @@ class Publisher:
                 pass
             except OSError:
                 return
-            self._ready.discard(folder)
+            self.ready.discard(folder)
             folder = folder_of(folder)
 
     def content(self, name: str) -> str:
@@ -116,7 +116,7 @@ class Publisher:
 
     def make_folder(self, folder: str) -> None:
         with self.lock:
-            if folder in self._ready:
+            if folder in self.ready:
                 return
             path = self._path(folder)
             if folder not in self._folders.outputs:
@@ -128,7 +128,7 @@ class Publisher:
             if not os.path.isdir(path):
                 os.makedirs(path, exist_ok=True)
                 self._empty.add(folder)
-            self._ready.add(folder)
+            self.ready.add(folder)
 
     def _move(self, file: Finished) -> None:
         try:

@@ -34,7 +34,10 @@ class Folders:
         }
 
     def name(self, path: str | os.PathLike[str]) -> str:
-        absolute = self.absolute(path)
+        absolute = os.fspath(path)
+        absolute = (
+            os.path.normpath(absolute) if absolute.startswith(self._known[0][0]) else self.absolute(absolute)
+        )
         if "\0" in absolute:
             raise AssetError(f"the path {os.fspath(path)!r} has a NUL in it")
         for prefix, replacement in self._known:

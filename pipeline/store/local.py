@@ -46,10 +46,15 @@ class LocalStore:
         self._connection: sqlite3.Connection | None = None
         self._new: dict[str, tuple[str, float, int, bytes | None]] = {}
         self._new_bytes = 0
+        self._missed: set[str] = set()
         self._used: list[tuple[float, str]] = []
 
     def traces(self, key: str, to_add_one: bool = False) -> bytes:
-        return self._item(key) or b""
+        if to_add_one and key in self._missed and key not in self._new:
+            return b""
+        if (text := self._item(key)) is None:
+            self._missed.add(key)
+        return text or b""
 
     def blob(self, content: str, size: int) -> Iterator[bytes]:
         if (data := self._item(content)) is not None:
@@ -85,6 +90,7 @@ class LocalStore:
                 with self._database() as database, database:
                     database.executemany("UPDATE items SET used = ? WHERE name = ?", used)
                     database.executemany("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?)", new.values())
+            self._missed -= new.keys()
             if new:
                 # The build itself needs the disk more, so we leave free at least as much as we take.
                 self.trim(min(self._limit, (self._size() + shutil.disk_usage(self._folder).free) // 2))

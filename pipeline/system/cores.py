@@ -1,5 +1,6 @@
 """How many things can run at once, for the engine's workers and for an encoder's threads."""
 
+import marshal
 import os
 
 TYPE_CHECKING = False
@@ -17,15 +18,24 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_background(test: "Callable[[], bool]") -> "Callable[[], bool]":
-    """Start a test on another core, where the system makes that cheap. The result waits for its answer."""
+def in_background(search: "Callable[[], list[str]]") -> "Callable[[], list[str]]":
+    """Start a search on another core, where the system makes that cheap. The result waits for it."""
     if not hasattr(os, "fork"):
-        return test
-    child = os.fork()
-    if not child:
-        passed = False
+        return search
+    reader, writer = os.pipe()
+    if not (child := os.fork()):
         try:
-            passed = test()
+            os.close(reader)
+            with open(writer, "wb") as pipe:
+                pipe.write(marshal.dumps(search()))
         finally:
-            os._exit(0 if passed else 1)
-    return lambda: os.waitpid(child, 0)[1] == 0
+            os._exit(0)
+    os.close(writer)
+
+    def wait() -> list[str]:
+        with open(reader, "rb") as pipe:
+            answer = pipe.read()
+        os.waitpid(child, 0)
+        return marshal.loads(answer) if answer else search()
+
+    return wait

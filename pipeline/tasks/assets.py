@@ -147,7 +147,7 @@ class Part:
         elif code == 0 and self._is_all_that_build_does():
             self._build.write_stamp([self._backend.name] if self._backend else [])
         if self.reporter.used and not (self.session and self.session.is_old_news(code)):
-            self.reporter.summarise(code == 0, time.perf_counter() - self._started)
+            self.reporter.tally.summarise(code == 0, time.perf_counter() - self._started)
         return code
 
     def _run(self, trust_files: bool) -> int:

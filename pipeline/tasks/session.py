@@ -108,7 +108,9 @@ class Session:
 
     def is_old_news(self, code: int) -> bool:
         """Whether to leave out the last line of a build, because it had nothing to do."""
-        return self._succeeded and not (code or self._is_asked or (self.part and self.part.reporter.has_news))
+        return self._succeeded and not (
+            code or self._is_asked or (self.part and self.part.reporter.tally.has_news)
+        )
 
     @contextlib.contextmanager
     def loading(self) -> Iterator[None]:

@@ -2,10 +2,14 @@
 
 import os
 import py_compile
+import re
 import shutil
+import sys
+import time
 
 import pytest
 
+from tests.game import SCRIPTS
 from tests.generators_of_a_game import LEVELS, add_kinds, levels_that
 
 GENERATOR = "generators/levels_generator.py"
@@ -262,3 +266,34 @@ def test_a_module_that_is_imported_only_if_it_exists_is_a_dependency(game, build
     build()
     game.write("overrides.py", "TEXT = 'own'")
     assert build() == [A, B]
+
+
+def test_build_takes_up_a_save_without_loading_doit_and_says_what_doit_would(game):
+    game.write(
+        GENERATOR, levels_that("output.write_text(source.read_text()); return source.read_text() != '!'")
+    )
+    game.settings("[mirror]\nalso = 'nothing*'")
+    keys = ["levels/a.txt", "levels/b.txt", "deep/c.dat"]
+    for key in keys:
+        game.asset(key, "0")
+
+    def after(edited, text, *command):
+        for key in edited:
+            game.asset(key, text)
+        time.sleep(0.05)  # a file as new as the build gets no stamp
+        result = game.run(sys.executable, "-X", "importtime", "-m", *command, fails=text == "!")
+        lines = [line for line in result.output.splitlines() if not line.startswith("import time")]
+        return (
+            result.code,
+            sorted(re.sub(r" in [\d.]+ s$", "", line) for line in lines),
+            "doit.task" in result.output,
+        )
+
+    for edited, text in ((keys[:1], "1"), (keys[1:], "2"), (keys[:1], "!")):
+        after(keys, "0", "doit")
+        code, lines, _ = after(edited, text, "doit")
+        after(keys, "0", "doit")
+        assert after(edited, text, "pipeline", "build") == (code, lines, False)
+    after(keys, "0", "doit")
+    assert [after([key], "3", "pipeline", "build")[2] for key in keys] == [False] * 3
+    assert set(game.shipped().values()) == {b"3"}
