@@ -6,8 +6,8 @@ module imports nothing else of ours: another project may have a package called `
 """
 
 import contextlib
+import dbm
 import functools
-import glob
 import os
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -68,8 +68,9 @@ class DumpDB(cmd_dumpdb.DumpDB):
     """doit's own reads only dbm files, and never loads the dodo file."""
 
     def execute(self, params: Any, args: list[str]) -> Any:
-        if not os.path.isdir(".doit-assets") or glob.glob(f"{glob.escape(params['dep_file'])}*"):
+        root = os.path.dirname(os.path.abspath(params.get("dodoFile", "dodo.py")))
+        if not os.path.isdir(f"{root}/.doit-assets") or dbm.whichdb(params["dep_file"]):
             return super().execute(params, args)
         from pipeline.tasks.database import print_rows
 
-        return print_rows(os.getcwd())
+        return print_rows(root)

@@ -84,10 +84,10 @@ def _holds_libraries(folder: str) -> bool:
 
 
 class _ProjectFinder:
-    def __init__(self, folders: list[str], on_load: Callable[[str], object]) -> None:
+    def __init__(self, folders: list[str], on_load: Callable[[str], object], names: list[str]) -> None:
         self.folders = folders
         self.on_load = on_load
-        self.names: list[str] = []
+        self.names = names
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -122,14 +122,19 @@ class _ProjectFinder:
 
 
 @contextmanager
-def loaded(root: str, generator: str, on_load: Callable[[str], object]) -> Iterator[ModuleType]:
-    """Project modules are loaded afresh and dropped afterwards, so that nothing carries over unseen."""
+def loaded(
+    root: str, generator: str, on_load: Callable[[str], object], names: list[str] | None = None
+) -> Iterator[ModuleType]:
+    """Project modules are loaded afresh and dropped afterwards, so that nothing carries over unseen.
+
+    `names` gains the name of each.
+    """
     if is_built_in(generator):
         yield _built_in(generator)
         return
     path = os.path.normpath(os.path.join(root, generator))
     folders = [os.path.dirname(path), root]
-    finder = _ProjectFinder(folders, on_load)
+    finder = _ProjectFinder(folders, on_load, [] if names is None else names)
     search_path = sys.path[:]
     sys.path[:0] = folders
     sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)

@@ -31,6 +31,7 @@ class Trace(msgspec.Struct, omit_defaults=True):
     """A worker's reply, the row in doit's database, and the cache's entry. All in it goes by content."""
 
     fingerprint: Fingerprint | None = None  # None if the run must not count
+    changed_meanwhile: str = ""  # then a file that changed during the run, if one is known
     inputs: dict[str, str] = {}
     # All else that it read, as `Facts` names it: "file:a.inc", "env:QUALITY", "tool:ffmpeg", ...
     facts: dict[str, str] = {}

@@ -139,6 +139,10 @@ class Engine:
         self.facts.forget()
         self._dirty.update(self._readers_of(name) if self._plan else ())
 
+    def is_listed(self, folder: str) -> bool:
+        """Whether a rule or a generator has listed it, and so may care for files that are no assets."""
+        return self.tree.is_hashed(folder) or bool(self._sources and folder in self._sources.planned_on)
+
     def variables_read(self) -> set[str]:
         return self.facts.variables | (self._sources.variables if self._sources else set())
 
@@ -217,7 +221,7 @@ class Engine:
             return ""
         plan = self.plan()
         all_ours = folder == folders.intermediate or (folder == folders.built and self.settings.sweep)
-        is_output = all_ours or name in plan.makers or plan.patterns.owners(name)
+        is_output = (all_ours and kind == "file") or name in plan.makers or plan.patterns.owners(name)
         return name if is_output or self.tree.hash(name).endswith(FOLDER) else ""
 
     def intact(self, job: Job, outputs: Iterable[str]) -> dict[str, str]:

@@ -41,6 +41,11 @@ class Records:
     def ledger(self) -> Ledger:
         return Ledger(self._folders)
 
+    @functools.cached_property
+    def delayed_targets(self) -> Log[list[str]]:
+        """Of the user's tasks that doit creates only while it runs."""
+        return Log(f"{self._state}/targets", list[str], "targets 1")
+
     def signatures(self) -> list[int]:
         """These change whenever a build does anything in our output folders."""
         return list(map(signature, self.files))
@@ -48,6 +53,8 @@ class Records:
     def compact(self) -> None:
         self.hashes.compact()
         self.traces.compact()
+        if "delayed_targets" in vars(self):
+            self.delayed_targets.compact()
         self.ledger.close()
 
 

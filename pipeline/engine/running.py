@@ -128,7 +128,12 @@ class Runner:
             and self._holds(last)
         ):
             return None
-        intact = self.engine.intact(request.job, offered)
+        job = request.job
+        if not is_built_in(job.generator) and any(
+            last.inputs.get(name) != request.inputs[name] for name in job.reads
+        ):
+            return None
+        intact = self.engine.intact(job, offered)
         outputs = {name: last.outputs[name] for name in offered if intact[name] == last.outputs[name].content}
         return msgspec.structs.replace(last, inputs={}, outputs=outputs)
 
@@ -144,6 +149,12 @@ class Runner:
     def _accept(self, request: Request, trace: Trace, staged: Callable[[str], str], result: Result) -> None:
         engine, job, publisher = self.engine, request.job, self.publisher
         result.printed = trace.printed
+        last = engine.records.traces.entries.get(job.name)
+        if last and trace.changed_meanwhile and trace.changed_meanwhile == last.changed_meanwhile:
+            message = f"{job.name} may read this file and also changes it, so it runs on every build"
+            result.notes.append(
+                AssetError(message, trace.changed_meanwhile, remedy="Write to rule.scratch().")
+            )
         for name in filter(None, map(engine.output_in, trace.facts)):
             raise _undeclared_output(job, name)
         (result.errors if engine.settings.strict else result.warnings).extend(

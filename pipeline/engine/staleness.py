@@ -26,7 +26,7 @@ def why_stale(
     if trace.must_run:
         return NO_RECORD
     if trace.fingerprint is None:
-        return "a file changed while it last ran"
+        return f"{trace.changed_meanwhile or 'a file'} changed while it last ran"
     for before, now, reason in zip(trace.fingerprint, request.fingerprint, FINGERPRINT, strict=True):
         if before != now:
             return reason

@@ -1,37 +1,46 @@
-"""The programs and the files that a command names."""
+"""The programs, files and folders that a command names."""
 
-import itertools
+import glob
 import os
 import re
 import shlex
+from collections.abc import Iterator
 from typing import Any
 
 from pipeline.system.files import WINDOWS
 
 SHELL = r"(?i)(sh|cmd)(\.exe)? [-/]\w*c$"
+BEFORE_A_COMMAND = (";", "|", "&&", "||", "(")
 
 
-def named_in(command: Any, cwd: Any) -> tuple[list[str], list[str]]:
-    """`command` is a list of words, or a line for a shell."""
-    words = _split(os.fsdecode(command)) if isinstance(command, str | bytes) else [*map(os.fsdecode, command)]
-    programs, folder = words[:1], os.path.abspath(os.fsdecode(cwd or "."))
-    is_for_a_shell = len(words) > 2 and re.search(SHELL, " ".join(words[:2]))
-    if is_for_a_shell or isinstance(command, str | bytes):
-        words = [";", *_split(words[2]), *words[3:]] if is_for_a_shell else words
-        programs += [
-            word for before, word in itertools.pairwise(words) if before in (";", "|", "&&", "||", "(")
-        ]
-        words = words[:1] + [word for before, word in itertools.pairwise(words) if before not in (">", ">>")]
+def named_in(command: Any, cwd: Any) -> Iterator[tuple[str, str]]:
+    """What the tracer tells of a list of words, or of a line for a shell."""
+    is_line = isinstance(command, str | bytes)
+    words = _split(os.fsdecode(command)) if is_line else [*map(os.fsdecode, command)]
+    if len(words) > 2 and re.search(SHELL, " ".join(words[:2])):
+        is_line, words = True, [words[0], ";", *_split(words[2]), *words[3:]]
+    folder = os.path.abspath(os.fsdecode(cwd or "."))
+    for number, word in enumerate(words):
+        before = words[number - 1] if number and (is_line or words[number - 1] == "-I") else ""
+        path = os.path.normpath(os.path.join(folder, word))
+        if number == 0 or before in BEFORE_A_COMMAND:
+            yield "program", path if os.path.dirname(word) else word
+        elif before == "cd":
+            folder = path
+        elif before not in (">", ">>", "-I"):
+            yield from _argument(word, folder, is_line)
+
+
+def _argument(word: str, folder: str, is_expanded: bool) -> Iterator[tuple[str, str]]:
     # As in `file`, `--with=file`, `@file` and `-ffile`.
-    forms = ((word, word.partition("=")[2], re.sub(r"^(@|-\w)", "", word)) for word in words[1:])
-    paths = dict.fromkeys(os.path.join(folder, name) for each in forms for name in each)
-    return (
-        [
-            os.path.normpath(os.path.join(folder, each)) if os.path.dirname(each) else each
-            for each in programs
-        ],
-        list(filter(os.path.isfile, paths)),
-    )
+    for form in dict.fromkeys([word, word.partition("=")[2], re.sub(r"^(@|-\w)", "", word)]):
+        if os.path.isfile(path := os.path.join(folder, form)):
+            yield "argument", path
+    if word and os.path.isdir(path := os.path.join(folder, word)):
+        yield "folder", path
+    elif is_expanded and re.search(r"[*?]", word) and os.path.isdir(os.path.dirname(path)):
+        yield "file", os.path.dirname(path)
+        yield from (("argument", each) for each in glob.glob(os.path.join(glob.escape(folder), word)))
 
 
 def _split(line: str) -> list[str]:

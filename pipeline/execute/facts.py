@@ -3,7 +3,7 @@
 | kind | subject | value |
 | file | a name | the hash of a file's bytes, or of the names in a folder |
 | stat | a name that was only tested for | the same for a file; "/" for any folder |
-| tree | a folder | a hash of all the files below it |
+| tree | a folder | a hash of all the files below it but logs |
 | env | a variable; "" for the list of them | the hash of its value |
 | tool, program | what `rule.run` or `subprocess` was given | the hash of the file that would start |
 | library | a distribution | its version |
@@ -64,7 +64,7 @@ class Facts:
             place = self.program(subject, kind == "tool")
             return self._hash(place) if place else ""
         if kind == "tree":
-            walk = Walk(self._tree, lambda key: self._is_bad_link(f"{subject}/{key}"))
+            walk = Walk(self._tree, lambda key: key.endswith(".log") or self._is_bad_link(f"{subject}/{key}"))
             walk.folder(subject)
             return hash_of(sorted((key, self._hash(name)) for key, name in walk.files.items()))
         if kind == "library":

@@ -1,11 +1,9 @@
 """`rule.part`: a function's result, kept in the store like a small rule's."""
 
 import contextlib
-import functools
 import io
 import os
 import pickle
-import sys
 from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any, TypeVar, cast
@@ -14,9 +12,10 @@ import xxhash
 
 from pipeline.errors import AssetError
 from pipeline.execute.recording import Recording
+from pipeline.execute.shared_state import SharedState
 from pipeline.execute.tracer import Tracer
 from pipeline.files.tree import digest
-from pipeline.modules import is_built_in, project_modules
+from pipeline.modules import is_built_in
 from pipeline.rule import Rule
 from pipeline.settings.folders import Folders
 from pipeline.store import entries
@@ -25,7 +24,6 @@ from pipeline.trace import Output, Request, Trace
 
 R = TypeVar("R")
 RESULT = ""  # the name of a part's one output
-CACHED = type(functools.cache(id))
 
 
 class Arguments(pickle.Pickler):
@@ -53,6 +51,7 @@ class Parts:
         folders: Folders,
         store: LocalStore,
         code_of: Callable[[str], Trace],
+        state: SharedState | None,
     ) -> None:
         """`code_of` gives the facts about a module's code and libraries."""
         self._request = request
@@ -62,8 +61,7 @@ class Parts:
         self._store = store
         self._code_of = code_of
         self._is_own = not is_built_in(request.job.generator)
-        self._loaded = 0
-        self._cached: list[Any] = []
+        self._state = state
 
     def call(self, function: Callable[..., R], arguments: tuple[Any, ...]) -> R:
         if not getattr(function, "__qualname__", "").isidentifier():
@@ -79,12 +77,14 @@ class Parts:
                     if all(self._recording.value_of(fact) == value for fact, value in trace.facts.items()):
                         return cast(R, self._restore(trace))
             self._recording.look_first(files)
-        hits = self._cache_hits()
+            if self._state:
+                self._state.before_part()
         with self._recording.section() as trace:
             result = function(*arguments)
         with self._tracer.paused(), self._recording.section():
-            if self._cache_hits() != hits:  # it may have been given what another part read
-                trace.facts |= self._recording.trace.facts
+            if self._state:
+                self._state.after_part(trace)
+                trace.facts |= self._state.facts
             self._keep(key, trace, files, function, result)
         return result
 
@@ -131,13 +131,3 @@ class Parts:
             trace.outputs = {RESULT: Output(digest(data), len(data))}
             with contextlib.suppress(Exception):
                 entries.keep(self._store, key, trace, [data])
-
-    def _cache_hits(self) -> int:
-        """Of the functions in the project's modules that `functools` makes remember their results."""
-        if not self._is_own:
-            return 0
-        if self._loaded != len(sys.modules):
-            self._loaded = len(sys.modules)
-            members = (vars(sys.modules[name]).values() for name in project_modules(self._folders.root))
-            self._cached = [each for values in members for each in values if type(each) is CACHED]
-        return sum(each.cache_info().hits for each in self._cached)

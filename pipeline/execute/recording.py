@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import glob
 import os
 import tempfile
 import threading
@@ -9,22 +10,29 @@ from collections.abc import Callable, Iterator
 
 from pipeline.errors import AssetError
 from pipeline.execute import libraries, python_tool
-from pipeline.execute.facts import Facts
+from pipeline.execute.facts import ABOUT_A_FILE, Facts
 from pipeline.execute.tracer import Tracer
 from pipeline.files.names import folder_of, is_below
 from pipeline.files.tree import Tree
-from pipeline.modules import is_installed
+from pipeline.modules import is_built_in, is_installed
 from pipeline.settings.folders import Folders
 from pipeline.system.files import signature
 from pipeline.system.programs import TOOLS
 from pipeline.trace import Request, Trace
+
+SETTINGS = "rule:settings"  # a fact that only a part has
+SCRIPTS = (".py", ".sh", ".js", ".mjs", ".lua", ".pl", ".rb", ".ps1")
 
 
 class Recording:
     def __init__(self, request: Request, folders: Folders, tree: Tree, facts: Facts, tracer: Tracer) -> None:
         self.trace = Trace(request.fingerprint)
         self.tool_paths: set[str] = set()  # those that are known by the name that the rule gave
+        self.outside_sections: dict[str, str] = {}  # the facts that came up there, inputs too
+        # All files in a folder that a command names count, unless the rule says what its tools read.
+        self.named_folders: set[str] | None = None if is_built_in(request.job.generator) else set()
         self._inputs = request.inputs
+        self._guessed: set[str] = set()  # the facts about files that were only tested for or passed on
         self._signatures = request.signatures
         self.input_names = {folders.native(name): name for name in request.inputs}  # by path
         self._staging = os.path.join(folders.absolute(folders.staging), "")
@@ -54,13 +62,15 @@ class Recording:
         if value is None:
             with self._paused():
                 value = self.value_of(fact)
-        is_in_the_request = fact == "rule:settings" or (fact.startswith("file:") and fact[5:] in self._inputs)
-        for trace in self.open_sections() if is_in_the_request else (self.trace, *self.open_sections()):
+        is_in_the_request = fact == SETTINGS or (fact.startswith("file:") and fact[5:] in self._inputs)
+        if not (sections := self.open_sections()):
+            self.outside_sections.setdefault(fact, value)
+        for trace in sections if is_in_the_request else (self.trace, *sections):
             trace.facts.setdefault(fact, value)
 
     def value_of(self, fact: str) -> str:
         assert self.trace.fingerprint
-        if fact == "rule:settings":
+        if fact == SETTINGS:
             return self.trace.fingerprint.settings
         return (fact.startswith("file:") and self._inputs.get(fact[5:])) or self._facts(fact)
 
@@ -83,16 +93,21 @@ class Recording:
             if warning.args not in trace.warnings:
                 trace.warnings.append(warning.args)
 
-    def depend_on(self, path: str, kind: str = "file") -> None:
+    def depend_on(self, path: str, kind: str = "file", is_a_guess: bool = False) -> None:
         for name in self._names(path):
-            self.add(f"file:{name}" if name in self._inputs else f"{kind}:{name}")
+            fact = f"file:{name}" if name in self._inputs else f"{kind}:{name}"
+            if not is_a_guess:
+                self._guessed.discard(fact)
+            elif fact not in self.trace.facts:
+                self._guessed.add(fact)
+            self.add(fact)
 
     def is_routine(self, path: str | bytes) -> bool:
         """The tracer's shortcut. Most that a rule opens is an input or an output, and needs no thought."""
         if (name := self.input_names.get(path)) is None:  # type: ignore[arg-type]
             return isinstance(path, str) and path.startswith(self._staging) and ".." not in path
-        for section in self.open_sections():
-            section.facts[f"file:{name}"] = self._inputs[name]
+        for facts in [section.facts for section in self.open_sections()] or [self.outside_sections]:
+            facts[f"file:{name}"] = self._inputs[name]
         return True
 
     def hear(self, kind: str, subject: str) -> None:
@@ -109,9 +124,11 @@ class Recording:
             return
         elif kind == "handed":
             if not (os.path.isdir(subject) or self._folders.output_folder(self._folders.name(subject))):
-                self.depend_on(subject)
+                self.depend_on(subject, is_a_guess=True)
+        elif kind == "folder":
+            self._name_folder(subject)
         elif kind != "stat" or not self._is_on_the_way(subject):
-            self.depend_on(subject, "stat" if kind == "stat" else "file")
+            self.depend_on(subject, "stat" if kind == "stat" else "file", is_a_guess=kind == "stat")
             if kind == "argument":
                 self._beside(subject)
 
@@ -133,8 +150,12 @@ class Recording:
     def finish(self) -> None:
         """A file that changed meanwhile may have been read in any state, so the run does not count."""
         self._hear_scripts(None)
+        for fact in self.named_folders or ():
+            self.add(fact)
         if not self.stands(self.trace):
             self.trace.fingerprint = None
+            files = (*self.trace.read("file"), *sorted(self._facts.files))
+            self.trace.changed_meanwhile = next(filter(self._tree.has_changed, files), "")
 
     def stands(self, trace: Trace) -> bool:
         """Whether all that it read is as it was when this run first looked."""
@@ -219,14 +240,37 @@ class Recording:
 
     def _beside(self, path: str) -> None:
         """A program or a script of the project may load the files around it."""
-        if is_below(folder := folder_of(self._folders.name(path)), TOOLS):
-            self.add(f"tree:{folder}")
+        name, suffix = self._folders.name(path), os.path.splitext(path)[1]
+        if is_below(folder_of(name), TOOLS):
+            self.add(f"tree:{folder_of(name)}")
+        elif suffix in SCRIPTS and name not in self._inputs and self._names(path):
+            for script in glob.glob(
+                f"{glob.escape(os.path.dirname(self._folders.absolute(path)))}/*{suffix}"
+            ):
+                if not self._folders.output_folder(self._folders.name(script)):
+                    self.depend_on(script)
+
+    def _name_folder(self, path: str) -> None:
+        name, folders = self._folders.name(path), self._folders
+        has_outputs = name == "." or any(
+            is_below(each, name) or is_below(name, each) for each in folders.outputs
+        )
+        if self.named_folders is not None and self._names(path) == [name] and not has_outputs:
+            self.named_folders.add(fact := f"tree:{name}")
+            value = self._facts(fact)  # before the tool runs
+            for section in self.open_sections():
+                section.facts[fact] = value
 
     def _write(self, path: str) -> None:
         if self._folders.output_folder(name := self._folders.name(path)):
             remedy = "Write to rule.outputs, or to rule.stage(path) for one of output_patterns."
             raise AssetError(f"the rule writes straight to {name}", remedy=remedy)
         self._written.add(path)
+        for fact in self._guessed.intersection(
+            f"{kind}:{each}" for kind in ABOUT_A_FILE for each in self._names(path)
+        ):
+            for trace in (self.trace, *self.open_sections()):
+                trace.facts.pop(fact, None)
 
 
 @functools.cache

@@ -11,7 +11,7 @@ import msgspec
 
 from pipeline.errors import AssetError
 from pipeline.execute.facts import Facts
-from pipeline.execute.recording import Recording
+from pipeline.execute.recording import SETTINGS, Recording
 from pipeline.execute.staging import Staging
 from pipeline.execute.tool_runs import run_tool
 from pipeline.execute.tracer import Tracer
@@ -67,7 +67,7 @@ class RunningRule:
     def settings(self, kind: type[T]) -> T:
         if self._job.settings == "{}":
             raise AssetError("this rule has no table", remedy="Write Rule(..., table=table).")
-        self._recording.add("rule:settings")
+        self._recording.add(SETTINGS)
         return msgspec.convert(json.loads(self._job.settings), kind)
 
     def stage(self, path: AnyPath) -> Path:
@@ -119,6 +119,7 @@ class RunningRule:
     def depends_on(self, path: AnyPath) -> None:
         with self._tracer.paused():
             self._recording.depend_on(os.path.abspath(path))
+        self._recording.named_folders = None
 
     def _for_a_part(self, argument: Any) -> Any:
         return RuleInPart(self, self._recording, argument.params) if isinstance(argument, Rule) else argument
@@ -135,5 +136,5 @@ class RuleInPart(Rule):
     def __getattr__(self, name: str) -> Any:
         if name != "params":
             raise AttributeError(name)
-        self._recording.add("rule:settings")
+        self._recording.add(SETTINGS)
         return self._params

@@ -7,10 +7,9 @@ It tells its listener a kind and a subject:
 | write | a path that was opened for writing |
 | env | a variable; "" for the list of them |
 | program | what a command starts: a path, or a name that the system is to search for |
-| argument | the path of a file that a command names |
+| argument, folder | the path of a file or a folder that a command names |
 """
 
-import builtins
 import contextlib
 import functools
 import os
@@ -23,8 +22,8 @@ from types import CodeType
 from typing import Any
 
 from pipeline import modules
+from pipeline.execute import marking
 from pipeline.execute.command_lines import named_in
-from pipeline.execute.marking import mark_arguments
 from pipeline.files.stamp import is_lasting
 from pipeline.system.files import PSEUDO_FILES, WINDOWS
 
@@ -67,8 +66,7 @@ class Tracer:
         sys.addaudithook(self._hear)
         self._wrap_tests()
         self._wrap_environment()
-        setattr(builtins, "__handed__", self._handed)  # noqa: B010
-        modules.rewrite = mark_arguments
+        marking.listener, modules.rewrite = self._handed, marking.mark_arguments
         from_cache = SourceFileLoader.get_code
 
         def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
@@ -133,18 +131,18 @@ class Tracer:
     def started(self, command: Any, cwd: Any, is_traced: bool = False) -> None:
         """A command that `is_traced` will tell by itself what it loads."""
         with self.paused():
-            programs, files = named_in(command, cwd)
-        for program in () if is_traced else programs:
-            self._tell("program", program)
-        for file in files:
-            self._path("file" if is_traced else "argument", file)
+            named = list(named_in(command, cwd))
+        for kind, subject in named:
+            if kind == "program" and not is_traced:
+                self._tell(kind, subject)
+            elif kind == "argument" or (kind != "program" and not is_traced):
+                self._path("file" if is_traced else kind, subject)
 
-    def _handed(self, value: Any) -> Any:
-        if self.listener and isinstance(value, (str, bytes, os.PathLike)) and not self._thread.depth:
+    def _handed(self, value: Any) -> None:
+        if self.listener and not self._thread.depth:
             text = os.fspath(value)
             if len(text) < 1000 and (text is not value or FILE_NAME.fullmatch(os.fsdecode(text))):
                 self._path("handed", text)
-        return value
 
     def _wrap_tests(self) -> None:
         def wrap(test: Callable[..., Any]) -> Callable[..., Any]:

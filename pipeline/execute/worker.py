@@ -16,17 +16,20 @@ from pipeline.execute.leftovers import Leftovers
 from pipeline.execute.messages import Reply, Setup, receive, send
 from pipeline.execute.recording import Recording
 from pipeline.execute.running_rule import RunningRule
+from pipeline.execute.shared_state import SharedState
 from pipeline.execute.staging import Staging
 from pipeline.execute.tracer import Tracer
 from pipeline.files.tree import Tree
 from pipeline.settings.folders import Folders
 from pipeline.system import cores
 from pipeline.system.files import BINARY
-from pipeline.system.processes import close_in_forks, end_own_tree
+from pipeline.system.processes import end_own_tree, on_fork
 from pipeline.trace import Request, Trace
 
 if TYPE_CHECKING:
     from pipeline.execute.parts import Parts
+
+UNHEARD_STARTS = ("spawn_posix", "spawn_win32", "forkserver")
 
 
 class Worker:
@@ -40,7 +43,7 @@ class Worker:
         self.imports = libraries.ImportGraph()
         self.tracer = Tracer()
         self.run: Run | None = None
-        python_tool.trace_scripts(self.tracer, lambda: self.run.script_log() if self.run else None)
+        python_tool.trace_children(self.tracer, lambda: self.run.script_log() if self.run else None)
         start = threading.Thread.start
 
         def start_in_sections(thread: threading.Thread) -> None:
@@ -74,6 +77,7 @@ class Run:
         self.rule.call_part = lambda function, arguments: self._parts.call(function, arguments)
         self._loaded_before = set(sys.modules)
         self._loading = Trace()  # what went into loading the project's modules
+        self._state: SharedState | None = None
         self._code: dict[tuple[str, int], Trace] = {}
 
     def generate(self) -> BaseException | None:
@@ -84,9 +88,11 @@ class Run:
         try:
             rule = self.rule.rule()
             worker.tracer.listener, worker.tracer.shortcut = recording.hear, recording.is_routine
-            with modules.loaded(worker.setup.root, self._job.generator, self._loaded) as module:
+            own_modules: list[str] = []
+            with modules.loaded(worker.setup.root, self._job.generator, self._loaded, own_modules) as module:
                 if not modules.is_built_in(self._job.generator):
                     self._loading.facts |= recording.trace.facts
+                    self._state = SharedState(recording, own_modules)
                 try:
                     _raise_if_refused(module.generate(rule))
                 finally:
@@ -109,6 +115,8 @@ class Run:
             trace.error = self._for_user(
                 modules.blame(error, job.generator, job.subject or job.generator)
             ).args
+        # Processes that multiprocessing starts afresh go unheard.
+        trace.opaque |= any(f"multiprocessing.popen_{way}" in sys.modules for way in UNHEARD_STARTS)
         trace.opaque &= not (job.hermetic or modules.is_built_in(job.generator))
         if "_parts" in vars(self):
             self._parts.close()
@@ -125,7 +133,9 @@ class Run:
 
         worker = self._worker
         store = LocalStore(*worker.setup.parts, patience=3600)
-        return Parts(self._request, self.recording, worker.tracer, worker.folders, store, self._code_of)
+        return Parts(
+            self._request, self.recording, worker.tracer, worker.folders, store, self._code_of, self._state
+        )
 
     def _loaded(self, path: str) -> None:
         with self._worker.tracer.paused(), self.recording.section() as loading:
@@ -137,7 +147,7 @@ class Run:
         if (asked := (module, len(sys.modules))) not in self._code:
             imports, recording = self._worker.imports, self.recording
             imports.link(module, sys.modules.keys() - self._loaded_before)
-            with recording.section() as self._code[asked]:
+            with recording.section() as code:
                 recording.take_over(self._loading)
                 for library in imports.libraries_of(module):
                     recording.take_over(imports.read_by.get(library, Trace()))
@@ -146,6 +156,7 @@ class Run:
                     )
                 for ours in () if modules.is_built_in(self._job.generator) else imports.ours_in(module):
                     recording.add(f"code:{ours}")
+            self._code[asked] = code
         return self._code[asked]
 
     def _for_user(self, problem: AssetError) -> AssetError:
@@ -183,7 +194,7 @@ def main() -> None:
     requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    close_in_forks(replies.fileno())
+    on_fork(lambda: None, lambda: os.dup2(0, replies.fileno()))  # or it would hold the pipe open if we die
     worker = Worker(receive(requests, Setup))
     inbox: queue.SimpleQueue[Request] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()

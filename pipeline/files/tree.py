@@ -151,6 +151,9 @@ class Tree:
         before = self._current.get(name)
         return name in self.unsure and (before is None or before != self.look(name))
 
+    def is_hashed(self, name: str) -> bool:
+        return name in self._current
+
     def is_or_was_folder(self, name: str) -> bool:
         was = name in self._folders or self._current.get(name, ABSENT)[1].endswith(FOLDER)
         return was or os.path.isdir(self.path(name))

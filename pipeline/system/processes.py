@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 if sys.platform == "win32":
@@ -38,12 +39,6 @@ def end_own_tree() -> NoReturn:
     os._exit(1)
 
 
-def close_in_forks(descriptor: int) -> None:
-    """A forked child must not hold a pipe open after its parent has died."""
-    if sys.platform != "win32":
-        os.register_at_fork(after_in_child=lambda: os.dup2(0, descriptor))
-
-
 def start_over(command: list[str]) -> int:
     """Replace this process. On Windows that would hand the terminal back to the shell, so we wait."""
     if sys.platform != "win32":
@@ -51,3 +46,8 @@ def start_over(command: list[str]) -> int:
     successor = subprocess.Popen(command)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches it too
     return successor.wait()
+
+
+def on_fork(before: Callable[[], object], in_child: Callable[[], object]) -> None:
+    if sys.platform != "win32":
+        os.register_at_fork(before=before, after_in_child=in_child)

@@ -25,21 +25,22 @@ from pipeline.plan.jobs import GROUP
 from pipeline.system.cores import cores
 from pipeline.tasks import reaches
 from pipeline.tasks.clean import Cleaning
-from pipeline.tasks.database import Backend, checker_for
+from pipeline.tasks.database import Backend, XxHashChecker, checker_for
 from pipeline.tasks.kinds import DESCRIPTION, Chore, tasks_of
 from pipeline.tasks.own_tasks import own_among
 from pipeline.tasks.reporter import Reporter
 from pipeline.tasks.rounds import Rounds
 
 Tasks = Iterator[Task]
+USUAL_NAMES = ("Assets", "Tasks", "assets", "DOIT_CONFIG", "task_assets")
 DEFAULT_DB_FILE = ".doit.db"
 
 
 class Assets:
     def __init__(self) -> None:
-        self.config: dict[str, Any] = {}
+        self.config: dict[str, Any] = {"backend": "sqlite3", "dep_file": ":memory:"}
         self._part: Part | None = None
-        if command := doit_assets.running:  # or else something other than doit has imported dodo.py
+        if command := doit_assets.running:  # None under `doit help`, and outside doit
             session = getattr(command.loader, "session", None)
             self._unheard = session.deaf if session else contextlib.nullcontext
             with self._unheard():
@@ -94,7 +95,11 @@ class Part:
         build = self._build
         if not (build.plan or build.error):
             build.make_plan()
-        return tasks_of(build, build.plan.jobs if build.plan else [])
+        tasks = list(tasks_of(build, build.plan.jobs if build.plan else []))
+        if not isinstance(self.command.dep_manager.checker, XxHashChecker):  # which could not read a trace
+            for task in tasks:
+                task.file_dep = set()
+        return iter(tasks)
 
     def backend(self, file: str) -> Backend:
         folders = self.engine.folders
@@ -176,8 +181,14 @@ class Part:
         return self._own(**arguments) or int(bool(self._build.error))
 
     def _is_all_that_build_does(self) -> bool:
-        dodo = getattr(sys.modules.get("dodo"), "__file__", None)
-        return dodo == self.engine.folders.absolute("dodo.py") and not own_among(self.command.task_list)
+        """The stamp passes dodo.py by, whose own code could set things up for the project's generators."""
+        dodo = vars(sys.modules["dodo"]) if "dodo" in sys.modules else {}
+        has_code = any(name not in USUAL_NAMES and not name.startswith("__") for name in dodo)
+        if own_among(self.command.task_list) or (
+            has_code and self._build.plan and self.engine.planner.own_generators
+        ):
+            return False
+        return dodo.get("__file__") == self.engine.folders.absolute("dodo.py")
 
 
 def _not_installed() -> Result:

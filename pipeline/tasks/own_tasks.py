@@ -1,9 +1,10 @@
 """The user's own tasks during one build: which must run before the plan is made, and that none runs twice."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from doit.loader import generate_tasks
 from doit.task import Task
 
 from pipeline.engine.engine import Engine
@@ -34,6 +35,7 @@ class OwnTasks:
         self._engine = engine
         self._checker = checker
         self._trust_files = trust_files
+        self.spared: set[str] = set()  # all their targets
         self._earlier: dict[str, Task] = {}  # as each was in the last round that ran it, or will be
         self._before_running: dict[str, dict[str, str]] = {}
         self._succeeded: set[str] = set()
@@ -42,19 +44,36 @@ class OwnTasks:
     def any_ran(self) -> bool:
         return any(task.executed for task in self._earlier.values())
 
+    def targets_of(self, task: Task) -> list[str]:
+        """For one that stands for tasks that doit creates later, those that they had last time."""
+        known = self._engine.records.delayed_targets.entries.get(task.name, []) if task.loader else []
+        return [*map(self._engine.folders.name, task.targets), *known]
+
     def early(self, tasks: dict[str, Task], wanted: set[str], plan: Plan | None) -> list[str]:
         """Those whose targets the assets need, and those that are wanted anyway and that they might need."""
         folders, own = self._engine.folders, own_among(list(tasks.values()))
-        traces = self._engine.records.traces.entries.values()
-        read = {name for trace in traces for name in (*trace.inputs, *trace.read(*ABOUT_A_FILE))}
-        read.update(folders.name(tool) for trace in traces for tool in trace.read("tool"))
+        traces = self._engine.records.traces.entries
+        read = {name for trace in traces.values() for name in (*trace.inputs, *trace.read(*ABOUT_A_FILE))}
+        tools = {tool for trace in traces.values() for tool in trace.read("tool")}
+        read.update(
+            folders.name(place) for tool in tools if (place := self._engine.facts.program(tool, True))
+        )
         read.update(name for job in (plan.jobs if plan else ()) for name in job.inputs + job.reads)
-        made_by_own = {folders.name(target) for task in own for target in task.targets}
+        made_by_own = {name for task in own for name in self.targets_of(task)}
+        # Until each rule has run, there is no telling which tools are used.
+        is_known = plan and all(job.name in traces and not traces[job.name].must_run for job in plan.jobs)
+        is_known = is_known and all(self._engine.facts.program(tool, True) for tool in tools)
+        places = [
+            folders.source,
+            "generators",
+            *{name for trace in traces.values() for name in trace.read("tree")},
+        ]
+        places += [] if is_known else [TOOLS]
 
         def feeds_assets(task: Task) -> bool:
-            places = (folders.source, TOOLS, "generators")
-            names = map(folders.name, task.targets)
-            return any(name in read or any(is_below(name, place) for place in places) for name in names)
+            return any(
+                name in read or any(is_below(name, each) for each in places) for name in self.targets_of(task)
+            )
 
         def needs_assets(task: Task) -> bool:
             needed = [tasks[name] for name in needed_by([task.name], tasks)]
@@ -62,7 +81,7 @@ class OwnTasks:
             return len(own_among(needed)) < len(needed) or any(map(folders.output_folder, files))
 
         self._earlier = {task.name: task for task in own}  # for their options
-        with_targets = (task for task in own if task.targets)
+        with_targets = (task for task in own if task.targets or task.loader)
         return [
             task.name
             for task in with_targets
@@ -71,6 +90,9 @@ class OwnTasks:
 
     def prepare(self, task: Task) -> None:
         """Each round has new Task objects."""
+        if task.loader:
+            task.loader.creator = functools.partial(self._create, task, task.loader, task.loader.creator)
+            return
         earlier = self._earlier.get(task.name)
         if earlier and earlier.executed:
             failed = task.name not in self._succeeded
@@ -87,6 +109,16 @@ class OwnTasks:
                 reaches.replace_checks(task, True)
             reaches.check_first(task, functools.partial(self._before, task))
         task.value_savers.append(functools.partial(self._after, task))
+
+    def _create(self, placeholder: Task, loader: Any, creator: Any, **arguments: Any) -> Iterator[Task]:
+        tasks = generate_tasks(loader.basename or placeholder.name, creator(**arguments), creator.__doc__)
+        targets = [name for task in tasks for name in self.targets_of(task)]
+        self.spared.update(targets)
+        if targets != self._engine.records.delayed_targets.entries.get(placeholder.name, []):
+            self._engine.records.delayed_targets.offer({placeholder.name: targets or None})
+        for task in tasks:
+            self.prepare(task)
+            yield task
 
     def _before(self, task: Task) -> None:
         """Other tasks may have written its files since the engine looked."""

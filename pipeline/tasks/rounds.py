@@ -41,7 +41,8 @@ class Rounds:
     def run(self, execute: Execute, arguments: dict[str, Any]) -> int:
         build, own = self._build, own_among(self._command.task_list)
         build.always = arguments["always"]
-        build.spared = {build.engine.folders.name(target) for task in own for target in task.targets}
+        build.spared = self.own.spared
+        build.spared.update(name for task in own for name in self.own.targets_of(task))
         # doit's threads hand the rules to our workers. Copying alone gains nothing from threads.
         arguments = arguments | {"par_type": "thread"}
         if not own and build.plan and all(job.generator == MIRROR for job in build.engine.dirty()):
@@ -52,7 +53,7 @@ class Rounds:
             self._code = max(self._code, execute(**arguments) or 0)
             return bool(arguments["continue_"] or not self._code)
 
-        if build.spared and (early := self._early()):
+        if (build.spared or any(task.loader for task in own)) and (early := self._early()):
             if not goes_on_after(early):
                 return self._code
             if self.own.any_ran:

@@ -45,6 +45,7 @@ class Session:
         self._await_writer = await_writer
         self._tracer = Tracer()
         self._search_path = sys.path[:]
+        self._environment = dict(os.environ)
         self._records: list[int] = []
         self._may_run_again = self._succeeded = self._is_asked = False
         sys.dont_write_bytecode = True
@@ -61,6 +62,9 @@ class Session:
         for module in project_modules(self._console.root).keys() - {"__main__"}:
             del sys.modules[module]
         self.part, self.loaded, sys.path[:] = None, Tree(self._console.root), self._search_path
+        if os.environ != self._environment:  # dodo.py may set variables
+            os.environ.clear()
+            os.environ.update(self._environment)
         for name in CONFIGURATION:
             self.loaded.watch(name)
         main = DoitMain(Loader(self), extra_config={"GLOBAL": {"dodoFile": self.loaded.path("dodo.py")}})

@@ -13,7 +13,7 @@ from pipeline.console import Console
 from pipeline.engine.engine import Engine
 from pipeline.errors import AssetError
 from pipeline.files import globs
-from pipeline.files.names import as_key
+from pipeline.files.names import as_key, folder_of
 from pipeline.files.tree import Tree
 from pipeline.files.walk import CLUTTER_ENDS, is_clutter
 from pipeline.modules import is_installed
@@ -104,7 +104,7 @@ class Changes:
             self._saves.wake()
         elif self._settings.folders.output_folder(f"{(name := self._name_of(path))}/"):
             self._outputs.add(name)
-        elif any(name in tree.seen for tree in self._trees()) or self._could_be_asset(name, kind):
+        elif self._is_known(name) or self._could_be_asset(name, kind):
             self._saves.hear(kind, path)
 
     def _watch(self, root: str, name: str) -> bool:
@@ -176,6 +176,12 @@ class Changes:
             if f"{path}{os.sep}".startswith(f"{root}{os.sep}"):
                 return name + path[len(root) :].replace(os.sep, "/")
         return path.removeprefix(os.path.join(self._settings.folders.root, ""))
+
+    def _is_known(self, name: str) -> bool:
+        """Whether it has been looked at, or code has listed its folder."""
+        engine, folder = self._session.engine, folder_of(name)
+        is_listed = folder in self._session.loaded.seen or (engine and engine.is_listed(folder))
+        return bool(is_listed) or any(name in tree.seen for tree in self._trees())
 
     def _could_be_asset(self, name: str, kind: str) -> bool:
         source = self.source

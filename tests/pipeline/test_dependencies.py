@@ -289,3 +289,74 @@ def test_workers_share_the_threads_that_the_command_allows(game):
     game.asset("levels/b.txt", "b")
     game.doit("-n", "6")
     assert set(game.shipped().values()) == {b"3"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "[sys.executable, '-u', 'scripts/show.py']",
+        "['python', 'scripts/show.py']",
+        "[sys.executable, '-m', 'scripts.show']",
+        "[sys.executable, '-c', 'import runpy, sys; runpy.run_path(sys.argv[1])', 'scripts/show.py']",
+    ],
+)
+def test_a_scripts_helper_however_python_is_started(game, command):
+    writes(game, f"subprocess.check_output({command}).decode()")
+    game.write("scripts/show.py", "exec(open('scripts/helper.py').read())")
+    follows(game, lambda n: game.write("scripts/helper.py", f"print({n})"), "01")
+
+
+@pytest.mark.parametrize("line", ["cat data/*.txt", "cd data && cat v.txt", "grep -rh . data"])
+def test_files_that_a_shell_line_reaches(game, line):
+    need("sh", "grep")
+    writes(game, f"subprocess.check_output({line!r}, shell=True).decode()")
+    follows(game, lambda n: game.write("data/v.txt", f"{n}\n"), "01")
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_what_a_forked_process_reads(game):
+    top = "import multiprocessing\ndef read(name):\n    return open(name).read()"
+    writes(game, "multiprocessing.get_context('fork').Pool(1).apply(read, ['value'])", top)
+    follows(game, lambda n: game.write("value", str(n)), "01")
+
+
+def test_files_that_a_rule_writes_on_the_side_do_not_make_it_run_again(game):
+    body = """
+        open("convert.log", "a").write("ran")
+        if not os.path.exists("side.txt"):
+            shutil.copyfile(source, "side.txt")
+        os.path.exists("assets/built/made by no rule")
+        shutil.copyfile("side.txt", output)
+    """
+    game.write(GENERATOR, levels_that(body, "import shutil"))
+    assert [game.doit().built for _ in range(2)] == [[A], []]
+
+
+def test_a_rule_that_changes_what_it_reads_is_told_why_it_always_runs(game):
+    writes(game, "open('count', 'r+').write(open('count').read() + '1')")
+    game.write("count", "")
+    game.doit()
+    assert "count: note: levels:levels/a.bin may read this file and also changes it" in game.doit().output
+
+
+def test_a_function_of_the_project_can_be_pickled_for_another_process(game):
+    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer)())"
+    top = f"import cloudpickle\ndef away():\n    return os.path.basename('a/b.txt')\ncode = {code!r}"
+    top += "\ncloudpickle.register_pickle_by_value(sys.modules[__name__])"
+    writes(game, "rule.run([sys.executable, '-c', code], input=cloudpickle.dumps(away)).stdout.decode()", top)
+    game.doit()
+    assert shipped(game) == "b.txt"
+
+
+def test_variables_that_dodo_py_loads_from_a_file(game):
+    loading = "\nimport os\nif os.path.exists('env'):\n    os.environ['QUALITY'] = open('env').read()"
+    game.write("dodo.py", (REPOSITORY / "dodo.py").read_text() + loading)
+    writes(game, "os.environ.get('QUALITY')")
+    follows(game, lambda n: game.write("env", "1") if n else (game.root / "env").unlink(True), ["None", "1"])
+
+
+def test_the_watcher_sees_a_hidden_file_come_into_a_folder_that_a_rule_lists(game):
+    writes(game, "sorted(os.listdir(source.parent))")
+    with watch(game) as watching:
+        game.asset("levels/.hidden", "")
+        watching.ships("levels/a.bin", "['.hidden', 'a.txt']")

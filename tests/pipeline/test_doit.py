@@ -204,3 +204,10 @@ def test_another_project_in_the_same_python_gets_plain_doit(game):
     assert "its own" in game.doit("list").output
     game.doit()
     assert not (game.root / ".doit-assets").exists()
+
+
+def test_doits_other_checker_its_help_and_dumpdb_from_elsewhere_work(game):
+    assert [game.doit("--check_file_uptodate", "md5").built for _ in range(2)] == [[A, B], []]
+    assert "Turn the source assets" in game.doit("help", "assets").output
+    assert not list(game.root.glob(".doit.db*"))
+    assert "assets:levels" in game.doit("-f", game.root / "dodo.py", "dumpdb", cwd=game.root.parent).output

@@ -9,7 +9,6 @@ import time
 
 import pytest
 
-from tests.game import SCRIPTS
 from tests.generators_of_a_game import LEVELS, add_kinds, levels_that
 
 GENERATOR = "generators/levels_generator.py"

@@ -92,3 +92,23 @@ def test_ones_target_in_the_built_folder_is_never_swept(game):
         game.doit(*selection)
         assert list(game.shipped()) == ["a.dat", "meta/version.txt"]
     assert len(runs(game)) == 1
+
+
+def test_tasks_that_doit_creates_late_come_first_or_are_spared_all_the_same(game):
+    game.write("notes", "1")
+    delayed = """
+from doit import create_after
+
+@create_after()
+def task_export():
+    yield {"name": "a", **copying("notes", "assets/source/a.dat")}
+
+@create_after("assets")
+def task_sign():
+    yield {"name": "a", **copying("notes", "assets/built/signature")}
+"""
+    game.write("dodo.py", (REPOSITORY / "dodo.py").read_text() + COPY + delayed)
+    for _ in range(2):
+        game.doit()
+        assert game.shipped() == {"a.dat": b"1", "signature": b"1"}
+    assert len(runs(game)) == 2

@@ -130,3 +130,18 @@ def test_a_part_whose_file_changed_while_it_ran_is_not_kept(game):
 def test_what_cannot_be_a_part_is_explained(game, call, message):
     game.write(GENERATOR, f"{BOOK % ''}    {call}\ndef iter_of(value):\n    yield value\n")
     assert message in game.doit(fails=True).output
+
+
+@pytest.mark.parametrize(
+    "setting",
+    ["KEPT.setdefault(0, KEPT.get(0) or open('ending').read())", "KEPT[0]"],
+)
+def test_what_parts_share_through_the_modules_state_counts_for_each(game, setting):
+    code = (BOOK % f"text += {setting}").replace("Executor(2)", "Executor(1)") + "KEPT = {}\n"
+    if setting == "KEPT[0]":
+        code = code.replace("def generate(rule):", "def generate(rule):\n    KEPT[0] = open('ending').read()")
+    game.write(GENERATOR, code)
+    for ending in "12":
+        game.write("ending", ending)
+        game.doit()
+        assert game.shipped()["book"].decode() == f"A{ending} B{ending} C{ending}"
