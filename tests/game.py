@@ -40,6 +40,12 @@ def files_in(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
 
 
+def copy_sample(game):
+    shutil.copytree(REPOSITORY / "assets/source", game.source, dirs_exist_ok=True)
+    shutil.copytree(REPOSITORY / "source", game.root / "source", ignore=shutil.ignore_patterns("generated"))
+    shutil.copy(REPOSITORY / "assets.toml", game.root)
+
+
 def install_in(game, folder):
     """Make the game's commands run a copy of the pipeline that lies in this folder."""
     for package in ("pipeline", "generators"):

@@ -8,9 +8,16 @@ import sys
 NOT_HERE = "not for this system: "
 
 # For each reason, the tests that need it.
-ONLY_ON_LINUX = {}
+ONLY_ON_LINUX = {
+    "it needs a disk in memory": ["test_outputs_may_lie_on_another_volume", "test_a_full_disk"],
+}
 NOT_ON_WINDOWS = {
     "it needs a POSIX shell": ["test_tools_are_found_in_order"],
+    "it needs Make": ["Unix Makefiles"],
+    "its frozen records were made on Linux, and Windows names their folders otherwise": [
+        "test_a_project_that_the_first_release_built",
+        "test_a_ledger_of_format_1",
+    ],
     "Windows cannot fork": ["os.fork()"],
 }
 ONLY_ON_WINDOWS = {"it tests what Windows alone does": ["test_windows.py"]}

@@ -1,12 +1,11 @@
 """The sample game, which has every kind."""
 
-import shutil
 import sys
 
 import pytest
 
 from pipeline.modules import built_in_kinds
-from tests.game import REPOSITORY, need
+from tests.game import copy_sample, need
 
 # Runs doit, and then prints the modules that it loaded and the sources that it opened.
 SPY = """
@@ -25,9 +24,7 @@ LIBRARIES = """
 
 @pytest.fixture
 def sample(game):
-    shutil.copytree(REPOSITORY / "assets/source", game.source, dirs_exist_ok=True)
-    shutil.copytree(REPOSITORY / "source", game.root / "source", ignore=shutil.ignore_patterns("generated"))
-    shutil.copy(REPOSITORY / "assets.toml", game.root)
+    copy_sample(game)
     return game
 
 

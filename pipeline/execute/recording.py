@@ -275,4 +275,6 @@ class Recording:
 
 @functools.cache
 def _temporary_folder() -> str:
-    return os.path.join(os.path.realpath(tempfile.gettempdir()), "")
+    """Rules get it by the same name: on macOS it is behind a link, and Windows may shorten it."""
+    tempfile.tempdir = os.path.realpath(tempfile.gettempdir())
+    return os.path.join(tempfile.tempdir, "")

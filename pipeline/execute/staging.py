@@ -1,7 +1,6 @@
 """The folder in which a rule writes its outputs."""
 
 import os
-import shutil
 import stat
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from pipeline.files.tree import Tree
 from pipeline.plan.jobs import Job
 from pipeline.rule import AnyPath
 from pipeline.settings.folders import Folders
+from pipeline.system.files import insist, remove_tree
 from pipeline.trace import Output
 
 
@@ -107,9 +107,9 @@ def _empty(folder: str, keep: set[str]) -> set[str]:
         return set()
     for entry in entries:
         if not entry.is_dir(follow_symlinks=False):
-            os.remove(entry.path)
+            insist(os.remove, entry.path)
         elif any(f"{each}{os.sep}".startswith(entry.path + os.sep) for each in keep):
             kept |= _empty(entry.path, keep)
         else:
-            shutil.rmtree(entry.path)
+            remove_tree(entry.path)
     return kept

@@ -14,7 +14,7 @@ from pipeline.files.tree import Tree
 from pipeline.publish.ledger import Entry, Ledger
 from pipeline.publish.trash import Trash
 from pipeline.settings.folders import Folders
-from pipeline.system.files import insist, is_link
+from pipeline.system.files import insist, is_link, remove_tree
 
 # Where a file rests on an output folder's own volume, if staging is on another.
 PARTIAL = ".doit-assets-partial"
@@ -40,7 +40,7 @@ class Publisher:
 
     def discard_unfinished(self) -> None:
         """Remove what this build or a killed one left in staging."""
-        shutil.rmtree(self._path(self._folders.staging), ignore_errors=True)
+        remove_tree(self._path(self._folders.staging), ignore_errors=True)
         for folder in self._folders.outputs:
             with contextlib.suppress(OSError):
                 os.remove(self._path(f"{folder}/{PARTIAL}"))

@@ -91,6 +91,17 @@ def insist(operation: "Callable[..., None]", *paths: str) -> None:
     return operation(*paths)
 
 
+def remove_tree(folder: str, ignore_errors: bool = False) -> None:
+    """`shutil.rmtree`, which on Windows stops at a read-only file."""
+    import shutil
+
+    for parent, _, names in os.walk(folder) if WINDOWS else ():
+        for path in (os.path.join(parent, name) for name in names):
+            if not (is_link(path) or os.access(path, os.W_OK)):
+                os.chmod(path, S_IWRITE)
+    shutil.rmtree(folder, ignore_errors)
+
+
 def any_released() -> bool:
     """Whether a file that was held for too long can now be replaced. Each is told of once."""
     released = {path for path in _held if not _is_held(path)}

@@ -5,6 +5,7 @@ import errno
 import os
 import struct
 import sys
+import zlib
 from collections.abc import Iterator
 from ctypes import c_int, c_uint32, c_void_p, c_wchar_p
 from stat import FILE_ATTRIBUTE_DIRECTORY, FILE_ATTRIBUTE_REPARSE_POINT, S_IFDIR, S_IFREG
@@ -55,7 +56,13 @@ def stat(path: str) -> Status | os.stat_result:
     is_on_a_disk = kernel.GetFileInformationByHandle(handle, by_handle)
     is_on_a_disk &= kernel.GetFileInformationByHandleEx(handle, BASIC_INFO, basic, BASIC.size)
     kernel.CloseHandle(handle)
-    return Status(basic.raw, by_handle.raw) if is_on_a_disk else os.stat(path)
+    if not is_on_a_disk:
+        return os.stat(path)
+    status = Status(basic.raw, by_handle.raw)
+    if status.st_mode == S_IFDIR and status.st_ctime_ns == -EPOCH * 100:
+        # FAT has no change time, and a folder there keeps its mtime when a file comes or goes.
+        status.st_size = zlib.crc32(os.fsencode("/".join(os.listdir(path))))
+    return status
 
 
 def listed(paths: list[str]) -> dict[str, tuple[int, int, int, int]]:

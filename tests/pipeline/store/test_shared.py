@@ -1,11 +1,11 @@
 """A team's cache, in a folder and on an S3 server on loopback."""
 
+import http.server
 import json
 import os
 import random
 import re
 import shutil
-import signal
 import socket
 import subprocess
 import time
@@ -15,6 +15,7 @@ import xxhash
 
 from tests.game import REPOSITORY, SCRIPTS, files_in
 from tests.generators_of_a_game import levels_that
+from tests.processes import INTERRUPTIBLE, interrupt
 
 A = "levels levels/a.bin"
 KEY, SECRET = "dummy-key-id", "dummy-secret"
@@ -126,6 +127,23 @@ def test_s3_restores_small_and_large_results_and_wrong_credentials_stay_secret(g
     assert other.shipped() == game.shipped()
 
 
+def test_a_web_server_that_answers_403_for_a_miss_keeps_its_hits(
+    game, checkout, tmp_path, serve, monkeypatch
+):
+    game.asset("levels/z.txt", "z")
+    other = checkout()
+    game.env |= {"DOIT_ASSETS_CACHE_SHARED": str(tmp_path / "shared"), "DOIT_ASSETS_CACHE_WRITE": "true"}
+    game.doit()
+    refuse = http.server.BaseHTTPRequestHandler.send_error
+    monkeypatch.setattr(
+        http.server.SimpleHTTPRequestHandler, "send_error", lambda self, *_: refuse(self, 403)
+    )
+    other.env["DOIT_ASSETS_CACHE_SHARED"] = f"{serve(tmp_path)}/shared"
+    other.asset("levels/m.txt", "new")
+    result = other.doit("-n", "1")
+    assert (result.restored, result.built) == ([A, "levels levels/z.bin"], ["levels levels/m.bin"])
+
+
 def test_a_server_that_never_answers_costs_one_warning_and_one_wait(game):
     game.asset("levels/b.txt", "b")
     with socket.create_server(("127.0.0.1", 0)) as silent:
@@ -137,10 +155,9 @@ def test_a_server_that_never_answers_costs_one_warning_and_one_wait(game):
     assert len(result.built) == 2
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
 def test_ctrl_c_during_an_upload_ends_the_build_and_keeps_its_work(game):
     game.asset("levels/b.txt", "b")
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, **INTERRUPTIBLE}
     with socket.create_server(("127.0.0.1", 0)) as silent:
         silent.settimeout(60)
         url = f"ftp://127.0.0.1:{silent.getsockname()[1]}/"
@@ -149,7 +166,7 @@ def test_ctrl_c_during_an_upload_ends_the_build_and_keeps_its_work(game):
         with subprocess.Popen([SCRIPTS / "doit", "-a"], cwd=game.root, env=game.env, **pipes) as build:
             try:
                 with silent.accept()[0]:
-                    build.send_signal(signal.SIGINT)
+                    interrupt(build)
                     output = build.communicate(timeout=20)[0]
             finally:
                 build.kill()

@@ -76,6 +76,29 @@ def test_a_tool_that_is_given_up_on_ends_with_its_children(game):
     assert not is_running(child)
 
 
+def test_a_read_only_file_in_scratch_does_not_stop_the_next_rule(game):
+    game.write(GENERATOR, levels_that("import shutil; shutil.copy(source, rule.scratch()); output.touch()"))
+    for name in "ab":
+        game.asset(f"levels/{name}.txt", "").chmod(0o444)  # as Perforce leaves them
+    assert len(game.doit("-n", "1").built) == 2
+
+
+def test_temporary_files_are_no_dependencies_where_their_folder_has_two_names(game, tmp_path):
+    """On macOS it is behind a link, and on Windows it often has a short name."""
+    (tmp_path / "real").mkdir()
+    (tmp_path / "link").symlink_to("real")
+    game.env["TMPDIR"] = str(tmp_path / "link")
+    body = """
+        with tempfile.TemporaryDirectory() as folder:
+            rule.run([sys.executable, "-c", "open('made', 'w').write('x')"], cwd=folder)
+            output.write_text(pathlib.Path(folder, "made").read_text())
+    """
+    game.write(GENERATOR, levels_that(body, "import tempfile"))
+    game.asset("levels/a.txt", "")
+    game.doit()
+    assert game.doit().built == []
+
+
 def test_a_stalled_download_keeps_no_output_from_being_replaced(game):
     game.asset("large.dat", bytes(40 << 20))
     with watch(game, "--serve", "0") as watching:

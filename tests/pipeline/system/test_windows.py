@@ -1,16 +1,18 @@
 """Files that are held open, drives, and the .cmd files that npm installs."""
 
-import ctypes
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
+from tests.game import REPOSITORY, copy_sample
 from tests.generators_of_a_game import LEVELS, levels_that
 from tests.pipeline.watch.watching import watch
+from tests.systems import NOT_HERE
 
 GENERATOR = "generators/levels_generator.py"
 # The lines that matter of such a file, for a package's script and for a package's program.
@@ -41,13 +43,21 @@ def test_the_watcher_tries_again_when_a_held_output_is_closed(game, text):
         watching.ships("levels/a.bin", text and text.upper())
 
 
+def test_the_watcher_holds_no_source_of_the_sample_open(game):
+    copy_sample(game)
+    with watch(game):
+        assert len(game.shipped()) > 10
+        for path in filter(Path.is_file, list(game.source.rglob("*"))):
+            path.unlink()
+
+
 @pytest.fixture
 def other_drive(tmp_path):
-    letter = next(f"{each}:" for each in "QRSTUVW" if not os.path.exists(f"{each}:/"))
-    (folder := tmp_path / "drive").mkdir()
-    assert ctypes.windll.kernel32.DefineDosDeviceW(0, letter, str(folder))
-    yield Path(f"{letter}/")
-    ctypes.windll.kernel32.DefineDosDeviceW(2, letter, None)  # removes it
+    if tmp_path.drive == REPOSITORY.drive:
+        pytest.skip(f"{NOT_HERE}the checkout and the temporary folder are on one drive")
+    (REPOSITORY / "build").mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=REPOSITORY / "build") as folder:
+        yield Path(folder)
 
 
 def test_sources_and_what_dodo_reads_may_be_on_another_drive(game, other_drive):
