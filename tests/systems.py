@@ -10,6 +10,7 @@ NOT_HERE = "not for this system: "
 # For each reason, the tests that need it.
 ONLY_ON_LINUX = {
     "it needs a disk in memory": ["test_outputs_may_lie_on_another_volume", "test_a_full_disk"],
+    "elsewhere all names are Unicode": ["test_a_name_that_is_not_unicode"],
 }
 NOT_ON_WINDOWS = {
     "it needs a POSIX shell": ["test_tools_are_found_in_order"],
@@ -18,6 +19,7 @@ NOT_ON_WINDOWS = {
         "test_a_project_that_the_first_release_built",
         "test_a_ledger_of_format_1",
     ],
+    "Windows cannot hold its files' names": ["test_names_that_windows_cannot_hold"],
     "Windows cannot fork": ["os.fork()"],
 }
 ONLY_ON_WINDOWS = {"it tests what Windows alone does": ["test_windows.py"]}

@@ -186,6 +186,9 @@ function(_doit_assets_add_sources target sources)
     # Generated files may repeat each other's static names, so they stay out of unity builds.
     set_source_files_properties("${source}" TARGET_DIRECTORY ${target}
       PROPERTIES GENERATED ON SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+    if(MSVC AND NOT source MATCHES "\\.rc$") # each text is a section, and an ordinary object holds 65,536
+      set_source_files_properties("${source}" TARGET_DIRECTORY ${target} PROPERTIES COMPILE_OPTIONS /bigobj)
+    endif()
     if(source MATCHES "\\.c$" AND NOT CMAKE_C_COMPILER_LOADED)
       set_source_files_properties("${source}" TARGET_DIRECTORY ${target} PROPERTIES LANGUAGE CXX)
     endif()

@@ -184,6 +184,10 @@ local function add_sources(sources, generated)
     else
         flags { "NoPCH" }
     end
+    if _ACTION:match("^vs") then -- each text is a section, and an ordinary object holds 65,536
+        filter { "files:" .. path.getrelative(os.getcwd(), generated) .. "/**.c" }
+        buildoptions { "/bigobj" }
+    end
     filter {}
 end
 

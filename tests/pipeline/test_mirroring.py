@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from tests.game import files_in
+from tests.game import WINDOWS, files_in
 from tests.generators_of_a_game import add_kinds
 
 
@@ -46,6 +46,7 @@ def test_extensions_also_and_ignore_choose_what_is_mirrored(game):
 
 def test_names_that_mean_something_to_doit_or_a_shell_are_just_names(game):
     stems = ["a=b", "50%", "{x}", "a[1]", "-x", "a b", "a*", "a:b", "%(targets)s", "$(x)", "日本語"]
+    stems = [stem for stem in stems if not (WINDOWS and stem in ("a*", "a:b"))]
     add_kinds(game)
     game.settings('[[convert]]\nfiles = ["*.txt"]\n[[join]]\nfiles = ["a[1].txt"]')
     for stem in stems:

@@ -64,7 +64,7 @@ def test_sources_and_what_dodo_reads_may_be_on_another_drive(game, other_drive):
     source = game.write(other_drive / "art/a.txt", "old")
     game.write(other_drive / "art/b.dat", "b")
     game.write("dodo.py", f"{(game.root / 'dodo.py').read_text()}\nopen({str(source)!r}).close()")
-    game.settings(f"source = '{source.parent}'\n[[embed]]\nname = 'texts'\nfiles = '*.txt'")
+    game.settings(f"[project]\nsource = '{source.parent}'\n[[embed]]\nname = 'texts'\nfiles = '*.txt'")
     with watch(game) as watching:
         assert game.shipped() == {"b.dat": b"b"}
         source.write_text("newer")
