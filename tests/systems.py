@@ -24,7 +24,63 @@ NOT_ON_WINDOWS = {
 }
 ONLY_ON_WINDOWS = {"it tests what Windows alone does": ["test_windows.py"]}
 
-SETS = {}
+# These need no outside tool but CMake, Ninja and a C compiler.
+ONE_OF_EACH_KIND = [
+    "test_pages_have_the_shape_that_is_asked_for",
+    "test_lossless_formats_keep_every_bit",
+    "data/test_reading.py",
+    "test_a_pixel_font_comes_out_pixel_for_pixel",
+    "test_the_header_changes_only_with_the_set_of_keys",
+    "test_only_the_first_icon_is_the_favicon",
+    "test_without_hashes_files_ship_under_their_keys",
+    "test_colours_are_read_in_every_spelling",
+    "test_files_are_blobs_under_their_keys_in_each_form",
+    "test_the_tables_hold_attributes_type_names_and_values",
+    "test_pythons_gettext_reads_the_catalogues",
+    "test_svg_and_psd_are_sources_and_are_not_shipped",
+    "test_the_example_compiles_and_runs[gcc",
+]
+SETS = {
+    "portable": [
+        *ONE_OF_EACH_KIND,
+        "pipeline/system/",
+        "test_content_decides_and_not_time_stamps",
+        "test_files_leave_a_glob_swap_names_change_case",
+        "test_an_undeclared_read_is_a_dependency",
+        "test_pages_come_and_go_and_wake_only",
+        "test_only_an_edited_part_is_made",
+        "test_edited_outputs_go_to_a_trash",
+        "test_a_stopped_build_takes_its_workers_and_tools_along",
+        "test_four_builds_at_once_take_turns",
+        "test_a_folder_is_read_by_all_and_written",
+        "test_init_starts_a_project",
+        "test_outputs_lists_the_plan",
+        "test_check_names_each_file",
+        "test_every_way_of_saving_reaches_the_outputs",
+        "test_serving.py::test_ranges",
+        "test_events_name_changed_keys",
+        "test_one_build_after_an_edit_is_enough[Ninja]",
+        "test_the_documented_lines_work",
+    ],
+    # Those that lean hardest on a library.
+    "minimums": [
+        *ONE_OF_EACH_KIND,
+        "test_an_idle_build_of_every_kind",
+        "formats/images/test_layouts.py",
+        "formats/images/test_colours.py",
+        "formats/test_images.py",
+        "pack/test_writer.py",
+        "test_each_format_holds_the_sound",
+        "fonts/test_effects.py",
+        "test_a_subset_keeps_the_chosen_characters",
+        "test_a_gpu_format_decodes_to_its_source",
+        "test_openexr_files_are_read",
+        "test_obj_keeps_its_objects_concave_faces",
+        "test_globs_descend_only_by_two_stars",
+        "test_serving.py::test_ranges",
+        "test_s3_restores_small_and_large_results",
+    ],
+}
 
 
 def why_not_here(test):
