@@ -23,12 +23,21 @@ from tests.pipeline.watch.watching import watch
 SAMPLE = REPOSITORY / "assets/source"
 PAGES = {path.stem: path for path in [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]}
 TOOLS = {"[[video]]": "ffmpeg", "[[shaders]]": "spirv-cross"}
+GERMAN = """
+msgid "New game"
+msgstr "Neues Spiel"
+msgid "%d coin"
+msgid_plural "%d coins"
+msgstr[0] "%d Taler"
+msgstr[1] "%d Taler"
+"""
 GRAPHICS = '[options.graphics]\nallowed = ["gl", "d3d11"]'
 
 # The files that the examples speak of, and the file of the sample game that stands in for each.
 STAND_INS = {
     "icon.png": "icon.png",
-    "sprites/hero.png": "sprites/coin_1.png",
+    "sprites/hero.png": "textures/bricks.png",
+    "npc/orc_left_walk.001.png": "sprites/coin_1.png",
     **{f"sprites/{name}_{n}.png": f"sprites/coin_{n}.png" for name in ("blast", "hero/walk") for n in (1, 2)},
     "sprites/ui/panel.png": "textures/bricks.png",
     "sprites/slime.aseprite": "sprites/slime.aseprite",
@@ -61,6 +70,8 @@ def build(game, settings):
     for key, original in STAND_INS.items():
         if key.split("/")[0] in settings or "**/" in settings:
             game.copy(SAMPLE / original, key)
+    if "locale/" in settings:
+        game.asset("locale/de/LC_MESSAGES/game.po", GERMAN)
     if "music/" in settings:
         soundfile.write(game.asset("music/theme.ogg", b""), *soundfile.read(SAMPLE / "sounds/coin.wav"))
     need(*(tool for kind, tool in TOOLS.items() if kind in settings))
@@ -101,7 +112,7 @@ def in_browser(request, game, package, script):
 
 
 def generators_page(game, examples, request):
-    levels, dialogue = examples.take("python")
+    levels, book, dialogue = examples.take("python")
     game.write("generators/levels_generator.py", levels)
     game.write("generators/dialogue_generator.py", dialogue)
     game.settings("[[dialogue]]\nfiles = ['*.txt']")
@@ -109,6 +120,10 @@ def generators_page(game, examples, request):
     game.asset("hello.txt", "hello")
     game.doit("platform=web")
     assert game.shipped() == {"hello.dlg": b"HELLO", "levels/one.bin": b"web\nlevel"}
+    game.write("generators/book_generator.py", book)
+    for name in "ab":
+        game.asset(f"chapters/{name}.txt", name)
+        assert re.findall("squeezing (.)", game.doit().output) == [name]
 
 
 def commands_page(game, examples, request):
@@ -195,9 +210,26 @@ def fonts_page(game, examples, request):
         request.getfixturevalue("corpus") / "fonts/mona-sans/MonaSans-VariableFont.ttf", "fonts/title.ttf"
     )
     game.asset("text/en.json", '["Hello"]')
-    build(game, *examples.take("toml"))
+    settings, *others = examples.take("toml")
+    examples.left += [("toml", other) for other in others]
+    build(game, settings)
     script = f"const {{Assets, BitmapText}} = PIXI;\n{''.join(examples.take('js'))}\nreturn text.width"
     assert in_browser(request, game, "pixi.js", script) > 16
+
+
+def strings_page(game, examples, request):
+    build(game, *examples.take("toml"))
+    assert run_c(game, *examples.take("c"), sources=[game.generated / "text.c"]) == "Neues Spiel\n3 Taler"
+
+
+def manifest_page(game, examples, request):
+    build(game, *examples.take("toml"))
+    (shown,) = json.loads(*examples.take("json"))["bundles"][0]["assets"]
+    (listed,) = json.loads(game.shipped()["manifest.json"])["bundles"][1]["assets"]
+    assert listed.keys() == shown.keys() and listed["alias"] == shown["alias"]
+    code = "".join(examples.take("js")).replace('basePath: "assets"', 'basePath: "."')
+    script = f"const {{Assets}} = PIXI;\n{code}\nreturn Object.keys(boot)"
+    assert "sprites.json" in in_browser(request, game, "pixi.js", script)
 
 
 def pack_readers_page(game, examples, request):
