@@ -29,26 +29,29 @@ class Code:
 
     def of(self, module: str) -> str:
         if module not in self._hashes:
-            reached = sorted(reachable([module], lambda each: self._read(each)[1]))
-            self._hashes[module] = digest("".join(self._files[each][0] for each in reached).encode())
+            reached = sorted(reachable([module], lambda each: self._file(each)[1]))
+            self._hashes[module] = digest("".join(self._file(each)[0] for each in reached).encode())
         return self._hashes[module]
 
-    def _read(self, module: str) -> tuple[str, list[str]]:
+    def _file(self, module: str) -> tuple[str, list[str]]:
         if module not in self._files:
-            self._files[module] = ("", [])
-            parts = module.split(".")[1:]
-            place = "/".join([BUILT_INS, *parts[1:]] if parts[:1] == ["generators"] else [PACKAGE, *parts])
-            # The top package only lends names, and `place` may be a name in a module and no file at all.
-            if parts and os.path.isfile(f"{place}.py"):
-                self._files[module] = self._scan(f"{place}.py", module.rpartition(".")[0])
-            elif parts and os.path.isfile(f"{place}/__init__.py"):
-                content, imported = self._scan(f"{place}/__init__.py", module)
-                files = sorted(file for file in os.listdir(place) if "." in file[1:])
-                # A kind may hand a script of its own to a tool, and any package may hold data.
-                imported += [f"{module}.{file[:-3]}" for file in files if parts[0] == "generators"]
-                data = [self._tree.hash(f"{place}/{file}") for file in files if not file.endswith(".py")]
-                self._files[module] = (content + "".join(data), imported)
+            self._files[module] = self._read(module)
         return self._files[module]
+
+    def _read(self, module: str) -> tuple[str, list[str]]:
+        parts = module.split(".")[1:]
+        place = "/".join([BUILT_INS, *parts[1:]] if parts[:1] == ["generators"] else [PACKAGE, *parts])
+        if parts and os.path.isfile(f"{place}.py"):
+            return self._scan(f"{place}.py", module.rpartition(".")[0])
+        # The top package only lends names, and `place` may be a name in a module and no file at all.
+        if not (parts and os.path.isfile(f"{place}/__init__.py")):
+            return "", []
+        content, imported = self._scan(f"{place}/__init__.py", module)
+        files = sorted(file for file in os.listdir(place) if "." in file[1:])
+        # A kind may hand a script of its own to a tool, and any package may hold data.
+        imported += [f"{module}.{file[:-3]}" for file in files if parts[0] == "generators"]
+        data = [self._tree.hash(f"{place}/{file}") for file in files if not file.endswith(".py")]
+        return content + "".join(data), imported
 
     def _scan(self, path: str, package: str) -> tuple[str, list[str]]:
         self._tree.watch(path)

@@ -40,7 +40,7 @@ class Trace(msgspec.Struct, omit_defaults=True):
     error: Problem | None = None
     printed: str = ""
     opaque: bool = False  # it started a program whose reads cannot be seen, so it must not travel
-    must_run: bool = False  # it failed or was forgotten, so next time no cache will do
+    must_run: bool = False  # it failed or was forgotten, so next time no kept result will do
     reason: str = ""  # why it ran
     seconds: float = 0
     restored: bool = False
@@ -50,6 +50,8 @@ class Trace(msgspec.Struct, omit_defaults=True):
         split = ((fact.partition(":"), value) for fact, value in self.facts.items())
         return {subject: value for (kind, _, subject), value in split if kind in kinds}
 
+
+FORGOTTEN = Trace(must_run=True)
 
 # A trace, and the path at which each of its outputs waits to be published.
 Staged = tuple[Trace, Callable[[str], str]]

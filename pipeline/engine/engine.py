@@ -21,7 +21,7 @@ from pipeline.plan.sources import Listening, Sources
 from pipeline.settings import Settings
 from pipeline.settings.document import FILE
 from pipeline.system.programs import machine
-from pipeline.trace import Fingerprint, Request, Trace
+from pipeline.trace import FORGOTTEN, Fingerprint, Request, Trace
 
 CONFIGURATION = (FILE, "dodo.py", "doit.cfg", "pyproject.toml")
 
@@ -133,7 +133,7 @@ class Engine:
         return True
 
     def wrote(self, name: str) -> None:
-        """A task of the user's has, during a build."""
+        """Take note of a file that a task of the user's has written during a build."""
         self.tree.forget([name])
         self.tree.look(name)
         self.facts.forget()
@@ -250,7 +250,7 @@ class Engine:
 
     def forget(self, jobs: Iterable[str]) -> None:
         """Make these really run next time."""
-        self.records.traces.offer(forgotten := dict.fromkeys(jobs, Trace(must_run=True)))
+        self.records.traces.offer(forgotten := dict.fromkeys(jobs, FORGOTTEN))
         self._dirty.update(forgotten)
 
     def save(self) -> None:

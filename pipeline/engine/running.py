@@ -21,7 +21,7 @@ from pipeline.modules import is_built_in
 from pipeline.plan import refusals
 from pipeline.plan.jobs import MIRROR, Job, Plan
 from pipeline.publish.publisher import Finished, Publisher
-from pipeline.trace import Request, Staged, Trace
+from pipeline.trace import FORGOTTEN, Request, Staged, Trace
 
 if TYPE_CHECKING:
     from pipeline.execute.pool import Pool
@@ -104,7 +104,7 @@ class Runner:
         before = {name: tree.get(name) for name in request.inputs}
         request.signatures = {name: mark for name, (mark, _) in before.items() if name not in tree.unsure}
         last = engine.records.traces.entries.get(job.name)
-        request.threads, request.afresh = self.threads, afresh or bool(last and last.must_run)
+        request.threads, request.afresh = self.threads, afresh or last == FORGOTTEN
         with self._staged(request, last) as (trace, staged):
             inputs_held = all([tree.look(name) == sighting for name, sighting in before.items()])  # noqa: C419
             trace.inputs, trace.fingerprint = request.inputs, trace.fingerprint if inputs_held else None
@@ -112,7 +112,7 @@ class Runner:
 
     def _staged(self, request: Request, last: Trace | None) -> contextlib.AbstractContextManager[Staged]:
         cache = self._open_cache()
-        if not request.afresh:
+        if not (request.afresh or (last and last.must_run)):
             if cache and (restored := cache.restore(request, self.engine.plan())):
                 return contextlib.nullcontext(restored)
             request.reusable = last and self._reusable(request, last)

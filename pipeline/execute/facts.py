@@ -81,7 +81,10 @@ class Facts:
 
     def _is_bad_link(self, name: str) -> bool:
         """A tool's folder is not ours to find fault with, and may well hold a broken link or a loop."""
-        return os.path.islink(path := self._tree.path(name)) and not os.path.isfile(path)
+        if not os.path.islink(path := self._tree.path(name)):
+            return False
+        place, target = (os.path.join(os.path.realpath(each), "") for each in (os.path.dirname(path), path))
+        return not os.path.exists(path) or place.startswith(target)
 
     @functools.cached_property
     def _versions(self) -> dict[str, str]:

@@ -29,7 +29,7 @@ RESULT = ""  # the name of a part's one output
 class Arguments(pickle.Pickler):
     """Hashes a call. Pickle keeps apart what JSON would not: two types with the same fields."""
 
-    def __init__(self, describe: Callable[[PurePath], tuple[str, str]]) -> None:
+    def __init__(self, describe: Callable[[PurePath | Rule], tuple[str, str]]) -> None:
         self.hash = xxhash.xxh3_128()
         self.write = self.hash.update
         self._describe = describe
@@ -37,9 +37,19 @@ class Arguments(pickle.Pickler):
         self.fast = True  # or equal values would differ by whether they are one object
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, PurePath):
-            return str, self._describe(value)
-        return (Rule, ()) if isinstance(value, Rule) else NotImplemented
+        return (str, self._describe(value)) if isinstance(value, PurePath | Rule) else NotImplemented
+
+
+class Result(pickle.Pickler):
+    def __init__(self, result: Any) -> None:
+        self.paths: list[PurePath] = []
+        super().__init__(file := io.BytesIO(), 5)
+        self.dump(result)
+        self.data = file.getvalue()
+
+    def reducer_override(self, value: Any) -> Any:
+        self.paths += [value] if isinstance(value, PurePath) else []
+        return NotImplemented
 
 
 class Parts:
@@ -70,7 +80,7 @@ class Parts:
         # In a section, or the parts that other threads are making would seem to read these files too.
         with self._tracer.paused(), self._recording.section():
             key = self._key(function, arguments, files)
-            self._recording.take_over(files)
+            self._recording.take_over(Trace(facts=files.facts))
             # Whatever the store does, it costs only time.
             with contextlib.suppress(Exception):
                 for trace in () if self._request.afresh else entries.traces(self._store, key):
@@ -93,10 +103,13 @@ class Parts:
             self._store.flush()
 
     def _key(self, function: Callable[..., Any], arguments: tuple[Any, ...], files: Trace) -> str:
-        def describe(path: PurePath) -> tuple[str, str]:
+        def describe(path: PurePath | Rule) -> tuple[str, str]:
+            if isinstance(path, Rule):  # one that lies deeper in the arguments shows all that it has
+                return self._request.fingerprint[:2] if path.inputs or path.outputs else ("", "")
             name = self._recording.input_names.get(str(path)) or self._folders.name(path)
             content = self._recording.content_of(name)
             if name.startswith(f"{self._folders.staging}/"):
+                files.opaque |= not content  # the function is to write it, which restoring would not do
                 return name[len(self._folders.staging) :].split("/", 2)[-1], content
             files.facts[f"file:{name}"] = content
             return self._folders.portable(name), content
@@ -119,13 +132,15 @@ class Parts:
 
     def _keep(self, key: str, trace: Trace, files: Trace, function: Callable[..., Any], result: Any) -> None:
         try:
-            data = pickle.dumps(result, 5)
+            pickled = Result(result)
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise TypeError(f"part() needs a result that pickle can store: {error}") from None
         trace.facts = {fact: value for fact, value in trace.facts.items() if fact not in files.facts}
-        may_travel = not (trace.opaque and self._is_own) or self._request.job.hermetic
+        data, root = pickled.data, self._folders.root
+        may_travel = not files.opaque and (not (trace.opaque and self._is_own) or self._request.job.hermetic)
         # A path into this checkout would be wrong in any other.
-        may_travel &= not (self._is_own and os.fsencode(self._folders.root) in data)
+        may_travel &= not any(path.is_relative_to(root) for path in pickled.paths)
+        may_travel &= not (self._is_own and os.fsencode(root) in data)
         if may_travel and self._recording.stands(files) and self._recording.stands(trace):
             trace.facts |= self._code_of(function.__module__).facts
             trace.outputs = {RESULT: Output(digest(data), len(data))}

@@ -34,7 +34,7 @@ def trace_children(tracer: Tracer, log: Callable[[], str | None]) -> None:
         with tracer.paused():
             at = _place_of_script(args)
         if at and (path := log()):
-            tracer.started(args, keywords.get("cwd"), is_traced=True)
+            tracer.started(args, keywords.get("cwd"), None, is_traced=True)
             with tracer.paused():
                 return start(
                     process, [*args[:at], "-P", "-c", START, path, *args[at:]], *arguments, **keywords

@@ -30,7 +30,8 @@ class Recording:
         self.tool_paths: set[str] = set()  # those that are known by the name that the rule gave
         self.outside_sections: dict[str, str] = {}  # the facts that came up there, inputs too
         # All files in a folder that a command names count, unless the rule says what its tools read.
-        self.named_folders: set[str] | None = None if is_built_in(request.job.generator) else set()
+        self._is_own = not is_built_in(request.job.generator)
+        self.named_folders: set[str] | None = set() if self._is_own else None
         self._inputs = request.inputs
         self._guessed: set[str] = set()  # the facts about files that were only tested for or passed on
         self._signatures = request.signatures
@@ -123,7 +124,8 @@ class Recording:
         elif subject in self._written or "\0" in subject or self._is_temporary(subject):
             return
         elif kind == "handed":
-            if not (os.path.isdir(subject) or self._folders.output_folder(self._folders.name(subject))):
+            is_output = self._folders.output_folder(self._folders.name(subject))
+            if self._is_own and not (is_output or os.path.isdir(subject)):
                 self.depend_on(subject, is_a_guess=True)
         elif kind == "folder":
             self._name_folder(subject)
@@ -187,16 +189,20 @@ class Recording:
                             self._missed_a_change |= now != signature_then
 
     def open_sections(self) -> list[Trace]:
-        """This thread's, and those in which it was started. One in none may be working for any."""
-        own = getattr(threading.current_thread(), "sections", []) + self._sections.get(
-            threading.get_ident(), []
-        )
-        return own or [trace for sections in list(self._sections.values()) for trace in sections]
+        """Those that this thread works for. If it is known to be in none, it may be working for any."""
+        own = self._sections.get(threading.get_ident(), [])
+        if inherited := getattr(threading.current_thread(), "sections", None):
+            still_open = set(map(id, self._all_sections()))
+            own = [each for each in inherited if id(each) in still_open] + own
+        return own or self._all_sections()
 
     def lend_sections(self, thread: threading.Thread) -> None:
         """A thread that is started in a section works for it."""
         inherited = getattr(threading.current_thread(), "sections", [])
         thread.sections = inherited + self._sections.get(threading.get_ident(), [])  # type: ignore[attr-defined]
+
+    def _all_sections(self) -> list[Trace]:
+        return [trace for sections in list(self._sections.values()) for trace in sections]
 
     def _names(self, path: str) -> list[str]:
         """Outside the project we cannot tell whether a path would move with the checkout, so both count."""

@@ -36,8 +36,9 @@ class RunningRule:
         tracer: Tracer,
         facts: Facts,
         status: int,
+        call_part: Part[Any],
     ) -> None:
-        self.call_part: Part[Any] = lambda function, arguments: function(*arguments)
+        self._call_part = call_part
         self.timed_out = False
         self._request = request
         self._job = request.job
@@ -71,6 +72,8 @@ class RunningRule:
         return msgspec.convert(json.loads(self._job.settings), kind)
 
     def stage(self, path: AnyPath) -> Path:
+        for section in self._recording.open_sections():  # restoring a part would not write the output
+            section.opaque = True
         with self._tracer.paused():
             return self._staging.stage(path)
 
@@ -87,7 +90,7 @@ class RunningRule:
         return True
 
     def part(self, function: Callable[..., R], arguments: tuple[Any, ...]) -> R:
-        result: R = self.call_part(function, tuple(map(self._for_a_part, arguments)))
+        result: R = self._call_part(function, tuple(map(self._for_a_part, arguments)))
         return result
 
     def scratch(self) -> Path:

@@ -23,7 +23,7 @@ def run_tool(
     pipe = subprocess.PIPE
     stdin = None if given is None else pipe
     process = subprocess.Popen(
-        command, stdin=stdin, stdout=pipe, stderr=pipe, cwd=cwd, env=env and os.environ | env
+        command, stdin=stdin, stdout=pipe, stderr=pipe, cwd=cwd, env=os.environ | env if env else None
     )
     out: list[bytes] = []
     err: list[bytes] = []

@@ -121,21 +121,22 @@ class Tracer:
                 self._opened_natively(os.fsdecode(arguments[0] or ""))
             else:
                 command = arguments[{"os.system": 0, "os.spawn": 2}.get(event, 1)]
-                self.started(command, arguments[2] if event == "subprocess.Popen" else None)
+                self.started(command, *arguments[2:] if event == "subprocess.Popen" else (None, None))
 
     def _opened_natively(self, name: str) -> None:
         name = name.removeprefix("file:").partition("?")[0] if name.startswith("file:") else name
         if os.path.isfile(name):
             self._path("file", name)
 
-    def started(self, command: Any, cwd: Any, is_traced: bool = False) -> None:
+    def started(self, command: Any, cwd: Any, env: Any, is_traced: bool = False) -> None:
         """A command that `is_traced` will tell by itself what it loads."""
         with self.paused():
-            named = list(named_in(command, cwd))
+            search_path = os.fsdecode((env or {}).get("PATH", ""))
+            named = list(named_in(command, cwd, "" if search_path == os.environ.get("PATH") else search_path))
         for kind, subject in named:
-            if kind == "program" and not is_traced:
+            if (kind == "env" and is_lasting(subject)) or (kind == "program" and not is_traced):
                 self._tell(kind, subject)
-            elif kind == "argument" or (kind != "program" and not is_traced):
+            elif kind == "argument" or (kind not in ("program", "env") and not is_traced):
                 self._path("file" if is_traced else kind, subject)
 
     def _handed(self, value: Any) -> None:

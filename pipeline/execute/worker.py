@@ -72,9 +72,14 @@ class Run:
         self._staging = Staging(request.job, worker.folders, worker.folders.name(worker.setup.files))
         self.recording = Recording(request, worker.folders, worker.tree, worker.facts, worker.tracer)
         self.rule = RunningRule(
-            request, self._staging, self.recording, worker.tracer, worker.facts, worker.status
+            request,
+            self._staging,
+            self.recording,
+            worker.tracer,
+            worker.facts,
+            worker.status,
+            lambda function, arguments: self._parts.call(function, arguments),
         )
-        self.rule.call_part = lambda function, arguments: self._parts.call(function, arguments)
         self._loaded_before = set(sys.modules)
         self._loading = Trace()  # what went into loading the project's modules
         self._state: SharedState | None = None

@@ -24,9 +24,9 @@ from pipeline.errors import AssetError, explained
 from pipeline.plan.jobs import GROUP
 from pipeline.system.cores import cores
 from pipeline.tasks import reaches
+from pipeline.tasks.asset_tasks import DESCRIPTION, Chore, tasks_of
 from pipeline.tasks.clean import Cleaning
 from pipeline.tasks.database import Backend, XxHashChecker, checker_for
-from pipeline.tasks.kinds import DESCRIPTION, Chore, tasks_of
 from pipeline.tasks.own_tasks import own_among
 from pipeline.tasks.reporter import Reporter
 from pipeline.tasks.rounds import Rounds
@@ -39,24 +39,24 @@ DEFAULT_DB_FILE = ".doit.db"
 class Assets:
     def __init__(self) -> None:
         self.config: dict[str, Any] = {"backend": "sqlite3", "dep_file": ":memory:"}
-        self._part: Part | None = None
+        self._joined: JoinedCommand | None = None
         if command := doit_assets.running:  # None under `doit help`, and outside doit
             session = getattr(command.loader, "session", None)
-            self._unheard = session.deaf if session else contextlib.nullcontext
+            self._unheard = session.unheard if session else contextlib.nullcontext
             with self._unheard():
-                self._part = command.partner = Part(command, session)
-            self.config = self._part.config
+                self._joined = command.partner = JoinedCommand(command, session)
+            self.config = self._joined.config
 
     def tasks(self) -> Tasks:
-        if self._part is None:
+        if self._joined is None:
             yield Chore(GROUP, _not_installed, doc=DESCRIPTION)
             return
         with self._unheard():
-            tasks = list(self._part.tasks())
+            tasks = list(self._joined.tasks())
         yield from tasks
 
 
-class Part:
+class JoinedCommand:
     """Our part in one doit command. A `Session` keeps it, to `run_again`."""
 
     def __init__(self, command: doit_assets.Joinable, session: Any) -> None:

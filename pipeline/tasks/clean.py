@@ -14,7 +14,7 @@ from pipeline.modules import is_built_in
 from pipeline.plan.jobs import GROUP, task_name
 from pipeline.publish.publisher import Publisher
 from pipeline.summary import summary_line
-from pipeline.tasks.kinds import ORPHANS, Chore
+from pipeline.tasks.asset_tasks import ORPHANS, Chore
 
 
 class Cleaning:

@@ -24,7 +24,7 @@ IN_THE_TRACE = object()
 
 
 class Backend:
-    """doit's own save only at exit, and stop the build when they are damaged."""
+    """Each row is saved as its task ends. doit's backends save at exit, and fail when they are damaged."""
 
     def __init__(self, engine: Engine, file: str, forgets: bool) -> None:
         """doit removes the row of a task that fails or is skipped, too, but only `forgets` means it."""

@@ -4,8 +4,9 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from doit.exceptions import BaseFail
 from doit.loader import generate_tasks
-from doit.task import Task
+from doit.task import Stream, Task
 
 from pipeline.engine.engine import Engine
 from pipeline.engine.result import Result
@@ -15,8 +16,8 @@ from pipeline.graphs import reachable
 from pipeline.plan.jobs import Plan
 from pipeline.system.programs import TOOLS
 from pipeline.tasks import reaches
+from pipeline.tasks.asset_tasks import Action, AssetTask
 from pipeline.tasks.database import XxHashChecker
-from pipeline.tasks.kinds import Action, AssetTask
 
 
 def own_among(tasks: list[Task]) -> list[Task]:
@@ -36,6 +37,8 @@ class OwnTasks:
         self._checker = checker
         self._trust_files = trust_files
         self.spared: set[str] = set()  # all their targets
+        self.is_last_round = False
+        self._teardowns: list[tuple[Task, list[Any]]] = []
         self._earlier: dict[str, Task] = {}  # as each was in the last round that ran it, or will be
         self._before_running: dict[str, dict[str, str]] = {}
         self._succeeded: set[str] = set()
@@ -88,6 +91,13 @@ class OwnTasks:
             if feeds_assets(task) or (task.name in wanted and not needs_assets(task))
         ]
 
+    def tear_down(self, verbosity: int | None) -> Iterator[BaseFail]:
+        """doit would do this after each round, while a later one may still need what was set up."""
+        for task, actions in reversed(self._teardowns):
+            task.teardown = actions
+            if task.executed and (failure := task.execute_teardown(Stream(verbosity))):
+                yield failure
+
     def prepare(self, task: Task) -> None:
         """Each round has new Task objects."""
         if task.loader:
@@ -101,6 +111,9 @@ class OwnTasks:
             reaches.replace_checks(task, not failed)
         else:
             self._earlier[task.name] = task
+            if task.teardown and not self.is_last_round:
+                self._teardowns.append((task, task.teardown))
+                task.teardown = []
             if earlier and earlier.options:
                 task.cfg_values = earlier.options
             if earlier and earlier.pos_arg_val is not None:

@@ -6,7 +6,8 @@ from doit.task import Task
 from pipeline.console import Console
 from pipeline.engine.build import Build
 from pipeline.engine.tally import Tally
-from pipeline.tasks.kinds import Action, AssetTask, JobTask
+from pipeline.plan.jobs import task_name
+from pipeline.tasks.asset_tasks import Action, AssetTask, JobTask
 
 
 class Reporter:
@@ -21,7 +22,9 @@ class Reporter:
         self.used = True
         jobs = [task.job for task in tasks.values() if isinstance(task, JobTask)]
         self._jobs = len(jobs)
-        self.tally.considered.update(job.name for job in jobs)
+        self.tally.considered = {job.name for job in jobs} | {
+            name.removeprefix(task_name("")) for name in self._counts
+        }
 
     def execute_task(self, task: Task) -> None:
         if isinstance(task, JobTask):

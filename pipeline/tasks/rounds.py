@@ -16,7 +16,7 @@ from doit_assets import Execute, Joinable
 from pipeline.console import Console
 from pipeline.engine.build import Build
 from pipeline.plan.jobs import MIRROR, task_name
-from pipeline.tasks.kinds import AssetTask
+from pipeline.tasks.asset_tasks import AssetTask
 from pipeline.tasks.own_tasks import OwnTasks, needed_by, own_among
 
 
@@ -39,6 +39,13 @@ class Rounds:
         self._code = 0
 
     def run(self, execute: Execute, arguments: dict[str, Any]) -> int:
+        try:
+            return self._run(execute, arguments)
+        finally:
+            for failure in self.own.tear_down(arguments["verbosity"]):
+                self._console.task_failed("doit", failure.get_msg())
+
+    def _run(self, execute: Execute, arguments: dict[str, Any]) -> int:
         build, own = self._build, own_among(self._command.task_list)
         build.always = arguments["always"]
         build.spared = self.own.spared
@@ -67,6 +74,7 @@ class Rounds:
             self._console.problem(build.error)
             if any(name.startswith(task_name("")) for name in self._selection or ()):
                 return 1
+        self.own.is_last_round = True
         goes_on_after(self._selection)
         return self._code
 

@@ -18,7 +18,7 @@ from pipeline.execute.tracer import Tracer
 from pipeline.files.tree import Tree
 from pipeline.modules import blame, is_installed, project_modules
 from pipeline.system.files import relative, signature
-from pipeline.tasks.assets import Part
+from pipeline.tasks.assets import JoinedCommand
 
 
 class Loader(DodoTaskLoader):
@@ -37,7 +37,7 @@ class Loader(DodoTaskLoader):
 
 class Session:
     def __init__(self, arguments: list[str], console: Console, await_writer: Callable[[str], None]) -> None:
-        self.part: Part | None = None  # None until dodo.py has loaded
+        self.joined: JoinedCommand | None = None  # None until dodo.py has loaded
         self.loaded = Tree(console.root)  # what loading it has read
         self._variables: set[str] = set()  # of the environment, that it has read
         self._arguments = arguments
@@ -52,7 +52,7 @@ class Session:
 
     @property
     def engine(self) -> Engine | None:
-        return self.part.engine if self.part else None
+        return self.joined.engine if self.joined else None
 
     def build(self, changed: set[str] | None, trust_files: bool = False) -> None:
         """Do all that `doit` does, given the files that have changed; None is for any."""
@@ -61,7 +61,7 @@ class Session:
         self.close()
         for module in project_modules(self._console.root).keys() - {"__main__"}:
             del sys.modules[module]
-        self.part, self.loaded, sys.path[:] = None, Tree(self._console.root), self._search_path
+        self.joined, self.loaded, sys.path[:] = None, Tree(self._console.root), self._search_path
         if os.environ != self._environment:  # dodo.py may set variables
             os.environ.clear()
             os.environ.update(self._environment)
@@ -73,47 +73,47 @@ class Session:
 
     def again(self, changed: set[str] | None, console: Console, trust_files: bool = False) -> int | None:
         """The exit code; None if dodo.py must be loaded again first."""
-        if not (self.part and self._may_run_again) or self._is_dodo_outdated(changed):
+        if not (self.joined and self._may_run_again) or self._is_dodo_outdated(changed):
             return None
-        part, self._is_asked = self.part, console is not self._console
-        with lock(part.engine.folders, console):
-            if part.engine.records.signatures() != self._records:  # another build has been here
+        joined, self._is_asked = self.joined, console is not self._console
+        with lock(joined.engine.folders, console):
+            if joined.engine.records.signatures() != self._records:  # another build has been here
                 self._may_run_again = False
                 return None
-            part.engine.changed(changed)
+            joined.engine.changed(changed)
             if self._is_asked:
-                part.engine.ask_own_generators()
-            return self._survive(lambda: part.run_again(console, trust_files))
+                joined.engine.ask_own_generators()
+            return self._survive(lambda: joined.run_again(console, trust_files))
 
     def may_answer(self) -> bool:
         """The user's own tasks need the terminal and the environment of whoever runs the build."""
-        return bool(self.part and self._may_run_again and self.part.is_all_assets)
+        return bool(self.joined and self._may_run_again and self.joined.is_all_assets)
 
     def variables_read(self) -> set[str]:
         return self._variables | (self.engine.variables_read() if self.engine else set())
 
     def close(self) -> None:
         self._may_run_again = self._is_asked = False
-        if self.part:
-            self.part.runner.stop_workers()
+        if self.joined:
+            self.joined.runner.stop_workers()
 
-    def join(self, part: Part) -> None:
-        self.part = part
-        part.runner.await_writer, part.engine.listening = self._await_writer, self._tracer.listening
+    def join(self, joined: JoinedCommand) -> None:
+        self.joined = joined
+        joined.runner.await_writer, joined.engine.listening = self._await_writer, self._tracer.listening
 
-    def deaf(self) -> contextlib.AbstractContextManager[None]:
+    def unheard(self) -> contextlib.AbstractContextManager[None]:
         """What the engine reads while dodo.py is loading is no reason to load that again."""
         return self._tracer.listening(None)
 
     def note_records(self) -> None:
         """Called at the end of each build, under the lock."""
-        assert self.part
-        self._records, self._may_run_again = self.part.engine.records.signatures(), True
+        assert self.joined
+        self._records, self._may_run_again = self.joined.engine.records.signatures(), True
 
     def is_old_news(self, code: int) -> bool:
         """Whether to leave out the last line of a build, because it had nothing to do."""
         return self._succeeded and not (
-            code or self._is_asked or (self.part and self.part.reporter.tally.has_news)
+            code or self._is_asked or (self.joined and self.joined.reporter.tally.has_news)
         )
 
     @contextlib.contextmanager

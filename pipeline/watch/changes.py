@@ -40,6 +40,7 @@ class Changes:
         self._roots: dict[str, str] = {}  # the names of the watched folders, by their real paths
         self._outputs: set[str] = set()  # with events that have not been looked into
         self._polled: list[list[str]] = []
+        self._with_events: list[str] = []
         self._polled_for: object = None
         self._polls = itertools.count()
         self._next_poll = 0.0
@@ -131,6 +132,7 @@ class Changes:
         watched = tuple(f"{name}/" for name in self._roots.values())
         self._polled = [[], []]
         often, rarely = self._polled
+        self._with_events = []
         for tree in self._trees():
             for name in list(tree.seen):
                 if name.startswith(linked) or name in tree.hard_linked:
@@ -139,10 +141,13 @@ class Changes:
                     (rarely if name.startswith(watched) or is_installed(tree.path(name)) else often).append(
                         name
                     )
+                else:
+                    self._with_events.append(name)
 
     def _poll(self) -> None:
         turn = next(self._polls)
-        for names in self._polled:
+        # A write through a hard link that is new sends no event.
+        for names in (*self._polled, self._with_events):
             turns = len(names) // POLL_FILES + 1
             for tree in self._trees():
                 self._suspect(tree, names[turn % turns :: turns])

@@ -76,7 +76,7 @@ class Watcher:
     def _build(self) -> None:
         is_echo = self._echoes.account_for(self._changes.edited)
         self._session.build(self._take_edited(), trust_files=is_echo)
-        self._echoes.note_build(bool(self._session.part and self._session.part.ran_own_tasks), is_echo)
+        self._echoes.note_build(bool(self._session.joined and self._session.joined.ran_own_tasks), is_echo)
         self._after_build()
 
     def _answer(self, question: Question) -> None:

@@ -313,6 +313,17 @@ def test_files_that_a_shell_line_reaches(game, line):
     follows(game, lambda n: game.write("data/v.txt", f"{n}\n"), "01")
 
 
+def test_a_shell_lines_variable_and_a_file_that_is_not_there_yet(game):
+    need("sh")
+    writes(game, "rule.run(['sh', '-e', '-c', 'echo ${QUALITY}; cat extra.txt || true']).stdout.decode()")
+    follows(game, lambda n: game.env.update(QUALITY=str(n)), "01")
+    follows(
+        game,
+        lambda n: game.write("extra.txt", "!") if n else (game.root / "extra.txt").unlink(True),
+        ["0", "0\n!"],
+    )
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 def test_what_a_forked_process_reads(game):
     top = "import multiprocessing\ndef read(name):\n    return open(name).read()"

@@ -116,7 +116,7 @@ def test_rules_run_at_the_same_time_in_processes_of_their_own(game):
 def test_many_chained_inputs_take_a_linear_number_of_steps():
     from doit.control import TaskControl
 
-    from pipeline.tasks.kinds import Chore
+    from pipeline.tasks.asset_tasks import Chore
 
     class Counted(str):
         comparisons = 0

@@ -112,3 +112,16 @@ def task_sign():
         game.doit()
         assert game.shipped() == {"a.dat": b"1", "signature": b"1"}
     assert len(runs(game)) == 2
+
+
+def test_what_an_early_task_has_set_up_is_torn_down_only_at_the_end(game):
+    game.write("notes", "1")
+    note = "lambda: open('runs', 'a').write('{}\\n') and None"
+    add_tasks(
+        game,
+        mount=f"{{'actions': [{note.format('up')}], 'teardown': [{note.format('down')}]}}",
+        export="copying('notes', 'assets/source/a.dat', setup=['mount'])",
+        upload="copying('assets/built/a.dat', 'uploaded', setup=['mount'], task_dep=['assets'])",
+    )
+    game.doit("export", "upload")
+    assert runs(game) == ["up", "assets/source/a.dat", "uploaded", "down"]

@@ -145,3 +145,31 @@ def test_what_parts_share_through_the_modules_state_counts_for_each(game, settin
         game.write("ending", ending)
         game.doit()
         assert game.shipped()["book"].decode() == f"A{ending} B{ending} C{ending}"
+
+
+def test_mending_a_failure_makes_only_the_mended_part(game):
+    game.write(GENERATOR, BOOK % "assert text != '!'")
+    game.doit()
+    game.asset("b.txt", "!")
+    game.doit(fails=True)
+    game.asset("b.txt", "x")
+    assert made(game) == "b"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "rule.part(write, rule.outputs[0])",
+        "rule.outputs[0].write_text(rule.part(write_beside, rule).read_text())",
+    ],
+)
+def test_a_part_that_leaves_a_file_behind_is_made_anew(game, lines):
+    functions = "def write(path):\n    path.write_text('x')\n    return path\n"
+    functions += "def write_beside(rule):\n    return write(rule.scratch() / 'x')\n"
+    game.write(
+        GENERATOR, (BOOK % "").partition("def generate")[0] + f"{functions}def generate(rule):\n    {lines}"
+    )
+    for text in "12":
+        game.asset("a.txt", text)
+        game.doit()
+        assert game.shipped() == {"book": b"x"}
