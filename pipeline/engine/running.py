@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pipeline.execute.pool import Pool
     from pipeline.store.cache import Cache
 
+SLOW_TO_LOAD = {"numpy": "numpy", "pillow": "PIL.Image"}  # modules, by their distributions
 NEARLY_FULL = 1 << 20
 
 
@@ -50,6 +51,19 @@ class Runner:
         if not (self._pool and self._pool.is_intact):
             self.stop_workers()
             self.publisher.discard_unfinished()
+
+    def warm_up(self) -> None:
+        """If an input has changed, start a worker now. It is ready by the time that the plan is."""
+        tree = self.engine.tree
+        tree.known = self.engine.records.hashes.entries
+        with contextlib.suppress(OSError):
+            for trace in () if self._pool else self.engine.records.traces.entries.values():
+                if any(tree.hash(name) != content for name, content in trace.inputs.items()):
+                    libraries = trace.read("library")
+                    self._workers().warm_up(
+                        tuple(SLOW_TO_LOAD[each] for each in SLOW_TO_LOAD if each in libraries)
+                    )
+                    break
 
     def run(self, job: Job, reason: str, afresh: bool) -> Result:
         """`afresh` says that nothing may come from an earlier run."""

@@ -44,8 +44,8 @@ class ImportGraph:
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> ModuleType:
-        if not globals and name in sys.modules:  # as pickle does for each object
-            return self._import(name, None, None, fromlist or (), level)
+        if fromlist == [] and name in sys.modules:  # from C, as pickle does for each object
+            return sys.modules[name.partition(".")[0]]
         if level or name in sys.modules or not self.section:
             module = self._import(name, globals, locals, fromlist or (), level)
         else:

@@ -13,6 +13,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from typing import IO, cast
 
 from pipeline.errors import AssetError
 from pipeline.execute.messages import Reply, Setup, receive, send
@@ -41,7 +42,8 @@ class Process:
             environment = DEFAULTS | os.environ | ENVIRONMENT
             self._process = ProcessTree(command, stdin=pipe, stdout=pipe, stderr=printed, env=environment)
         self._printed = open(f"{setup.files}.printed", "rb")  # noqa: SIM115 - closed by stop()
-        self._greeting = [setup]
+        with contextlib.suppress(OSError):  # `run` reports a death
+            send(cast(IO[bytes], self._process.stdin), setup)
 
     @property
     def alive(self) -> bool:
@@ -52,9 +54,7 @@ class Process:
         assert requests and replies
         self.running, self.slow = (job.name, time.time()), SLOW
         try:
-            for message in (*self._greeting, request):
-                send(requests, message)
-            self._greeting = []
+            send(requests, request)
             trace, must_end = receive(replies, Reply)
             if must_end:
                 self._process.end()
@@ -112,6 +112,10 @@ class Pool:
                 self._mark(process, b"\0")
                 self._idle.append(process)
 
+    def warm_up(self, preload: tuple[str, ...]) -> None:
+        with self._lock:
+            self._start(preload)
+
     def close(self) -> None:
         with self._lock:
             self._closed.set()
@@ -127,15 +131,18 @@ class Pool:
                 self._all.remove(dead := self._idle.pop())
                 dead.stop()
             if not self._idle:
-                folders, number = self._folders, next(self._numbers)
-                places = (folders.source, folders.built, folders.generated)
-                setup = Setup(
-                    folders.root, places, f"{self._folder}{number}", f"{self._folder}busy", self._parts
-                )
-                self._idle.append(Process(setup, number))
-                self._all += self._idle
+                self._start(())
             self._mark(process := self._idle.pop(), b"\1")
             return process
+
+    def _start(self, preload: tuple[str, ...]) -> None:
+        folders, number = self._folders, next(self._numbers)
+        places = (folders.source, folders.built, folders.generated)
+        setup = Setup(
+            folders.root, places, f"{self._folder}{number}", f"{self._folder}busy", self._parts, preload
+        )
+        self._idle.append(Process(setup, number))
+        self._all.append(self._idle[-1])
 
     def _mark(self, process: Process, state: bytes) -> None:
         if not self._closed.is_set():

@@ -1,5 +1,6 @@
 """A worker process: reads requests from its parent, runs them, and answers with their traces."""
 
+import contextlib
 import functools
 import os
 import queue
@@ -20,11 +21,12 @@ from pipeline.execute.shared_state import SharedState
 from pipeline.execute.staging import Staging
 from pipeline.execute.tracer import Tracer
 from pipeline.files.tree import Tree
+from pipeline.plan.jobs import Job
 from pipeline.settings.folders import Folders
 from pipeline.system import cores
 from pipeline.system.files import BINARY
 from pipeline.system.processes import end_own_tree, on_fork
-from pipeline.trace import Request, Trace
+from pipeline.trace import Fingerprint, Request, Trace
 
 if TYPE_CHECKING:
     from pipeline.execute.parts import Parts
@@ -52,6 +54,15 @@ class Worker:
             start(thread)
 
         threading.Thread.start = start_in_sections  # type: ignore[assignment, method-assign]
+
+    def preload(self) -> None:
+        """What a library reads as it loads counts for each rule that imports it, so this is traced too."""
+        nothing = Request(Job("", "", [], []), {}, Fingerprint("", "", ""))
+        recording = Recording(nothing, self.folders, self.tree, self.facts, self.tracer)
+        self.imports.section = recording.section
+        with self.tracer.listening(recording.hear), contextlib.suppress(ImportError):
+            for module in self.setup.preload:
+                __import__(module)
 
     def answer(self, request: Request) -> Reply:
         started = time.perf_counter()
@@ -203,5 +214,6 @@ def main() -> None:
     worker = Worker(receive(requests, Setup))
     inbox: queue.SimpleQueue[Request] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
+    worker.preload()
     while True:
         send(replies, worker.answer(inbox.get()))

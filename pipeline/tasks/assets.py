@@ -94,6 +94,8 @@ class JoinedCommand:
             return self._cleaning.tasks()
         build = self._build
         if not (build.plan or build.error):
+            if self.command.name == "run" and not self.command.sel_tasks:
+                self.runner.warm_up()
             build.make_plan()
         tasks = list(tasks_of(build, build.plan.jobs if build.plan else []))
         if not isinstance(self.command.dep_manager.checker, XxHashChecker):  # which could not read a trace

@@ -1,4 +1,6 @@
-"""Incremental equals clean, and nothing runs without need. STEPS=2500 makes each seed's run longer.
+"""Incremental equals clean, and nothing runs without need.
+
+STEPS=2500 makes each run longer, SEED=1 another.
 
 Each output here spells out all that went into it. So a rule that ran and changed none of its outputs
 ran without need.
@@ -87,6 +89,7 @@ ignore = [{ignore}]
 STEMS = {"dat": ["a", "b", "é"], "txt": ["c", "d", "e=f"], "book": ["g", "h"]}
 KEYS = [f"{folder}{stem}.{end}" for folder in ("", "x/", "a.dat/") for end in STEMS for stem in STEMS[end]]
 WORDS = [*["p", "q", "1.inc", "2.inc"] * 2, "flag", "variable", "outside", "script", "database"]
+SEED = int(os.environ.get("SEED", 0))
 COMMANDS = [["doit"], ["doit", "-n", "4"], ["doit-assets", "build"]]
 
 
@@ -253,7 +256,7 @@ def test_random_edits(game, tmp_path, seed, cached):
     game.use_cache(cached)
     if cached:
         game.env |= {"DOIT_ASSETS_CACHE_SHARED": str(tmp_path / "shared"), "DOIT_ASSETS_CACHE_WRITE": "true"}
-    dice = random.Random(seed)
+    dice = random.Random(seed + 10 * SEED)
     editor = Editor(game, dice)
     for _ in range(6):
         editor.create()
@@ -300,7 +303,7 @@ def test_random_edits(game, tmp_path, seed, cached):
 def test_random_edits_beside_a_watcher(game, tmp_path):
     """It builds what it can by itself, so all that is checked here is the result."""
     game.use_cache()
-    editor = Editor(game, dice := random.Random(3))
+    editor = Editor(game, dice := random.Random(3 + 10 * SEED))
     editor.option = editor.touch  # another platform would never be asked of this watcher
     editor.damage_output = editor.damage_record = editor.touch  # these assume that no build is running
     editor.variable = lambda: game.env.update(QUALITY=dice.choice("1111112"))

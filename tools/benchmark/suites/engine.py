@@ -130,14 +130,6 @@ def mirroring(folder: Path) -> None:
         for name, timing in ours.items():
             report(f"{FILES} mirrored files, {case}, `{name}`", timing, peers)
 
-    root = folder / "doit-assets build"
-    (root / "generators").mkdir()
-    (root / "generators/upper_generator.py").write_text(GENERATOR.format(work="").replace("**/", "d0/"))
-    timed(["doit"], root, repeat=2)
-    ours_idle = timed(["doit-assets", "build"], root, repeat=11)
-    peer = {"ninja": times["nothing changed"]["ninja"]}
-    report("the same with a generator of the project's own, nothing changed", ours_idle, peer)
-
 
 def small_rules(folder: Path) -> None:
     keys = fill(root := folder / "ours", 2000)
