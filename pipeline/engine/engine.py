@@ -90,7 +90,7 @@ class Engine:
             self._sources = self._planner = self._plan = None
             return
         for name in names:
-            was_there = bool(tree.seen.get(name))
+            was_there = bool(tree.seen.get(name)) or sources.has(name)
             tree.forget([name])
             touched = [name]
             if was_there != os.path.isfile(tree.path(name)):
@@ -112,7 +112,7 @@ class Engine:
     def resume(self, stamped: Stamped, changed: list[str]) -> bool:
         """Take all but these files to be as the stamp says. False if more than their jobs may be stale."""
         seen, edited = stamped.seen(), set(changed)
-        if not edited <= set(self.sources.files.values()) or not edited.isdisjoint(stamped.tool_files):
+        if not all(map(self.sources.has, edited)) or not edited.isdisjoint(stamped.tool_files):
             return False
         if self.records.signatures() != [seen.get(file) for file in self.records.files]:
             return False  # another build has had its turn since we looked
@@ -142,6 +142,10 @@ class Engine:
     def is_listed(self, folder: str) -> bool:
         """Whether a rule or a generator has listed it, and so may care for files that are no assets."""
         return self.tree.is_hashed(folder) or bool(self._sources and folder in self._sources.planned_on)
+
+    def is_source(self, name: str) -> bool:
+        """As far as the plan knows. Some are only named, and so the tree has never looked at them."""
+        return bool(self._sources and self._sources.has(name))
 
     def variables_read(self) -> set[str]:
         return self.facts.variables | (self._sources.variables if self._sources else set())
@@ -273,10 +277,9 @@ class Engine:
             self._readers = {}
             for job in self.plan().jobs:
                 trace = self.records.traces.entries.get(job.name) or Trace()
-                for each in (
-                    (*job.inputs, *job.reads, *trace.read(*ABOUT_A_FILE)) if job.generator != MIRROR else ()
-                ):
-                    self._readers.setdefault(each, set()).add(job.name)
+                if job.generator != MIRROR:  # whose outputs have their sources' keys
+                    for each in (*job.inputs, *job.reads, *trace.read(*ABOUT_A_FILE)):
+                        self._readers.setdefault(each, set()).add(job.name)
         is_source = name.startswith(f"{self.folders.source}/")
         output = f"{self.folders.built}/{self.folders.key(name)}" if is_source else name
         return [*self._readers.get(name, ()), *filter(None, [self.plan().makers.get(output)])]

@@ -17,8 +17,8 @@ import functools
 import os
 import sys
 
-from pipeline.files.stamp import variable_hash
 from pipeline.files.tree import FOLDER, Tree, hash_of
+from pipeline.files.variables import variable_hash
 from pipeline.files.walk import Walk
 from pipeline.own_code import Code
 from pipeline.system.programs import find_program

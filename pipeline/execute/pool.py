@@ -17,6 +17,7 @@ from typing import IO, cast
 
 from pipeline.errors import AssetError
 from pipeline.execute.messages import Reply, Setup, receive, send
+from pipeline.files.variables import FOR_WORKERS, WORKERS_DEFAULTS
 from pipeline.modules import is_built_in
 from pipeline.settings.folders import Folders
 from pipeline.system.files import BINARY
@@ -24,10 +25,6 @@ from pipeline.system.processes import ProcessTree
 from pipeline.trace import Request, Staged, Trace
 
 START = "import sys; sys.path[:] = sys.argv[1:]; from pipeline.execute.worker import main; main()"
-# A fixed hash seed orders sets alike in every build.
-ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
-# Importing numpy would start a thread for each core in each worker, and they spin for 0.1 s.
-DEFAULTS = {"OPENBLAS_NUM_THREADS": "1"}
 # A rule is named once it has run for so many seconds, and again each time that they have doubled.
 SLOW = 15
 
@@ -39,7 +36,7 @@ class Process:
         self.slow = SLOW
         with open(f"{setup.files}.printed", "ab") as printed:
             command, pipe = [sys.executable, "-c", START, *sys.path], subprocess.PIPE
-            environment = DEFAULTS | os.environ | ENVIRONMENT
+            environment = WORKERS_DEFAULTS | os.environ | FOR_WORKERS
             self._process = ProcessTree(command, stdin=pipe, stdout=pipe, stderr=printed, env=environment)
         self._printed = open(f"{setup.files}.printed", "rb")  # noqa: SIM115 - closed by stop()
         with contextlib.suppress(OSError):  # `run` reports a death

@@ -24,7 +24,7 @@ from typing import Any
 from pipeline import modules
 from pipeline.execute import marking
 from pipeline.execute.command_lines import named_in
-from pipeline.files.stamp import is_lasting
+from pipeline.files.variables import is_lasting
 from pipeline.system.files import PSEUDO_FILES, WINDOWS
 
 Listener = Callable[[str, str], None]

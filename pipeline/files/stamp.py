@@ -9,6 +9,7 @@ import os
 import sys
 import zlib
 
+from pipeline.files.variables import variable_hash
 from pipeline.system.cores import in_background
 from pipeline.system.files import MISSING, signature, signatures
 
@@ -18,22 +19,6 @@ if TYPE_CHECKING:
 
 # Below this many files, a second process costs more than it saves.
 WORTH_A_PROCESS = 4000
-
-
-def variable_hash(name: str) -> str:
-    """Of an environment variable's value, which may be a secret; for "", of the list of all names."""
-    value = os.environ.get(name) if name else "=".join(sorted(filter(is_lasting, os.environ)))
-    if value is None:
-        return ""
-    import xxhash
-
-    return xxhash.xxh3_128_hexdigest(os.fsencode(value))
-
-
-def is_lasting(variable: str) -> bool:
-    """False for those that a shell or we ourselves set anew for each command."""
-    ours = ("PYTHONHASHSEED", "PYTHONUTF8", "PYTHONUNBUFFERED", "OPENBLAS_NUM_THREADS")
-    return variable not in ("_", "PWD", "OLDPWD", "SHLVL", *ours) and not variable.startswith("DOIT_ASSETS_")
 
 
 def configuration(variables: dict[str, str], caller: str) -> str:

@@ -49,6 +49,9 @@ class Sources:
     def _parsed(self) -> Log[tuple[str, str]]:
         return Log(self._folders.path(f"{self._folders.state}/parsed"), tuple[str, str], "parsed 1")
 
+    def has(self, name: str) -> bool:
+        return self.files.get(self._folders.key_of(name)) == name
+
     def generator_modules(self) -> list[str]:
         own = self.below("generators", "**/*generator.py")
         among_assets = [self.files[key] for key in self.keys if key.endswith("generator.py")]

@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterable
 
 from pipeline.console import Console
 from pipeline.engine.records import HELD
-from pipeline.files.stamp import Stamp, is_lasting
+from pipeline.files.stamp import Stamp
+from pipeline.files.variables import is_lasting
 from pipeline.settings import Settings
 from pipeline.system.events import TELLS_OF_CLOSING
 from pipeline.watch import asking

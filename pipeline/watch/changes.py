@@ -141,7 +141,7 @@ class Changes:
                     (rarely if name.startswith(watched) or is_installed(tree.path(name)) else often).append(
                         name
                     )
-                else:
+                elif tree.is_hashed(name):  # and so no folder, which each save by a rename changes
                     self._with_events.append(name)
 
     def _poll(self) -> None:
@@ -160,15 +160,12 @@ class Changes:
                 self._hear("polled", path)
 
     def _changed(self, names: Iterable[str]) -> set[str]:
-        trees = self._trees()
+        trees, engine = self._trees(), self._session.engine
 
         def has_changed(name: str) -> bool:
-            knowing = [tree for tree in trees if name in tree.seen]
-            return (
-                any(tree.has_changed(name) for tree in knowing)
-                if knowing
-                else signature(trees[0].path(name)) != MISSING
-            )
+            if knowing := [tree for tree in trees if name in tree.seen]:
+                return any(tree.has_changed(name) for tree in knowing)
+            return signature(trees[0].path(name)) != MISSING or bool(engine and engine.is_source(name))
 
         return set(filter(has_changed, names))
 

@@ -109,3 +109,12 @@ def test_the_users_own_tasks_run_where_the_command_does(game):
         task = "\ndef task_greet():\n    return {'actions': [lambda: print('hello')], 'verbosity': 2}"
         game.write("dodo.py", (REPOSITORY / "dodo.py").read_text() + task)
         assert "hello" in build(game).output
+
+
+def test_a_source_that_is_only_named_may_go(game):
+    game.settings("[[ids]]\nname = 'art'\nfiles = '*.psd'")
+    drafts = [game.asset(f"{name}.psd", "") for name in ("kept", "gone")]
+    with watch(game):
+        drafts[1].unlink()
+        assert build(game).was_asked
+        assert "gone.psd" not in (game.generated / "art.h").read_text()
