@@ -55,7 +55,8 @@ def install_in(game, folder):
 
 def as_on_linux(printed):
     """What a command printed, with the line ends and the slashes in paths that the tests expect."""
-    return re.sub(r"(?<=[\w.:])\\(?=[\w.])", "/", printed.replace("\r\n", "\n")) if WINDOWS else printed
+    separator = r"(?<=[\w.:])\\(?=[\w.])(?!x[0-9a-f]{2}|u[0-9a-f]{4})"  # and no escape
+    return re.sub(separator, "/", printed.replace("\r\n", "\n")) if WINDOWS else printed
 
 
 @dataclass

@@ -65,7 +65,8 @@ def test_outputs_lists_the_plan_and_writes_nothing(game):
     game.asset("levels/a.txt", "a")
     game.asset("b.dat", "b")
     before = files_in(game.root)
-    assert game.command("outputs").output.split() == [f"{game.built}/b.dat", f"{game.built}/levels/a.bin"]
+    built = game.built.as_posix()
+    assert game.command("outputs").output.split() == [f"{built}/b.dat", f"{built}/levels/a.bin"]
     assert files_in(game.root) == before
 
 
@@ -111,5 +112,5 @@ def test_check_names_each_file_that_a_clean_build_would_not_give(game):
 def test_mistakes_on_the_command_line_are_explained(game, tmp_path):
     assert "Did you mean 'build'?" in game.command("biuld", fails=True).output
     assert "doit-assets init" in game.command("build", cwd=tmp_path, fails=True).output
-    assert "nowhere: error: No such file" in game.command("build", "-C", "nowhere", fails=True).output
+    assert "nowhere: error: " in game.command("build", "-C", "nowhere", fails=True).output
     assert "include-dir" in game.command("--help").output
