@@ -21,17 +21,19 @@ def rules(project: Project) -> list[Rule]:
     # The files are no inputs: only their names matter, so editing one runs nothing.
     return [
         Rule(
-            outputs=[project.generated / f"{table.name}.h"],
-            params={"keys": [project.key(path) for path in project.glob(table.files)]},
-            table=table,
+            outputs=[project.generated / f"{tables[0].name}.h"],
+            params={
+                "keys": sorted({project.key(path) for each in tables for path in project.glob(each.files)})
+            },
+            table=tables[0],
         )
-        for table in project.tables("ids", Ids)
+        for tables in project.by_name(project.tables("ids", Ids))
     ]
 
 
 def generate(rule: Rule) -> None:
     table = rule.settings(Ids)
-    # A source and its mirrored copy, or hero.png and hero.json without their extensions, share a constant.
+    # Without their extensions, hero.png and hero.json share a constant.
     keys = {key if table.extensions else posixpath.splitext(key)[0]: key for key in rule.params["keys"]}
     constants = c_source.constants(table.name, list(keys))
     if len(set(constants)) < len(constants):

@@ -1,9 +1,12 @@
-"""Following dependencies, whether of tasks, jobs or modules."""
+"""Following dependencies, whether of tasks, jobs, modules or files."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
+
+T = TypeVar("T", bound=Hashable)
 
 
-def reachable(starts: Iterable[str], following: Callable[[str], Iterable[str]]) -> set[str]:
+def reachable(starts: Iterable[T], following: Callable[[T], Iterable[T]]) -> set[T]:
     """`starts`, and all that follow them at any distance."""
     reached, pending = set(), list(starts)
     while pending:

@@ -37,7 +37,15 @@ def test_the_engine_imports_only_earlier_layers():
 @pytest.mark.parametrize("folder", ["pictures", "formats", "sprites", "pack"])
 def test_file_formats_know_nothing_of_the_engine(folder):
     ours = {name.split(".")[1] for _, name in imports(f"pipeline/{folder}") if name.startswith("pipeline.")}
-    assert ours <= {"errors", "system", "pictures", "formats", folder, *["table"] * (folder == "sprites")}
+    assert ours <= {
+        "errors",
+        "graphs",
+        "system",
+        "pictures",
+        "formats",
+        folder,
+        *["table"] * (folder == "sprites"),
+    }
 
 
 @pytest.mark.parametrize("folder", ["pipeline", "generators"])
@@ -71,7 +79,7 @@ def test_only_the_system_package_asks_which_system_this_is():
 
 
 def test_generators_use_only_the_public_api_and_never_each_other():
-    public = {"AssetError", "Project", "Rule", "Table", "errors", "table", "system"}
+    public = {"AssetError", "Project", "Rule", "Table", "errors", "graphs", "table", "system"}
     public |= {"pictures", "formats", "sprites", "pack"}
     wrong = [
         (module, name)

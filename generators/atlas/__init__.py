@@ -10,8 +10,8 @@ from .settings import Atlas
 
 def rules(project: Project) -> list[Rule]:
     found = []
-    for table in project.tables("atlas", Atlas):
-        sprites, matches = [], project.glob(table.files)
+    for tables in project.by_name(project.tables("atlas", Atlas)):
+        table, sprites, matches = tables[0], [], project.glob_all(tables)
         has_pictures = any(map(_is_picture, matches))
         for path in matches:
             if _is_picture(path) or (has_pictures and path.suffix.lower() == ".json"):  # a sheet's frames

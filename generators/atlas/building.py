@@ -9,7 +9,6 @@ from pathlib import Path
 from pipeline import AssetError, Rule
 from pipeline.formats.textures import WITHOUT_ALPHA
 from pipeline.pictures.pixels import is_opaque
-from pipeline.sprites.by_name import by_key
 from pipeline.sprites.frames import Frame
 from pipeline.sprites.loading import load_sprites, scaled_frames
 from pipeline.sprites.pages import Layout
@@ -29,7 +28,8 @@ ENGINES = {"phaser": ("Phaser", ("png", "webp", "jpeg")), "libgdx": ("libGDX", (
 
 def build(rule: Rule, table: Atlas) -> None:
     encoding = table.encoding()
-    sprites = load_sprites(by_key(rule.inputs, rule.key), table, rule.part, as_data=not encoding.srgb)
+    files = {rule.key(path): path for path in rule.inputs}
+    sprites = load_sprites(files, table, rule.part, as_data=not encoding.srgb)
     if not sprites.frames:
         problem = f"the atlas {table.name!r} has no frames"
         raise AssetError(problem, "assets.toml", remedy="Check its `files` and `layers`.")

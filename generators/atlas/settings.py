@@ -1,13 +1,12 @@
 """The `[[atlas]]` table, and the names of its files."""
 
-import unicodedata
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
 from pipeline.formats.textures import Encoding, with_encoding_keys
 from pipeline.sprites.settings import SpriteTable
-from pipeline.table import check_output_name
+from pipeline.table import output_name
 
 Margin = Annotated[int, Meta(ge=0, le=256)]
 Step = Annotated[int, Meta(ge=1, le=256)]
@@ -44,8 +43,7 @@ class Atlas(SpriteTable, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.encoding()
-        check_output_name(self.name)
-        self.name = unicodedata.normalize("NFC", self.name)  # as the keys of its pages are
+        self.name = output_name(self.name)
         if len({f"{scale:g}" for scale in self.scales}) < len(self.scales):
             raise ValueError("`scales` has the same scale twice")
         if self.power_of_two and (self.align * self.multiple_of).bit_count() > 1:

@@ -19,11 +19,11 @@ LIBRARY_FUNCTIONS = """
 def rules(project: Project) -> list[Rule]:
     planned = []
     names = Names("Rename one of them, or give it a [[data]] table of its own with a `name`.")
-    for table in project.tables("data", Data):
+    tables = project.tables("data", Data)
+    for group in project.by_name(table for table in tables if table.merge):
+        planned.append(_rule(project, group[0], project.glob_all(group), group[0].name, names, alone=True))
+    for table in (table for table in tables if not table.merge):
         paths = project.glob(table.files)
-        if table.merge:
-            planned.append(_rule(project, table, paths, table.name, names, alone=True))
-            continue
         if table.name and len(paths) > 1:
             message = f"`name` is for one file, but `files` matches {len(paths)}"
             remedy = "Give each file a table of its own, or set `merge = true` to make them one table."

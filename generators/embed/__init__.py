@@ -1,6 +1,5 @@
 """`[[embed]]`: assets as a pair of C files, so that a program needs no file beside it."""
 
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -23,30 +22,27 @@ def rules(project: Project) -> list[Rule]:
             return []
         return outlines.included_by(path, glsl.search_folders(project.source, table.include_dirs))
 
-    by_name = defaultdict(list)
-    for table in project.tables("embed", Embed, references=includes):
-        by_name[table.name].append(table)
-    return [_rule(project, name, tables) for name, tables in by_name.items()]
+    groups = project.by_name(project.tables("embed", Embed, references=includes))
+    return [_rule(project, tables) for tables in groups]
 
 
-def _rule(project: Project, name: str, tables: list[Embed]) -> Rule:
+def _rule(project: Project, tables: list[Embed]) -> Rule:
+    first, name = tables[0], tables[0].name
     treatments = [table.treatment(project.options["embed_method"]) for table in tables]
-    chosen: dict[str, tuple[Path, int]] = {}
+    paths = project.glob_all(tables)
+    chosen: dict[Path, int] = {}  # each file's table
     for index, table in enumerate(tables):
-        for path in project.glob(table.files):
-            key = project.key(path)
-            other_path, other_index = chosen.setdefault(key, (path, index))
-            if other_path != path or treatments[other_index] != treatments[index]:
+        for path in project.glob(table.files) if len(tables) > 1 else paths:
+            if treatments[chosen.setdefault(path, index)] != treatments[index]:
+                key = project.key(path)
                 remedy = f'Leave one out, with "!{key}" in `files`, or give the tables different names.'
                 raise project.error(table, f"'{name}' would hold {key} in two forms", remedy, key="files")
-    ordered = [chosen[key] for key in sorted(chosen)]
     needs_files = any(treatment.method in methods.READ_FILES for treatment in treatments)
-    by_default = project.options["embed_split"] == "true"
-    may_split = all(by_default if table.split is None else table.split for table in tables)
-    split = may_split and len(ordered) >= c_files.WORTH_SPLITTING
+    may_split = project.options["embed_split"] == "true" if first.split is None else first.split
+    split = may_split and len(paths) >= c_files.WORTH_SPLITTING
     holders = [project.generated / file for file in c_files.holders(name, split)]
     return Rule(
-        inputs=[path for path, _ in ordered],
+        inputs=paths,
         outputs=list(
             dict.fromkeys([project.generated / f"{name}.c", project.generated / f"{name}.h", *holders])
         ),
@@ -55,8 +51,8 @@ def _rule(project: Project, name: str, tables: list[Embed]) -> Rule:
             "name": name,
             "source": relative(project.source, project.root),
             "treatments": msgspec.to_builtins(treatments),
-            "treatment_of_input": [index for _, index in ordered],
-            "warn_larger": all(table.warn_larger for table in tables),
+            "treatment_of_input": [chosen[path] for path in paths],
+            "warn_larger": first.warn_larger,
         },
     )
 

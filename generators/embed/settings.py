@@ -33,6 +33,7 @@ class Embed(Table, kw_only=True):
     warn_larger: bool = True
 
     ships = ("files",)
+    may_differ = Treatment.__struct_fields__
 
     def __post_init__(self) -> None:
         c_source.check_name(self.name)

@@ -7,8 +7,8 @@ from .settings import Manifest, keeps_its_name
 
 def rules(project: Project) -> list[Rule]:
     planned = []
-    for table in project.tables("manifest", Manifest):
-        files = project.glob(table.files)
+    for tables in project.by_name(project.tables("manifest", Manifest)):
+        table, files = tables[0], project.glob_all(tables)
         outputs, extensions = [project.built / f"{table.name}.json"], set()
         for path in files:
             if table.hashed and not keeps_its_name(path.name):

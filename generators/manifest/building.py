@@ -14,8 +14,9 @@ import msgspec
 import xxhash
 
 from pipeline import Rule
+from pipeline.graphs import reachable
 from pipeline.sprites.batches import map_parts
-from pipeline.sprites.by_name import by_key, covers
+from pipeline.sprites.by_name import covers
 
 from .links import SUFFIXES, Link, find_links, with_hashes
 from .settings import Manifest, keeps_its_name
@@ -34,7 +35,7 @@ class Facts(NamedTuple):
 
 
 def build(rule: Rule, table: Manifest) -> None:
-    files = by_key(rule.inputs, rule.key)
+    files = {rule.key(path): path for path in rule.inputs}
     facts = map_parts(rule.part, _examine, files)
     links = {key: _listed_links(rule, key, files, each.links) for key, each in facts.items()}
     hashes = {key: _hash(key, facts, links) for key in files if table.hashed and not keeps_its_name(key)}
@@ -99,13 +100,9 @@ def _listed_links(rule: Rule, key: str, files: dict[str, Path], links: list[Link
 
 def _hash(key: str, facts: dict[str, Facts], links: Links) -> str:
     """Of a file and all that it leads to, since their hashes become part of it. Links may form a cycle."""
-    reached, waiting = {key}, [key]
-    for each in waiting:
-        new = {other for _, other in links[each]} - reached
-        reached |= new
-        waiting += new
     if not links[key]:
         return facts[key].digest
+    reached = reachable([key], lambda each: [other for _, other in links[each]])
     return xxhash.xxh3_64_hexdigest(repr([(each, facts[each].digest) for each in sorted(reached)]).encode())
 
 

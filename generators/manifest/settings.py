@@ -1,10 +1,9 @@
 """The `[[manifest]]` table."""
 
-import unicodedata
 from typing import ClassVar
 
 from pipeline import Table
-from pipeline.table import check_output_name
+from pipeline.table import output_name
 
 
 class Manifest(Table, kw_only=True):
@@ -15,8 +14,7 @@ class Manifest(Table, kw_only=True):
     ships: ClassVar[tuple[str, ...]] = ("files",)
 
     def __post_init__(self) -> None:
-        check_output_name(self.name)
-        self.name = unicodedata.normalize("NFC", self.name)
+        self.name = output_name(self.name)
 
 
 def keeps_its_name(key: str) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path, PureWindowsPath
 
 from pipeline import AssetError, Project
 from pipeline.formats.references import beside, existing
+from pipeline.graphs import reachable
 
 from . import glb, ply_header, scene_links, wavefront
 
@@ -44,17 +45,17 @@ def refuse_huge(path: Path) -> None:
 
 def referenced_files(project: Project, path: Path) -> list[Path]:
     """Those that can be found. The rule reports the others, and a model that cannot be read."""
-    found = {path: None}
-    referrers = [path] if path.suffix.lower() in READERS else []
-    for referrer in referrers:
-        with suppress(AssetError, MemoryError):
-            for name in project.remember(names_in, referrer):
-                with suppress(AssetError):
-                    part = locate(name, referrer, (project.root, project.source))
-                    if part not in found and part.suffix.lower() in (".mtl", ".blend"):
-                        referrers.append(part)
-                    found[part] = None
-    return list(found)[1:]
+
+    def named_by(referrer: Path) -> list[Path]:
+        found = []
+        if referrer.suffix.lower() in (READERS if referrer == path else (".mtl", ".blend")):
+            with suppress(AssetError, MemoryError):
+                for name in project.remember(names_in, referrer):
+                    with suppress(AssetError):
+                        found.append(locate(name, referrer, (project.root, project.source)))
+        return found
+
+    return sorted(reachable([path], named_by) - {path})
 
 
 def names_in(path: Path) -> list[str]:

@@ -26,26 +26,15 @@ def rules(project: Project) -> list[Rule]:
         maps = files.maps_of_worlds([path], table.scenes)
         return [*maps, *files.referred_to([path, *maps])]
 
-    packs: dict[str, list[PackTable]] = {}
-    for table in project.tables("pack", PackTable, references):
-        packs.setdefault(table.name, []).append(table)
-    return [_rule(project, files, tables) for tables in packs.values()]
+    packs = project.by_name(project.tables("pack", PackTable, references))
+    return [_rule(project, files, tables) for tables in packs]
 
 
 def _rule(project: Project, files: MapFiles, tables: list[PackTable]) -> Rule:
     first = tables[0]
-    for table in tables:
-        if not (table.files or table.sprites or table.scenes):
-            raise project.error(table, "this table packs nothing", "Give it `files`, `sprites` or `scenes`.")
-        for key in PackTable.__struct_fields__:
-            if key not in (*PackTable.takes, "when") and getattr(table, key) != getattr(first, key):
-                problem = f"the tables of the pack '{first.name}' differ in `{key}`"
-                raise project.error(table, problem, "Give them all the same value.", key)
-
-    found = {role: [project.glob(getattr(table, role)) for table in tables] for role in PackTable.takes}
-    for table, scenes in zip(tables, found["scenes"], strict=True):
-        scenes += files.maps_of_worlds(scenes, table.scenes)
-    chosen = {role: list(dict.fromkeys(chain(*lists))) for role, lists in found.items()}
+    chosen = {role: project.glob_all(tables, role) for role in PackTable.takes}
+    of_worlds = [files.maps_of_worlds(project.glob(table.scenes), table.scenes) for table in tables]
+    chosen["scenes"] = list(dict.fromkeys(chain(chosen["scenes"], *of_worlds)))
     chosen["projects"] = files.tiled_projects(chosen["scenes"])
     inputs = list(dict.fromkeys(chain(*chosen.values(), files.referred_to(chosen["scenes"]))))
     index = {path: number for number, path in enumerate(inputs)}

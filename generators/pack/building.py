@@ -4,7 +4,7 @@ import gc
 import posixpath
 from pathlib import Path
 
-from pipeline import AssetError, Rule
+from pipeline import Rule
 from pipeline.pack import BlobKind, Pack
 
 from .settings import PackTable
@@ -35,10 +35,5 @@ def build_pack(rule: Rule, table: PackTable) -> None:
 
 
 def _by_key(rule: Rule, role: str) -> dict[str, Path]:
-    found: dict[str, Path] = {}
-    for index in rule.params[role]:
-        path = rule.inputs[index]
-        if found.setdefault(rule.key(path), path) is not path:
-            problem = f"`{role}` matches both a source and an output with the key '{rule.key(path)}'"
-            raise AssetError(problem, path, remedy="Leave one of them out with a `!` glob.")
-    return dict(sorted(found.items()))
+    paths = (rule.inputs[index] for index in rule.params[role])
+    return dict(sorted((rule.key(path), path) for path in paths))

@@ -3,10 +3,12 @@
 import contextlib
 import functools
 import os
+from itertools import chain
 from pathlib import Path
 
 from pipeline import AssetError, Project
 from pipeline.formats.references import beside
+from pipeline.graphs import reachable
 
 from .references import PROJECT_SUFFIX, SUFFIXES, direct_references, listed_folders
 from .worlds import WORLD_SUFFIX, files_of, names_beside, places_in
@@ -21,15 +23,9 @@ class MapFiles:
         self._named_by = functools.cache(self._find_named_by)
         self._resolved: dict[tuple[str, str], Path | None] = {}
 
-    def referred_to(self, maps: list[Path]) -> dict[Path, None]:
+    def referred_to(self, maps: list[Path]) -> list[Path]:
         """The tilesets, templates, levels and images of these maps."""
-        found: dict[Path, None] = {}
-        waiting = list(maps)
-        for path in waiting:
-            new = [other for other in self._named_by(path) if other not in found]
-            found |= dict.fromkeys(new)
-            waiting += new
-        return found
+        return sorted(reachable(chain(*map(self._named_by, maps)), self._named_by), key=str)
 
     def maps_of_worlds(self, scenes: list[Path], globs: list[str]) -> list[Path]:
         """The maps of the worlds among `scenes`, less those that `globs` exclude."""

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta
 
 from pipeline.sprites.settings import SpriteTable
-from pipeline.table import check_output_name
+from pipeline.table import output_name
 
 
 class PackTable(SpriteTable, kw_only=True):
@@ -25,6 +25,6 @@ class PackTable(SpriteTable, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_output_name(self.name)
+        self.name = output_name(self.name)
         if self.single and self.hashed:
             raise ValueError("`hashed` names the blobs' own file, and with `single` there is none")

@@ -1,6 +1,7 @@
 """`[[reflect]]`: tables of the fields of the C and C++ types that are marked `// @reflect`."""
 
 import os
+from itertools import chain
 from pathlib import Path
 
 from pipeline import Project, Rule, Table
@@ -19,8 +20,9 @@ class Reflect(Table, kw_only=True):
 
 def rules(project: Project) -> list[Rule]:
     planned = []
-    for table in project.tables("reflect", Reflect):
-        paths = project.glob(table.files, below=project.root)
+    for tables in project.by_name(project.tables("reflect", Reflect)):
+        table, globs = tables[0], [project.glob(each.files, below=project.root) for each in tables]
+        paths = list(dict.fromkeys(chain(*globs)))
         start = project.generated if table.include_from is None else project.root / table.include_from
         try:
             includes = [Path(os.path.relpath(path, start)).as_posix() for path in paths]

@@ -8,7 +8,8 @@ from .settings import Strings
 
 def rules(project: Project) -> list[Rule]:
     planned = []
-    for table in project.tables("strings", Strings):
+    for tables in project.by_name(project.tables("strings", Strings)):
+        table = tables[0]
         stem = file_name(table.name)
         outputs = [project.generated / f"{stem}.{each}" for each in "hc" if "c" in table.format]
         if outputs and hides_system_header(stem):
@@ -18,7 +19,7 @@ def rules(project: Project) -> list[Rule]:
             outputs.append(project.built / f"{table.name}.json")
         # Only a file's content may say which languages there are.
         patterns = [project.built / table.file_of("*", each) for each in table.format if each != "c"]
-        if paths := project.glob(table.files):
+        if paths := project.glob_all(tables):
             planned.append(Rule(inputs=paths, outputs=outputs, output_patterns=patterns, table=table))
     return planned
 

@@ -7,7 +7,7 @@ from msgspec import Meta, field
 
 from pipeline import Table
 from pipeline.formats.text import check_encoding
-from pipeline.table import check_output_name
+from pipeline.table import output_name
 
 CODE = re.compile(r"[A-Za-z]{2,8}(?:[-_@][A-Za-z0-9]{1,12})*")
 
@@ -30,7 +30,7 @@ class Strings(Table, kw_only=True):
     separator: Annotated[str, Meta(pattern=r'^[^"\r\n]?\Z')] = ""
 
     def __post_init__(self) -> None:
-        check_output_name(self.name)
+        self.name = output_name(self.name)
         self.format = sorted(set(self.format))
         for code in self.default, *self.languages.values(), *self.plural_forms:
             if not CODE.fullmatch(code):

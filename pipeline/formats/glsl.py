@@ -13,6 +13,7 @@ from typing import Any
 from pipeline.errors import AssetError
 from pipeline.formats import glsl_file
 from pipeline.formats.glsl_file import Line, Outline
+from pipeline.graphs import reachable
 
 MAX_DEPTH = 100
 
@@ -246,13 +247,7 @@ class Outlines:
 
     def included_by(self, path: Path, folders: tuple[Path, ...]) -> list[Path]:
         """All the files that `path` includes, directly or not, under any condition."""
-        found: set[Path] = set()
-        waiting = [path]
-        while waiting:
-            new = set(self._direct(waiting.pop(), folders)) - found
-            found |= new
-            waiting += new
-        return sorted(found)
+        return sorted(reachable(self._direct(path, folders), lambda each: self._direct(each, folders)))
 
     def _direct(self, path: Path, folders: tuple[Path, ...]) -> list[Path]:
         if (path, folders) not in self._includes:

@@ -92,7 +92,7 @@ class Draft:
                 )
         for table in self.notes.active:
             folders = written.get(place := self.notes.place_of(table))
-            if not folders and not any(getattr(table, key) for key in ("files", *table.takes)):
+            if not any(getattr(table, key) for key in ("files", *table.takes)):
                 problem = document.error(place, "this table names no files", 'Give it files = ["GLOB"].')
                 self.notes.problems.append(("warning", problem, False))
             elif table.intermediate and folders == {self._folders.generated}:

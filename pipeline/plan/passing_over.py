@@ -12,7 +12,9 @@ CREDITS = r"(credits|attribution|authors|copyright|notice)s?(?![a-z])"
 
 
 def is_paperwork(key: str, glob: str) -> bool:
-    """A licence or a readme among assets that are converted. It is mirrored instead."""
+    """A licence, a readme or a package's `__init__.py` among assets that are converted."""
+    if key.lower().endswith(PYTHON):
+        return not _names(glob, key)
     name, last = key.rpartition("/")[2].lower(), glob.rpartition("/")[2].lower()
     if "." in name and not name.endswith(DOCUMENTS):
         return False

@@ -32,6 +32,7 @@ class Notes:
         self.tables: dict[int, tuple[Table, Place]] = {}  # by the table's id
         self.lists: dict[int, tuple[Table, str]] = {}  # by a list's id: the table and the key that hold it
         self.active: list[Table] = []  # those whose `when` holds
+        self.joined: dict[Place, Place] = {}  # for tables of one name, the first of them
         self.taken: set[str] = set()
         self.answers: dict[Question, Answer] = {}
         # "error" or "warning", the problem, and whether an output pattern may yet solve it
@@ -41,6 +42,11 @@ class Notes:
         if id(table) not in self.tables:
             raise AssetError("this table does not come from project.tables()")
         return self.tables[id(table)][1]
+
+    def asker(self, table: Table) -> Place:
+        """The table whose outputs this one's `built:` globs must not match."""
+        place = self.place_of(table)
+        return self.joined.get(place, place)
 
 
 class Project:
@@ -73,8 +79,19 @@ class Project:
     def glob(self, patterns: str | Sequence[str], below: AnyPath | None = None) -> list[Path]:
         """The files that match, sorted by key. `below` names a folder to search instead of the sources."""
         listed = [patterns] if isinstance(patterns, str) else patterns
-        names = self._match(listed, below, self._notes.lists.get(id(patterns)))
-        return [Path(self._folders.native(name)) for name in names]
+        matches = self._match(listed, below, self._notes.lists.get(id(patterns)))
+        return [Path(self._folders.native(name)) for _, name in matches]
+
+    def glob_all(self, tables: Sequence[Table], key: str = "files") -> list[Path]:
+        """What the globs in `key` of these tables match, sorted by key. No two of the files share a key."""
+        names: dict[str, str] = {}
+        for table in tables:
+            for asset, name in self._match(getattr(table, key), owner=(table, key)):
+                if names.setdefault(asset, name) != name:
+                    problem = f"`{key}` matches both a source and an output with the key '{asset}'"
+                    remedy = f"Match only one of them. The glob '!{BUILT}{asset}' leaves out the output."
+                    raise self.error(table, problem, remedy, key)
+        return [Path(self._folders.native(names[asset])) for asset in sorted(names)]
 
     def tables(
         self, name: str, kind: type[T], references: Callable[[T, Path], Iterable[AnyPath]] | None = None
@@ -101,6 +118,22 @@ class Project:
                 raise self.error(table, error.message, error.remedy, "when") from None
         return active
 
+    def by_name(self, tables: Iterable[T]) -> list[list[T]]:
+        """The tables in groups that share a `name`. A group is one table with the globs of all."""
+        groups: dict[str, list[T]] = {}
+        for table in tables:
+            name = getattr(table, "name")  # noqa: B009, as only some kinds of table have one
+            groups.setdefault(name, []).append(table)
+            first = groups[name][0]
+            self._notes.joined[self._notes.place_of(table)] = self._notes.place_of(first)
+            for key in table.__struct_fields__:
+                is_own = key in ("files", "when", *table.takes, *table.may_differ)
+                if not is_own and getattr(table, key) != getattr(first, key):
+                    problem = f"the tables named '{name}' differ in `{key}`"
+                    remedy = "Tables of one name add up. Give each the same value, or give them other names."
+                    raise self.error(table, problem, remedy, key)
+        return list(groups.values())
+
     def remember(self, function: Callable[..., R], path: Path, *arguments: Any) -> R:
         """`function(path, *arguments)`, kept between builds while the file and the code stay the same."""
         return cast(R, self._sources.remember(function, path, arguments, self._notes.code))
@@ -117,7 +150,7 @@ class Project:
     def _take(self, table: T, references: Callable[[T, Path], Iterable[AnyPath]] | None) -> None:
         for key in table.takes:
             patterns = [glob for glob in getattr(table, key) if not glob.startswith(BUILT)]
-            names = self._match(patterns, owner=(table, key), reports=False)
+            names = [name for _, name in self._match(patterns, owner=(table, key), reports=False)]
             self._notes.taken.update(names)
             for name in names if references else ():
                 # The rule that reads a damaged file reports it, and the other rules go on.
@@ -132,7 +165,8 @@ class Project:
         below: AnyPath | None = None,
         owner: tuple[Table, str] | None = None,
         reports: bool = True,
-    ) -> list[str]:
+    ) -> list[tuple[str, str]]:
+        """The key and the name of each match."""
         exclusions = [glob[1:] for glob in patterns if glob.startswith("!")]
         is_excluded = globs.selector([glob for glob in exclusions if not glob.startswith(BUILT)])
         found: set[tuple[str, str]] = set()
@@ -142,7 +176,7 @@ class Project:
             glob = globs.tidy(pattern.removeprefix(BUILT))
             awaited: list[str] = []
             if pattern.startswith(BUILT):
-                asker = self._notes.place_of(owner[0]) if owner else self._notes.generator
+                asker = self._notes.asker(owner[0]) if owner else self._notes.generator
                 question = Question(glob, tuple(each.removeprefix(BUILT) for each in exclusions), asker)
                 matches, awaited = self._notes.answers[question] = self._catalogue.answer(question)
             elif below is None:
@@ -154,7 +188,7 @@ class Project:
             if owner and not pattern.startswith(BUILT) and (is_passed_over := self._passing_over(*owner)):
                 matches = [match for match in matches if not is_passed_over(match[0], glob)]
             found.update(match for match in matches if not (exclusions and is_excluded(match[0])))
-        return [name for _, name in sorted(found)]
+        return sorted(found)
 
     def _passing_over(self, table: Table, key: str) -> Callable[[str, str], bool] | None:
         if key in table.ships:

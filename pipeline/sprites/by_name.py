@@ -1,25 +1,12 @@
-"""Files by their keys, and the settings that a table gives for globs of names."""
+"""The settings that a table gives for globs of names."""
 
 import functools
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import TypeVar
 
-from pipeline.errors import AssetError
-
 T = TypeVar("T")
-
-
-def by_key(paths: Iterable[Path], key_of: Callable[[Path], str]) -> dict[str, Path]:
-    """A rule's inputs by `rule.key`."""
-    files: dict[str, Path] = {}
-    for path in paths:
-        if files.setdefault(key := key_of(path), path) is not path:
-            remedy = "Leave one of them out with a `!` glob."
-            raise AssetError(f"both a source and an output have the key '{key}'", path, remedy=remedy)
-    return files
 
 
 def covers(glob: str, name: str) -> bool:

@@ -193,9 +193,8 @@ def test_a_damaged_map_fails_its_own_pack_and_says_why(game):
 def test_a_table_that_makes_no_sense_is_refused_at_its_line(game):
     game.asset("level.tmx", tmx(""))
     for settings, problem in {
-        '[[pack]]\nname = "game"': "assets.toml:1: error: this table packs nothing",
         PACK + "single = true\nhashed = true": "with `single` there is none",
-        PACK + PACK + "fps = 3": "assets.toml:7: error: the tables of the pack 'game' differ in `fps`",
+        PACK + PACK + "fps = 3": "assets.toml:7: error: the tables named 'game' differ in `fps`",
     }.items():
         game.settings(settings)
         assert problem in game.doit(fails=True).output
