@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TextIO
 
 from pipeline.errors import AssetError
@@ -11,6 +11,9 @@ from pipeline.system.terminal import prepare
 
 COLOURS = {"error": "1;31", "warning": "1;33", "note": "36", "good": "32", "quiet": "2"}
 BAR_WIDTH = 24
+
+# Each hears the errors that any console prints. The watcher shows them in the browser.
+error_listeners: list[Callable[[AssetError], None]] = []
 
 
 class Console:
@@ -43,6 +46,8 @@ class Console:
         self._write(self._err, headline, severity)
         if remedy:
             self._write(self._err, remedy[0])
+        for listener in error_listeners if severity == "error" else ():
+            listener(problem)
 
     def task_failed(self, task: str, details: str) -> None:
         self.problem(AssetError(f"the task {task} failed", "dodo.py", remedy=details))

@@ -4,7 +4,7 @@
  *     ./draw_scene assets/built/game world/meadow 100 | ffplay -f ppm_pipe -framerate 10 -
  *
  * It draws what the sample game uses: orthogonal tile layers and upright, unscaled instances.
- * examples/web/scene.js draws the rest.
+ * pipeline/viewer/scene.js draws the rest.
  */
 #include "asset_pack.h"
 

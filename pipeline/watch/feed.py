@@ -16,6 +16,8 @@ class Feed:
         self.folders = engine.folders
         self._file = file
         self._contents = _contents(engine)
+        self.packs = _packs(self._contents)
+        self.errors: list[str] | None = None  # of the last build; None until the first has ended
         self._changed_in = dict.fromkeys(self._contents, 0)
         self._number = 0
         self._watcher = secrets.token_hex(4)
@@ -34,6 +36,7 @@ class Feed:
         )
         if not keys:
             return
+        self.packs = _packs(now)
         with self._news:
             self._number += 1
             self._changed_in.update(dict.fromkeys(keys, self._number))
@@ -62,6 +65,12 @@ class Feed:
 
 def _contents(engine: Engine) -> dict[str, str]:
     return {key: entry.content for key, entry in engine.records.ledger.shipped.items()}
+
+
+def _packs(contents: dict[str, str]) -> dict[str, str]:
+    """The hash of each file that a pack is opened by. It changes with any of the pack's blobs."""
+    keys = sorted(key for key in contents if key.endswith(".store") and not key.endswith(".blobs.store"))
+    return {key: contents[key] for key in keys}
 
 
 def _refuse_inside(folders: Folders, file: str) -> None:

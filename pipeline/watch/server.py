@@ -1,4 +1,4 @@
-"""Serves the built folder, and its changed keys as server-sent events."""
+"""Serves the built folder, its changed keys as server-sent events, and the scene viewer."""
 
 import ipaddress
 import json
@@ -23,6 +23,7 @@ from werkzeug.wsgi import wrap_file
 from pipeline.errors import AssetError
 from pipeline.files.names import as_key
 from pipeline.system.files import WINDOWS, identity
+from pipeline.watch import viewer
 from pipeline.watch.feed import Feed
 
 EVENTS = "/.events"
@@ -121,6 +122,11 @@ class Server:
             return Response(status=204, headers={"Allow": ", ".join(METHODS)})
         if request.path == EVENTS:
             return Response(self._events(request.headers.get("Last-Event-ID")), mimetype="text/event-stream")
+        if request.path == viewer.STATUS:
+            status = viewer.status(self._feed, _is_loopback(request.remote_addr or ""))
+            return Response(json.dumps(status), mimetype="application/json")
+        if own := viewer.file_at(request.path):
+            return Response(own.read_bytes(), mimetype=TYPES[own.suffix])
         try:
             return self._file(request)
         except (OSError, ValueError):  # ValueError: a NUL in the path
@@ -140,6 +146,8 @@ class Server:
             raise NotFound
         if os.path.isdir(path) and not request.path.endswith("/"):
             return redirect(quote(f"/{key}/"))
+        if request.path == "/" and not os.path.isfile(path):
+            return redirect(f"{viewer.VIEWER}?{request.query_string.decode()}".removesuffix("?"))
         if not os.path.isfile(path):
             raise NotFound
         # The headers describe the file that is open, since a build may replace it at any moment.

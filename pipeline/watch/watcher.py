@@ -5,8 +5,8 @@ import gc
 import os
 import time
 
-from pipeline.console import Console
-from pipeline.errors import from_os_error
+from pipeline.console import Console, error_listeners
+from pipeline.errors import AssetError, from_os_error
 from pipeline.modules import is_installed
 from pipeline.settings import Settings
 from pipeline.system.files import any_released
@@ -33,6 +33,8 @@ class Watcher:
         self._echoes = Echoes(console)
         self._feed = feed
         self._console = console
+        self._errors: list[AssetError] = []  # of the build that is running
+        error_listeners.append(self._errors.append)
 
     def run(self) -> None:
         """Returns when code has changed that only a new process can load."""
@@ -103,6 +105,8 @@ class Watcher:
                 self._feed.update(engine)
         except OSError as error:
             self._console.problem(from_os_error(error))
+        self._feed.errors = list(dict.fromkeys(map(str, self._errors)))
+        self._errors.clear()
         if self._changes.follow():
             for name, mark in engine.tree.seen.items() if engine else ():
                 if self._stays_loaded(name):  # and so it must be followed for longer than the engine does

@@ -1,4 +1,4 @@
-"""Scenes as pixels: from a pack, where the demo page's code puts each picture, and from Tiled itself."""
+"""Scenes as pixels: from a pack, where the viewer's code puts each picture, and from Tiled itself."""
 
 import functools
 import json
@@ -14,12 +14,15 @@ from tests.game import REPOSITORY, need
 
 LIST_PICTURES = f"""
 import {{ open_pack }} from "{(REPOSITORY / "pipeline/include/asset_pack.js").as_uri()}";
-import {{ pictures }} from "{(REPOSITORY / "examples/web/scene.js").as_uri()}";
+import {{ pictures }} from "{(REPOSITORY / "pipeline/viewer/scene.js").as_uri()}";
 const [pack, found] = [await open_pack(process.argv[1]), {{}}];
 for (const scene of pack.scenes.values()) {{
-  found[scene.name] = [...pictures(pack, scene, +process.argv[2])].map((each) => (
-    [each.cell.key, each.x, each.y, each.origin.x, each.origin.y, each.sx, each.sy, each.rotation,
-     each.alpha, each.tint]));
+  const {{ x: left, y: top }} = scene.origin;
+  const area = {{ left, top, right: left + scene.w, bottom: top + scene.h }};
+  found[scene.name] = pack.layers(scene.name).filter((layer) => layer.visible).flatMap((layer) => (
+    [...pictures(pack, layer, area, (seq) => pack.cell_at(seq, +process.argv[2]))].map((each) => (
+      [each.cell.key, each.x, each.y, each.origin.x, each.origin.y, each.sx, each.sy, each.rotation,
+       each.alpha * layer.opacity, layer.tint]))));
 }}
 console.log(JSON.stringify(found));
 """

@@ -2,12 +2,10 @@ import http.client
 import json
 import os
 import re
-import shutil
 import subprocess
 from urllib.parse import quote
 
 import pytest
-from PIL import Image
 
 from tests.game import REPOSITORY, Game, need
 from tests.pipeline.watch.watching import TIMEOUT, watch
@@ -114,7 +112,8 @@ def test_nothing_outside_the_built_folder_is_served(served):
         "/.git/config",
         "/file",
         "/folder/a.txt",
-        "/",
+        "/.pipeline/errors.py",
+        "/.pipeline/viewer/../errors.py",
         "/a%00",
         "/%ff",
         "/" + "a" * 5000,
@@ -189,33 +188,3 @@ def test_the_c_example_hears_of_changed_keys(served, tmp_path):
             assert frame() == []
             file.write(b".bin\n")
             assert frame() == ["digits.bin now has 10 bytes\n"]
-
-
-def test_the_demo_shows_a_changed_sprite_without_a_page_load(game, page, serve):
-    game.copy(REPOSITORY / "assets/source/world", "world")
-    game.settings(re.search(r"\[\[pack\]\]\n(.+\n)+", (REPOSITORY / "assets.toml").read_text("utf-8"))[0])
-    for folder in ("examples/web", "pipeline/include"):
-        shutil.copytree(REPOSITORY / folder, game.root / "site" / folder)
-    shows = """(colour) => {
-        const canvas = document.querySelector("canvas");
-        const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
-        copy.drawImage(canvas, 0, 0);
-        const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
-        return new Uint32Array(data.buffer).includes(colour);
-    }"""
-    loads = []
-    page.on("load", lambda _: loads.append(page.url))
-    page.set_default_timeout(TIMEOUT * 1000)
-    # Drawing without a GPU is costly, so there are few frames.
-    page.add_init_script("window.requestAnimationFrame = (draw) => setTimeout(draw, 200, 0);")
-    with watch(game, "--serve", "0") as watching:
-        with page.expect_response("**/.events"):
-            page.goto(f"{serve(game.root / 'site')}/examples/web/?scene=world/meadow&watch={watching.url}")
-        page.wait_for_function("document.getElementById('frames').textContent > 0", polling=100)
-        sprite = game.source / "world/sprites/fire/burn/0.png"
-        for colour in ((255, 0, 255, 255), (1, 254, 253, 255)):
-            pixel = int.from_bytes(bytes(colour), "little")
-            assert not page.evaluate(shows, pixel)
-            Image.new("RGBA", Image.open(sprite).size, colour).save(sprite)
-            page.wait_for_function(shows, arg=pixel, polling=100)
-        assert (len(loads), page.inner_text("#error")) == (1, "")
