@@ -20,6 +20,7 @@ NOT_ON_WINDOWS = {
         "test_a_ledger_of_format_1",
     ],
     "Windows cannot hold its files' names": ["test_names_that_windows_cannot_hold"],
+    "the GCC that CI has for Windows is too old": ["gnu2x"],
     "Windows cannot fork": ["os.fork()"],
 }
 ONLY_ON_WINDOWS = {"it tests what Windows alone does": ["test_windows.py"]}

@@ -1,4 +1,5 @@
 import math
+import os
 import struct
 import subprocess
 
@@ -50,7 +51,7 @@ def test_a_compiler_reads_back_every_value(compiler, tmp_path):
 
     expected = b"".join(text + b"\0" for text in TEXTS)
     expected += struct.pack(f"={len(INTEGERS)}qQ{len(FLOATS)}df", *INTEGERS, 2**64 - 1, *FLOATS, 3)
-    assert subprocess.check_output([tmp_path / "a"]) == expected
+    assert subprocess.check_output([tmp_path / "a"]) == expected.replace(b"\n", os.linesep.encode())
 
 
 def test_no_piece_of_a_literal_is_too_long_for_msvc():

@@ -1,3 +1,4 @@
+import os
 import random
 import re
 import subprocess
@@ -169,7 +170,7 @@ CHAIN = {str(level): f'#include "{level + 1}"' for level in range(200)}
 def test_a_mistake_is_an_error_at_its_own_line(tmp_path, main, files, place, message):
     with pytest.raises(AssetError) as raised:
         preprocess(tmp_path, main, files)
-    assert str(raised.value).startswith(str(tmp_path / place))
+    assert str(raised.value).startswith(f"{tmp_path}{os.sep}{place}")
     assert message in str(raised.value)
 
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.game import REPOSITORY, Game, need
+from tests.game import REPOSITORY, WINDOWS, Game, need
 from tests.pipeline.watch.watching import TIMEOUT, watch
 
 TYPES = {
@@ -21,7 +21,7 @@ TYPES = {
     "a.woff2": "font/woff2",
     "a.json.gz": "application/gzip",
     "a.store": "application/octet-stream",
-    "é 50%?.txt": "text/plain",
+    "é 50%#.txt": "text/plain",
 }
 
 
@@ -99,8 +99,9 @@ def test_nothing_outside_the_built_folder_is_served(served):
     game = served.game
     secret = game.write("assets/built-secret/a.txt", "secret")
     game.write("assets/built/.git/config", "secret")
-    (game.built / "file").symlink_to(secret)
-    (game.built / "folder").symlink_to(secret.parent)
+    if not WINDOWS:
+        (game.built / "file").symlink_to(secret)
+        (game.built / "folder").symlink_to(secret.parent)
     paths = [
         "/../built-secret/a.txt",
         "/%2e%2e/%2e%2e/dodo.py",

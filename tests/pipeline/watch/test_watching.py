@@ -8,7 +8,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from tests.game import REPOSITORY
+from tests.game import REPOSITORY, WINDOWS
 from tests.generators_of_a_game import LEVELS, add_kinds, levels_that
 from tests.pipeline.watch.watching import watch
 
@@ -47,7 +47,8 @@ def test_every_way_of_saving_reaches_the_outputs(game):
         assert "error" not in watching.output and "removed levels/a.bin" not in watching.output
 
         shutil.rmtree(game.source)
-        watching.says("the source folder does not exist")
+        # Windows may keep a folder for as long as it is watched.
+        watching.says("the source folder does not exist" + "|removed levels/a.bin" * WINDOWS)
         game.asset("levels/a.txt", "back")
         watching.ships("levels/a.bin", "BACK")
         level.write_text("again")
