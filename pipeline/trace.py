@@ -44,6 +44,7 @@ class Trace(msgspec.Struct, omit_defaults=True):
     reason: str = ""  # why it ran
     seconds: float = 0
     restored: bool = False
+    worker: str = ""  # the name of the cluster's worker that ran it
 
     def read(self, *kinds: str) -> dict[str, str]:
         """The facts of these kinds, by their subjects."""

@@ -10,7 +10,7 @@ from tests.game import REPOSITORY
 
 LAYERS = """
     errors graphs summary system console pictures formats table sprites pack rule files settings modules
-    own_code plan trace store execute publish engine tasks watch report commands __main__
+    own_code plan trace store execute cluster publish engine tasks watch report commands __main__
 """.split()  # noqa: SIM905
 
 

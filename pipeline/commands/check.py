@@ -58,7 +58,7 @@ def _build_once(variables: dict[str, str], folders: Folders) -> None:
     command = [sys.executable, "-P", "-m", "pipeline", "build", "--always-execute", "assets"]
     command += [f"{name}={value}" for name, value in variables.items()]
     try:
-        environment = os.environ | {"DOIT_ASSETS_CACHE_ENABLED": "false"}
+        environment = os.environ | {"DOIT_ASSETS_CACHE_ENABLED": "false", "DOIT_ASSETS_CLUSTER_ADDRESS": ""}
         if subprocess.run(command, stdout=subprocess.DEVNULL, env=environment).returncode:
             raise AssetError("the clean build failed, so there is nothing to compare")
     finally:

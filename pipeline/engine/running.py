@@ -24,6 +24,7 @@ from pipeline.publish.publisher import Finished, Publisher
 from pipeline.trace import FORGOTTEN, Request, Staged, Trace
 
 if TYPE_CHECKING:
+    from pipeline.cluster.dispatch import Dispatcher
     from pipeline.execute.pool import Pool
     from pipeline.store.cache import Cache
 
@@ -37,10 +38,13 @@ class Runner:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.threads = 1
+        # With a cluster, doit has many more threads than that. They take turns at the work that is done here.
+        self.turn: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
         self.await_writer: Callable[[str], None] | None = None  # waits while a file is being saved
         self.on_slow: Callable[[str, float, str], None] = lambda job, seconds, last_line: None
         self._pool: Pool | None = None
         self._cache: Cache | None = None
+        self._cluster: Dispatcher | None = None
         self._claims: tuple[Plan, refusals.Claims] | None = None
         self._starting = threading.Lock()
 
@@ -48,6 +52,7 @@ class Runner:
         """Call this at the start of each build, under the lock."""
         engine = self.engine
         self.publisher = Publisher(engine.folders, engine.records.ledger, engine.tree)
+        self._cluster = None
         if not (self._pool and self._pool.is_intact):
             self.stop_workers()
             self.publisher.discard_unfinished()
@@ -65,6 +70,19 @@ class Runner:
                     )
                     break
 
+    def prepare_cluster(self, plan_may_grow: bool) -> int:
+        """Returns how many threads doit needs, since each rule waits for its result on one."""
+        engine = self.engine
+        if not engine.settings.cluster.address:
+            return 0
+        from pipeline.cluster.dispatch import Dispatcher
+
+        self._cluster = Dispatcher(engine.settings, engine, self.threads, self.on_slow)
+        self.turn = threading.Semaphore(self.threads)
+        traces = engine.records.traces.entries
+        rules = () if plan_may_grow else (job for job in engine.dirty() if job.generator != MIRROR)
+        return self._cluster.threads_for([traces.get(job.name) for job in rules], plan_may_grow)
+
     def run(self, job: Job, reason: str, afresh: bool) -> Result:
         """`afresh` says that nothing may come from an earlier run."""
         result = self._attempt(job, reason, afresh)
@@ -73,9 +91,10 @@ class Runner:
         return result
 
     def end(self) -> list[AssetError]:
-        """Finishes the uploads, and returns the cache's warnings, which `strict` leaves as they are."""
+        """Finishes the uploads. Returns the cache's and the cluster's warnings, which `strict` ignores."""
         cache, self._cache = self._cache, None
-        return cache.close(interrupted=isinstance(sys.exception(), KeyboardInterrupt)) if cache else []
+        interrupted = isinstance(sys.exception(), KeyboardInterrupt)
+        return (self._cluster.close() if self._cluster else []) + (cache.close(interrupted) if cache else [])
 
     def stop_workers(self) -> None:
         pool, self._pool = self._pool, None
@@ -86,7 +105,8 @@ class Runner:
         engine, result, trace = self.engine, Result(), Trace()
         try:
             if job.generator == MIRROR:
-                Copier(engine, self.publisher, self.await_writer).copy(job, result)
+                with self.turn:
+                    Copier(engine, self.publisher, self.await_writer).copy(job, result)
             else:
                 # Under the watcher, an input that was saved meanwhile may have been read unfinished.
                 for may_give_up in (self.await_writer is not None, False):
@@ -127,9 +147,12 @@ class Runner:
     def _staged(self, request: Request, last: Trace | None) -> contextlib.AbstractContextManager[Staged]:
         cache = self._open_cache()
         if not (request.afresh or (last and last.must_run)):
-            if cache and (restored := cache.restore(request, self.engine.plan())):
-                return contextlib.nullcontext(restored)
+            with self.turn:
+                if cache and (restored := cache.restore(request, self.engine.plan())):
+                    return contextlib.nullcontext(restored)
             request.reusable = last and self._reusable(request, last)
+        if self._cluster:
+            return self._cluster.run(request, last, lambda request: self._workers().run(request))
         return self._workers().run(request)
 
     def _reusable(self, request: Request, last: Trace) -> Trace | None:

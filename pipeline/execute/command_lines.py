@@ -40,7 +40,8 @@ def named_in(command: Any, cwd: Any, search_path: str = "") -> Iterator[tuple[st
 def _argument(word: str, folder: str, is_expanded: bool) -> Iterator[tuple[str, str]]:
     # As in `file`, `--with=file`, `@file` and `-ffile`.
     for form in dict.fromkeys([word, word.partition("=")[2], re.sub(r"^(@|-\w)", "", word)]):
-        if os.path.isfile(path := os.path.join(folder, form)):
+        yield "word", (path := os.path.join(folder, form))  # whether or not anything is there
+        if os.path.isfile(path):
             yield "argument", path
         elif re.fullmatch(r"[\w./\\ -]+\.[A-Za-z]\w*", form):  # it may be there next time
             yield "handed", path

@@ -56,6 +56,12 @@ class Facts:
             self._programs[name, as_tool] = find_program(name, locate, as_tool)
         return self._programs[name, as_tool]
 
+    def below(self, folder: str) -> dict[str, str]:
+        """The names of the files that make up a `tree`, by their keys."""
+        walk = Walk(self._tree, lambda key: key.endswith(".log") or self._is_bad_link(f"{folder}/{key}"))
+        walk.folder(folder)
+        return walk.files
+
     def _find(self, kind: str, subject: str) -> str:
         if kind == "env":
             self.variables.add(subject)
@@ -64,9 +70,7 @@ class Facts:
             place = self.program(subject, kind == "tool")
             return self._hash(place) if place else ""
         if kind == "tree":
-            walk = Walk(self._tree, lambda key: key.endswith(".log") or self._is_bad_link(f"{subject}/{key}"))
-            walk.folder(subject)
-            return hash_of(sorted((key, self._hash(name)) for key, name in walk.files.items()))
+            return hash_of(sorted((key, self._hash(name)) for key, name in self.below(subject).items()))
         if kind == "library":
             return self._versions.get(subject, "")
         return self.code.of(subject) if kind == "code" else "unknown"

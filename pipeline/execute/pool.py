@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import IO, cast
 
 from pipeline.errors import AssetError
@@ -24,19 +24,20 @@ from pipeline.system.files import BINARY
 from pipeline.system.processes import ProcessTree
 from pipeline.trace import Request, Staged, Trace
 
-START = "import sys; sys.path[:] = sys.argv[1:]; from pipeline.execute.worker import main; main()"
+START = "import sys; sys.path[:] = sys.argv[1:]; from {} import main; main()"
+WORKER = "pipeline.execute.worker"
 # A rule is named once it has run for so many seconds, and again each time that they have doubled.
 SLOW = 15
 
 
 class Process:
-    def __init__(self, setup: Setup, number: int) -> None:
+    def __init__(self, setup: Setup, number: int, main: str, variables: Mapping[str, str]) -> None:
         self.files, self.number = setup.files, number
         self.running: tuple[str, float] | None = None  # a job, and when it started
         self.slow = SLOW
         with open(f"{setup.files}.printed", "ab") as printed:
-            command, pipe = [sys.executable, "-c", START, *sys.path], subprocess.PIPE
-            environment = WORKERS_DEFAULTS | os.environ | FOR_WORKERS
+            command, pipe = [sys.executable, "-c", START.format(main), *sys.path], subprocess.PIPE
+            environment = {**WORKERS_DEFAULTS, **variables, **FOR_WORKERS}
             self._process = ProcessTree(command, stdin=pipe, stdout=pipe, stderr=printed, env=environment)
         self._printed = open(f"{setup.files}.printed", "rb")  # noqa: SIM115 - closed by stop()
         with contextlib.suppress(OSError):  # `run` reports a death
@@ -79,7 +80,15 @@ class Process:
 
 
 class Pool:
-    def __init__(self, folders: Folders, parts: tuple[str, int]) -> None:
+    def __init__(
+        self,
+        folders: Folders,
+        parts: tuple[str, int],
+        main: str = WORKER,
+        variables: Mapping[str, str] = os.environ,
+    ) -> None:
+        """`main` is the module that the processes run, and `variables` their environment."""
+        self._launch = (main, variables)
         self.on_slow: Callable[[str, float, str], None] = lambda job, seconds, last_line: None
         self._folders = folders
         self._parts = parts
@@ -138,7 +147,7 @@ class Pool:
         setup = Setup(
             folders.root, places, f"{self._folder}{number}", f"{self._folder}busy", self._parts, preload
         )
-        self._idle.append(Process(setup, number))
+        self._idle.append(Process(setup, number, *self._launch))
         self._all.append(self._idle[-1])
 
     def _mark(self, process: Process, state: bytes) -> None:

@@ -31,7 +31,8 @@ Listener = Callable[[str, str], None]
 
 LISTINGS = ("os.listdir", "os.scandir")
 NATIVE_OPENS = ("sqlite3.connect", "ctypes.dlopen")
-EVENTS = frozenset({"open", *LISTINGS, *NATIVE_OPENS, "subprocess.Popen", "os.system", "os.exec", "os.spawn"})
+STARTS = ("subprocess.Popen", "os.system", "os.exec", "os.spawn")
+EVENTS = frozenset({"open", *LISTINGS, *NATIVE_OPENS, *STARTS})
 TESTS = {os: ("stat", "lstat", "access")} | (
     {os.path: ("exists", "lexists", "isfile", "isdir")} if WINDOWS else {}
 )
@@ -120,8 +121,7 @@ class Tracer:
             elif event in NATIVE_OPENS:
                 self._opened_natively(os.fsdecode(arguments[0] or ""))
             else:
-                command = arguments[{"os.system": 0, "os.spawn": 2}.get(event, 1)]
-                self.started(command, *arguments[2:] if event == "subprocess.Popen" else (None, None))
+                self.started(*command_of(event, arguments))
 
     def _opened_natively(self, name: str) -> None:
         name = name.removeprefix("file:").partition("?")[0] if name.startswith("file:") else name
@@ -136,7 +136,7 @@ class Tracer:
         for kind, subject in named:
             if (kind == "env" and is_lasting(subject)) or (kind == "program" and not is_traced):
                 self._tell(kind, subject)
-            elif kind == "argument" or (kind not in ("program", "env") and not is_traced):
+            elif kind == "argument" or (kind not in ("program", "env", "word") and not is_traced):
                 self._path("file" if is_traced else kind, subject)
 
     def _handed(self, value: Any) -> None:
@@ -187,3 +187,9 @@ class Tracer:
         is_the_projects = reader[0] != "<" and not modules.is_installed(reader)
         if is_the_projects or not (modules.is_ours(reader) or in_bulk or ABOUT_THE_MACHINE.fullmatch(name)):
             self._tell("env", name)
+
+
+def command_of(event: str, arguments: tuple[Any, ...]) -> tuple[Any, Any, Any]:
+    """The command, the folder and the environment in one of the `STARTS`."""
+    command = arguments[{"os.system": 0, "os.spawn": 2}.get(event, 1)]
+    return (command, arguments[2], arguments[3]) if event == "subprocess.Popen" else (command, None, None)

@@ -26,6 +26,7 @@ class Rule(msgspec.Struct):
     name: str
     seconds: float
     restored: bool
+    worker: str
     reason: str
     inputs: list[str]
     also_read: list[str]
@@ -82,6 +83,7 @@ def _rule(job: Job, trace: Trace) -> Rule:
         name=task_name(job.name),
         seconds=trace.seconds,
         restored=trace.restored,
+        worker=trace.worker,
         reason=trace.reason,
         inputs=job.inputs + job.reads,
         also_read=sorted(found),

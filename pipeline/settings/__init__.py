@@ -10,6 +10,7 @@ from pipeline.errors import AssetError, suggest
 from pipeline.files.names import is_below
 from pipeline.settings.budgets import Terms, read_budgets
 from pipeline.settings.cache import CacheSettings, read_cache_settings
+from pipeline.settings.cluster import ClusterSettings, read_cluster_settings
 from pipeline.settings.document import Document, Place
 from pipeline.settings.folders import Folders
 from pipeline.settings.options import Option, Options, switch
@@ -35,6 +36,7 @@ ENGINE_TABLES: dict[str, object] = {
     "options": dict[str, Option],
     "mirror": MirrorSettings,
     "cache": CacheSettings,
+    "cluster": ClusterSettings,
     "budgets": dict[str, str | int | Terms | list[Terms]],
 }
 
@@ -62,6 +64,7 @@ class Settings:
         self.usual_outputs = [self.folders.name(usual[key]) for key in ("built", "generated")]
         self.folders.refuse_overlaps()
         self.cache = read_cache_settings(document, self.folders)
+        self.cluster = read_cluster_settings(document)
         self.budgets = read_budgets(document, self.options)
         self.strict = self._switch("strict", project.strict)
         # `sweep = true` vouches for the folder named beside it, not for one that the command line names.

@@ -15,7 +15,6 @@ from pipeline.settings import Settings
 from pipeline.store import checks, entries
 from pipeline.store.entries import Damaged, Missing, Store
 from pipeline.store.local import LocalStore
-from pipeline.system.files import BINARY
 from pipeline.trace import Request, Staged, Trace
 
 if TYPE_CHECKING:
@@ -112,10 +111,7 @@ class Cache:
         os.makedirs(self._staging, exist_ok=True)
         paths = {name: f"{self._staging}/{next(self._numbers)}" for name in trace.outputs}
         for name, output in trace.outputs.items():
-            mode = 0o777 if output.executable else 0o666
-            with open(
-                os.open(paths[name], os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY, mode), "wb"
-            ) as file:
+            with entries.new_file(paths[name], output) as file:
                 entries.unpack(store, output, file)
         return paths
 

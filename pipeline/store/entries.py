@@ -4,6 +4,7 @@ A key has a line for each of its traces, newest first: a checksum, a space and J
 The traces of one key differ in their facts.
 """
 
+import os
 from collections.abc import Iterator, Sequence
 from typing import IO, NamedTuple, Protocol
 
@@ -11,6 +12,7 @@ import msgspec
 import xxhash
 
 from pipeline.files.tree import CHUNK, digest
+from pipeline.system.files import BINARY
 from pipeline.trace import Output, Trace
 
 MAX_TRACES = 16  # for one key
@@ -68,6 +70,11 @@ def keep(store: Store, key: str, trace: Trace, sources: Sequence[str | bytes], r
         outputs = zip(trace.outputs.values(), sources, strict=True)
         blobs = {output.content: Blob(output.content, output.size, source) for output, source in outputs}
         store.put(key, b"\n".join(lines[:MAX_TRACES]), [blob for blob in blobs.values() if blob.size])
+
+
+def new_file(path: str, output: Output) -> IO[bytes]:
+    mode = 0o777 if output.executable else 0o666
+    return open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY, mode), "wb")
 
 
 def unpack(store: Store, output: Output, file: IO[bytes]) -> None:

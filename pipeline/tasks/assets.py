@@ -160,7 +160,11 @@ class JoinedCommand:
     def _run(self, trust_files: bool) -> int:
         self.runner.threads = self._arguments["num_process"] or 1
         rounds = Rounds(self.command, self._build, self._console, self._load, trust_files)
-        code = rounds.run(self._own, self._arguments)
+        arguments, plan = self._arguments, self._build.plan
+        may_grow = not plan or plan.awaited or any(task.targets for task in own_among(self.command.task_list))
+        if threads := self.runner.prepare_cluster(bool(may_grow)):
+            arguments, rounds.turn = arguments | {"num_process": threads}, self.runner.turn
+        code = rounds.run(self._own, arguments)
         self.ran_own_tasks = rounds.own.any_ran
         return code
 

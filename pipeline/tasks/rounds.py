@@ -4,7 +4,9 @@ First come the user's tasks that feed the assets. Then come the jobs whose outpu
 on, as often as that changes the plan. The last round is the command as it was given.
 """
 
+import functools
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 from doit.control import TaskControl
@@ -30,6 +32,7 @@ class Rounds:
         trust_files: bool,
     ) -> None:
         self.own = OwnTasks(build.engine, lambda: command.dep_manager.checker, trust_files)
+        self.turn: AbstractContextManager[object] | None = None  # keeps the user's tasks to `-n` at a time
         self._command = command
         self._build = build
         self._console = console
@@ -109,6 +112,13 @@ class Rounds:
         command.task_list, command.sel_tasks = self._take_tasks(), selection
         for task in own_among(command.task_list):
             self.own.prepare(task)
+            if self.turn:
+                task.execute = functools.partial(_in_turn, self.turn, task.execute)
         if hasattr(command, "control"):  # doit has run, and has closed its database
             used = command.dep_manager
             command.dep_manager = Dependency(used.db_class, used.name, checker_cls=type(used.checker))
+
+
+def _in_turn(turn: AbstractContextManager[object], execute: Callable[..., Any], *arguments: Any) -> Any:
+    with turn:
+        return execute(*arguments)
