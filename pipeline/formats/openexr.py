@@ -7,7 +7,8 @@ import numpy as np
 import OpenEXR
 
 from pipeline.errors import AssetError, warn
-from pipeline.formats.images.files import check_size
+from pipeline.formats.images import claims
+from pipeline.formats.images.files import check_size, warn_of_pixel_shape
 from pipeline.pictures.floats import Array, times_alpha
 from pipeline.pictures.primaries import to_bt709
 
@@ -45,6 +46,7 @@ def decode(path: Path, data: bytes, as_data: bool) -> Array:
         rows[max(0, y) :, max(0, x) :, band][: shown.shape[0], : shown.shape[1]] = shown
     if as_data:
         return rows
+    warn_of_pixel_shape(path, claims.pixel_shape(header["pixelAspectRatio"], 1))
     if not rows[..., 3].any():  # an alpha channel that was never filled in
         rows[..., 3] = rows.any()
     elif 3 in bands:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.formats.images.files import check_size
+from pipeline.formats.images import claims
+from pipeline.formats.images.files import check_size, warn_of_pixel_shape
 from pipeline.pictures.floats import Array, with_alpha
 from pipeline.pictures.primaries import XYZ, to_bt709
 
@@ -22,6 +23,8 @@ def decode(path: Path, data: bytes, as_data: bool) -> Array:
         raise ValueError("its header has no size")
     outer_sign, outer_axis, count, inner_sign, length = header.groups()
     check_size(path, int(length), int(count))
+    if not as_data and (high := re.search(rb"^PIXASPECT= *(\d+\.?\d*)", header[0], re.MULTILINE)):
+        warn_of_pixel_shape(path, claims.pixel_shape(1, float(high[1])))
     codes = _rows(data, header.end(), int(count), int(length))
     powers = np.ldexp(np.float32(1), np.arange(256) - 136)
     powers[0] = 0

@@ -14,7 +14,7 @@ from PIL import Image
 from pipeline.errors import warn
 
 from . import animations, profiles
-from .files import MAX_PIXELS, Frame, Stored, too_large, unknown
+from .files import MAX_PIXELS, Frame, Stored, too_large, unknown, warn_of_pixel_shape
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -87,9 +87,10 @@ def _reader(name: str) -> ModuleType:
 def _for_use(path: Path, stored: Stored, as_data: bool) -> Stored:
     if as_data:
         return stored._replace(profile=None)
-    if stored.other_colours:  # browsers obey such a statement, while most editors and engines do not
+    if stored.other_colours:
         problem = f"the picture states {stored.other_colours} but has no profile, so it is taken as sRGB"
         warn(problem, path, remedy="Export it in sRGB, or with a colour profile.")
+    warn_of_pixel_shape(path, stored.pixel_shape)
     return stored
 
 

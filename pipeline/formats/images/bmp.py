@@ -7,10 +7,11 @@ from PIL import Image
 
 from pipeline.errors import warn
 
-from . import packed
+from . import claims, packed
 from .files import Stored, check_size, unsupported
 
 _RLE8, _RLE4, _FIELDS, _ALPHA_FIELDS = 1, 2, 3, 6
+_CALIBRATED = bytes(4)
 _LACKING = {4: "a JPEG inside it", 5: "a PNG inside it", 11: "CMYK", 12: "CMYK", 13: "CMYK"}
 _LACKING_OS2 = {3: "Huffman coding", 4: "24-bit run-length coding"}
 _USUAL_MASKS = {16: (*packed.BGRA_5551[:3], 0), 24: (*packed.BGRA[:3], 0), 32: packed.BGRA}
@@ -32,26 +33,39 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
     entry = 3 if length == 12 else 4
     if bits <= 8 and start <= 14 + length:  # some writers forget to count the palette
         start = 14 + length + entry * (int.from_bytes(header[32:36], "little") or 1 << bits)
-    rows, stride = data[start or 14 + length :], (width * bits + 31) // 32 * 4
-    if coding not in (_RLE8, _RLE4) and len(rows) < stride * size[1]:
-        rows += bytes(stride - (width * bits + 7) // 8)  # some writers leave out the last row's padding
+    start, stride = start or 14 + length, (width * bits + 31) // 32 * 4
+    if coding not in (_RLE8, _RLE4) and len(data) < start + stride * size[1]:
+        data += bytes(stride - (width * bits + 7) // 8)  # some writers leave out the last row's padding
+    rows, down = memoryview(data)[start:], -1 if height > 0 else 1
     if bits > 8:
         masks: tuple[int, ...] = _USUAL_MASKS[bits]
         if coding:  # the masks follow a short header, and are at the same place in a long one
             masks = struct.unpack_from("<3I", data, 54)
             masks += struct.unpack_from("<I", data, 66) if length >= 56 or coding == _ALPHA_FIELDS else (0,)
-        image = packed.unpack(size, rows, bits // 8, masks if any(masks) else _USUAL_MASKS[bits], stride)
+        masks = masks if any(masks) else _USUAL_MASKS[bits]
+        image = packed.unpack(size, rows, bits // 8, masks, stride * down)
         if not coding and packed.is_invisible(image):  # the fourth byte is alpha only if something is in it
             image.putalpha(255)
     else:
         if coding in (_RLE8, _RLE4):
-            image = Image.frombytes("P", size, _expand_runs(size, rows, nibbles=coding == _RLE4))
+            indices = _expand_runs(size, data[start:], nibbles=coding == _RLE4)
+            image = packed.raw("P", size, indices, "P", width * down)
         else:
-            image = packed.raw("P", size, rows, "P" if bits == 8 else f"P;{bits}", stride)
+            image = packed.raw("P", size, rows, "P" if bits == 8 else f"P;{bits}", stride * down)
         palette = data[14 + length : start][: entry << bits]
         image.putpalette(palette[: len(palette) // entry * entry], "BGRX"[:entry])
         image = image.convert("RGBA")
-    return Stored(image, _profile(path, header, data), orientation=4 if height > 0 else 1)
+    across, up = struct.unpack_from("<2i", header, 24)
+    colours = _calibration(header) if length >= 108 and header[56:60] == _CALIBRATED else ""
+    return Stored(image, _profile(path, header, data), 1, colours, claims.pixel_shape(up, across))
+
+
+def _calibration(header: bytes) -> str:
+    """Most writers that call a file calibrated leave these numbers at zero."""
+    *ends, red, green, blue = struct.unpack_from("<12I", header, 60)
+    colours = ends[0:3], ends[3:6], ends[6:9]  # X, Y and Z of each primary
+    points = [value / sum(xyz) for xyz in colours if any(xyz) for value in xyz[:2]]
+    return max(claims.gamma(value / 65536) for value in (red, green, blue)) or claims.primaries(points)
 
 
 def _profile(path: Path, header: bytes, data: bytes) -> bytes | None:

@@ -41,6 +41,9 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
         masks = [*colours, masks[3] if flags & (_HAS_ALPHA | _ONLY_ALPHA) else 0]
         if flags & _LUMINANCE and masks[0] >> bits:  # masks that Pillow writes, wider than the pixel
             masks = [0xFF, 0xFF, 0xFF, 0xFF00 * (bits == 16)]
+        if masks[0].bit_count() == 10:
+            problem = "writers disagree on the order of 10-bit channels, so red and blue may be swapped"
+            warn(problem, path, remedy="Save it with a DX10 header, or as a 16-bit PNG.")
         image = packed.unpack((width, height), data[128:], bits // 8, masks)
     else:
         image = _decode_blocks(path, data, code, dxgi)

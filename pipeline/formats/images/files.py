@@ -10,7 +10,7 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pipeline.errors import AssetError
+from pipeline.errors import AssetError, warn
 from pipeline.formats.placeholders import refuse_placeholder
 
 if TYPE_CHECKING:
@@ -74,6 +74,7 @@ class Stored(NamedTuple):
     profile: bytes | None = None
     orientation: int = 1  # as in EXIF
     other_colours: str = ""  # what the file says of its colours, if they are not sRGB and have no profile
+    pixel_shape: str = ""  # what it says of its pixels, if they are not square
 
 
 class Frame(NamedTuple):
@@ -156,6 +157,12 @@ def check_size(path: Path, width: int, height: int) -> None:
     if max(width, height) > LONGEST_STRIP:
         problem = f"the image, at {width}x{height}, is longer than the limit of {LONGEST_STRIP:,} pixels"
         raise AssetError(problem, path, remedy="Split it.")
+
+
+def warn_of_pixel_shape(path: Path, claim: str) -> None:
+    if claim:
+        remedy = "Export it with square pixels, and one resolution across and down."
+        warn(f"the picture states {claim}, but is not stretched", path, remedy=remedy)
 
 
 def too_large(path: Path, subject: str, side: int = MAX_SIDE) -> AssetError:

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
+from . import claims
 from .files import Stored, check_size, open_header
 from .patches import Disposal, Patch, compose
 
@@ -44,8 +45,9 @@ def frames(path: Path, data: bytes) -> Iterator[tuple[Stored, float]]:
     screen = struct.unpack_from("<2H", data, 6)
     size = max(screen[0], left + width), max(screen[1], top + height)
     check_size(path, *size)
+    shape = claims.pixel_shape(data[12] + 15, 64) if data[12] else ""
     for image, duration in compose(size, _patches(path, data)):
-        yield Stored(image, profile), duration
+        yield Stored(image, profile, pixel_shape=shape), duration
 
 
 def _patches(path: Path, data: bytes) -> Iterator[Patch]:

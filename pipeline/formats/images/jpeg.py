@@ -3,7 +3,10 @@
 import re
 from pathlib import Path
 
-from . import profiles
+from PIL import Image
+from PIL.ImageFile import ImageFile
+
+from . import claims, profiles
 from .files import Stored, open_header, orientation_in, unsupported
 
 _MARKER = re.compile(rb"\xff[^\0\x01\xd0-\xd8\xff]")
@@ -25,7 +28,31 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
         raise ValueError("its last scans are missing")
     if kind > 0xC8:  # arithmetic decoding cannot wait for more
         image.decodermaxblock = len(data)
-    return Stored(*profiles.as_rgba(path, image), orientation_in(image.info.get("exif")))
+    pixels = _from_scans(image, data[:end]) if kind < 0xC8 and len(scans) > 1 else image
+    across, down = image.info.get("jfif_density", (1, 1))
+    orientation = orientation_in(image.info.get("exif"))
+    return Stored(*profiles.as_rgba(path, pixels), orientation, "", claims.pixel_shape(down, across))
+
+
+def _from_scans(header: ImageFile, data: bytes) -> Image.Image:
+    """Decode a file of several scans, given without its end marker.
+
+    After a whole scan, libjpeg skips any bytes up to a marker. In one that is cut short, it leaves bytes
+    that are too few for a block unread. Only Pillow's inner decoder tells how many it has read.
+    """
+    image = Image.new(header.mode, header.size)
+    image.info = header.info
+    decoder = Image._getdecoder(header.mode, "jpeg", header.tile[0][3])
+    try:
+        decoder.setimage(image.im, (0, 0, *image.size))
+        for piece in data + _READ_AHEAD, _READ_AHEAD[:2]:
+            if decoder.decode(piece)[0] != len(piece):
+                raise ValueError("its last scan ends early")
+        if decoder.decode(b"\xff\xd9") != (-1, 0):
+            raise ValueError("its scans cannot be read")
+    finally:
+        decoder.cleanup()
+    return image
 
 
 def _outline(path: Path, data: bytes) -> tuple[int, bytes, list[bytes], int]:
@@ -48,6 +75,8 @@ def _outline(path: Path, data: bytes) -> tuple[int, bytes, list[bytes], int]:
             kind, frame = marker, header
             if marker & 4:
                 raise unsupported(path, "a hierarchical JPEG")
+            if marker & 3 == 3:  # libjpeg would take its luma and chroma for red, green and blue
+                raise unsupported(path, "a lossless JPEG")
             if header[0] != 8:
                 raise unsupported(path, f"a JPEG of {header[0]} bits")
     raise ValueError("it ends before its end marker")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from . import profiles
+from . import claims, profiles
 from .files import Stored, check_size, orientation_in
 
 Chunks = dict[bytes, bytes]
@@ -20,7 +20,6 @@ _CHECKED = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"fcTL", b"fdAT")
 _ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)]
 _MAX_SHRINKING = 1032  # that deflate can reach
 _PIECE = 1 << 14  # of compressed bytes at a time, which bounds the memory
-_SRGB_POINTS = (31270, 32900, 64000, 33000, 30000, 60000, 15000, 6000)  # white, red, green and blue in cHRM
 
 
 def decode(path: Path, data: bytes, deep: bool) -> Stored:
@@ -65,7 +64,7 @@ def animation_control(data: bytes) -> tuple[int, int]:
     return 1, 0
 
 
-def describe(found: Chunks) -> tuple[bytes | None, int, str]:
+def describe(found: Chunks) -> tuple[bytes | None, int, str, str]:
     """What `Stored` holds beside the pixels."""
     profile = None
     if b"iCCP" in found:
@@ -74,7 +73,10 @@ def describe(found: Chunks) -> tuple[bytes | None, int, str]:
             profile = zlib.decompressobj().decompress(packed, MAX_PROFILE)
         except zlib.error:
             profile = packed  # to be named as unreadable where it would be applied
-    return profile, orientation_in(found.get(b"eXIf")), "" if profile else _other_colours(found)
+    shape = ""
+    if (density := found.get(b"pHYs")) and density[:4] != density[4:8]:
+        shape = claims.pixel_shape(int.from_bytes(density[4:8]), int.from_bytes(density[:4]))
+    return profile, orientation_in(found.get(b"eXIf")), "" if profile else _other_colours(found), shape
 
 
 def _other_colours(found: Chunks) -> str:
@@ -82,12 +84,12 @@ def _other_colours(found: Chunks) -> str:
         return "" if found[b"cICP"][:2] == b"\x01\x0d" else "a colour space other than sRGB (cICP)"
     if b"sRGB" in found:
         return ""
-    if (gamma := int.from_bytes(found.get(b"gAMA", b""))) and not 44000 < gamma < 47000:
-        return f"a gamma of {100000 / gamma:.2g} (gAMA)"
+    if (inverse := int.from_bytes(found.get(b"gAMA", b""))) and (claim := claims.gamma(100000 / inverse)):
+        return f"{claim} (gAMA)"
     if len(found.get(b"cHRM", b"")) == 32:
-        points = zip(_SRGB_POINTS, struct.unpack(">8I", found[b"cHRM"]), strict=True)
-        if any(abs(ours - theirs) > 1000 for ours, theirs in points):
-            return "primaries other than sRGB's (cHRM)"
+        points = [number / 100000 for number in struct.unpack(">8I", found[b"cHRM"])]
+        if claim := claims.primaries(points[2:] + points[:2]):  # white comes first
+            return f"{claim} (cHRM)"
     return ""
 
 

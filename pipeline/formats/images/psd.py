@@ -12,14 +12,15 @@ from PIL import Image
 
 from pipeline.errors import AssetError, warn
 
-from . import samples
+from . import claims, samples
 from .files import Stored, check_size, unsupported
 from .samples import Array
 
 _BITMAP, _INDEXED, _MULTICHANNEL, _DUOTONE = 0, 2, 7, 8
 _MODES = {_BITMAP: "L", 1: "L", _INDEXED: "L", 3: "RGB", 4: "CMYK", _DUOTONE: "L", 9: "LAB"}
 _TYPES = {1: "u1", 8: "u1", 16: ">u2", 32: ">f4"}
-_PROFILE, _CLEAR_INDEX, _ALPHA_IDS, _VERSION, _PLUG_INS = 1039, 1047, 1053, 1057, range(4000, 5000)
+_PROFILE, _CLEAR_INDEX, _ALPHA_IDS, _VERSION, _PIXEL_SHAPE = 1039, 1047, 1053, 1057, 1064
+_PLUG_INS = range(4000, 5000)
 
 
 def decode(path: Path, data: bytes, deep: bool) -> Stored:
@@ -50,7 +51,9 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
         paper = np.array([1, 0.502, 0.502] if mode == "LAB" else 1, np.float32) * samples.white(colour)
         colour = samples.unblend(colour, alpha, paper)  # Photoshop flattens over white
     samples.warn_of_spare_channels(path, spare)
-    return samples.combine(path, mode, ~colour if mode == "CMYK" else colour, alpha, profile)
+    stored = samples.combine(path, mode, ~colour if mode == "CMYK" else colour, alpha, profile)
+    (ratio,) = struct.unpack_from(">4xd", resources.get(_PIXEL_SHAPE, bytes(12)))
+    return stored._replace(pixel_shape=claims.pixel_shape(ratio, 1))
 
 
 def _block(file: io.BytesIO, length_size: int) -> bytes:

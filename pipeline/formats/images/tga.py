@@ -7,13 +7,14 @@ from PIL import Image
 
 from pipeline.errors import warn
 
-from . import packed
+from . import claims, packed
 from .files import Stored, check_size, unsupported
 
 _MAPPED, _GREY, _RUNS = 1, 3, 8
 _COLOUR_MASKS = {15: (*packed.BGRA_5551[:3], 0), 16: packed.BGRA_5551, 24: (*packed.BGRA[:3], 0)}
 _COLOUR_MASKS |= {32: packed.BGRA}
 _GREY_MASKS = {8: (255, 255, 255, 0), 16: (255, 255, 255, 0xFF00)}
+_EXTENSION = 495  # bytes
 # What the extension area says of the alpha channel. Below the first of these, there is none.
 _UNDEFINED, _STRAIGHT, _PREMULTIPLIED = 2, 3, 4
 
@@ -27,7 +28,7 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
         raise unsupported(path, "a Huffman-coded TGA" if kind >= 32 else "an interleaved TGA")
     size, unit, mapped = (width, height), (bits + 7) // 8, kind & 7 == _MAPPED and has_map
     start = 18 + skip + has_map * count * ((map_bits + 7) // 8)
-    rows = _expand_runs(size, data[start:], unit) if kind & _RUNS else data[start:]
+    rows = _expand_runs(size, data[start:], unit) if kind & _RUNS else memoryview(data)[start:]
     grey = kind & 7 == _GREY or (bits == 8 and not mapped)
     colour_bits = map_bits if mapped else bits
     masks = (_GREY_MASKS if grey else _COLOUR_MASKS).get(colour_bits)
@@ -40,10 +41,19 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
         image = _look_up(size, rows, unit, bytes(4 * first) + colours.tobytes())
     else:
         image = packed.unpack(size, rows, unit, masks)
-    image = _settle_alpha(
-        path, image, data, declared=bool(flags & 15), one_bit=colour_bits == 16 and not grey
-    )
-    return Stored(image, orientation=(4, 3, 1, 2)[flags >> 4 & 3])
+    extension = _extension(data)
+    image = _settle_alpha(image, extension, declared=bool(flags & 15), one_bit=colour_bits == 16 and not grey)
+    wide, high, gamma, divisor, table = struct.unpack("<474x4HI9x", extension or bytes(_EXTENSION))
+    if table:
+        warn("the colour correction table is not applied", path, remedy="Export it as PNG.")
+    colours = claims.gamma(gamma / divisor) if divisor and gamma != divisor else ""  # 1 is "not corrected"
+    return Stored(image, None, (4, 3, 1, 2)[flags >> 4 & 3], colours, claims.pixel_shape(wide, high))
+
+
+def _extension(data: bytes) -> bytes:
+    """The extension area, or nothing."""
+    start = int.from_bytes(data[-26:-22], "little") if data.endswith(b"TRUEVISION-XFILE.\0") else 0
+    return data[start : start + _EXTENSION] if 0 < start <= len(data) - _EXTENSION else b""
 
 
 def _expand_runs(size: tuple[int, int], data: bytes, unit: int) -> bytes:
@@ -56,7 +66,7 @@ def _expand_runs(size: tuple[int, int], data: bytes, unit: int) -> bytes:
         return Image.frombytes(mode, (count, 1), data, "tga_rle", mode, 1, unit * 8).tobytes()
 
 
-def _look_up(size: tuple[int, int], rows: bytes, unit: int, palette: bytes) -> Image.Image:
+def _look_up(size: tuple[int, int], rows: packed.Bytes, unit: int, palette: bytes) -> Image.Image:
     if unit == 1:
         image = packed.raw("P", size, rows, "P", size[0])
         image.putpalette(palette[:1024], "RGBA")
@@ -65,15 +75,9 @@ def _look_up(size: tuple[int, int], rows: bytes, unit: int, palette: bytes) -> I
     return Image.merge("RGBA", [indices.point(list(palette[n : 4 << 16 : 4]), "L") for n in range(4)])
 
 
-def _settle_alpha(path: Path, image: Image.Image, data: bytes, declared: bool, one_bit: bool) -> Image.Image:
+def _settle_alpha(image: Image.Image, extension: bytes, declared: bool, one_bit: bool) -> Image.Image:
     """Many writers fill a 32-bit pixel's alpha without declaring it, and others leave it at zero."""
-    meaning = _STRAIGHT if declared else _UNDEFINED
-    if data.endswith(b"TRUEVISION-XFILE.\0") and (start := int.from_bytes(data[-26:-22], "little")):
-        extension = data[start : start + 495]
-        if len(extension) == 495:
-            meaning = extension[494]
-            if any(extension[482:486]):
-                warn("the colour correction table is not applied", path, remedy="Export it as PNG.")
+    meaning = extension[-1] if extension else _STRAIGHT if declared else _UNDEFINED
     if meaning == _PREMULTIPLIED:
         return packed.straighten(image)
     unused = meaning < (_STRAIGHT if one_bit and not declared else _UNDEFINED)

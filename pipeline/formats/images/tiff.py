@@ -8,7 +8,7 @@ from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 from pipeline.errors import warn
 
-from . import profiles
+from . import claims, profiles
 from .files import Stored, check_size, open_header, unsupported
 from .tiff_tags import Page, Tag
 
@@ -36,6 +36,11 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
     page = _first_page(path, data)
     check_size(path, page.one(Tag.WIDTH), page.one(Tag.HEIGHT))
     _refuse_lacking(path, page)
+    shape = claims.pixel_shape(float(page.one(Tag.DENSITY_DOWN, 0)), float(page.one(Tag.DENSITY_ACROSS, 0)))
+    return _pixels(path, page, data)._replace(pixel_shape=shape)
+
+
+def _pixels(path: Path, page: Page, data: bytes) -> Stored:
     colours, coding, bits = page.one(Tag.COLOURS, _GREY), page.one(Tag.CODING, 1), page.all(Tag.BITS, 1)
     layout = colours, bits, page.all(Tag.EXTRAS)
     usual = layout in ((_GREY, (8,), ()), (_RGB, (8,) * 3, ()), (_RGB, (8,) * 4, (_STRAIGHT,)))

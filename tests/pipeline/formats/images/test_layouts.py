@@ -108,16 +108,22 @@ def tiff(data, **changes):
     )
 
 
-def tga(kind, bits, flags, data, size=(2, 1), palette=(0, 0, 0), meaning=None):
+def tga(kind, bits, flags, data, size=(2, 1), palette=(0, 0, 0), meaning=None, ratios=(0, 0, 0, 0)):
     file = struct.pack("<3B2HB4x2H2B", 0, bool(palette[1]), kind, *palette, *size, bits, flags) + data
     if meaning is None:
         return file
-    return file + bytes(494) + struct.pack("<BII", meaning, len(file), 0) + b"TRUEVISION-XFILE.\0"
+    return file + struct.pack("<474x4H12xBII", *ratios, meaning, len(file), 0) + b"TRUEVISION-XFILE.\0"
 
 
 def bmp(bits, coding, data, extra=b"", size=(2, 1)):
     header = struct.pack("<I2i2HI20x", 40, *size, 1, bits, coding) + extra
     return struct.pack("<2s8xI", b"BM", 14 + len(header)) + header + data
+
+
+def calibrated(hundredths, gamma):
+    numbers = [round(each / 100 * 2**30) for each in hundredths] + [round(gamma * 65536)] * 3
+    file = bmp(32, 0, RED_BLUE, struct.pack("<20x12I", *numbers))
+    return file[:14] + b"\x6c" + file[15:]
 
 
 def dds(flags, code, bits, masks, data, shape=0, depth=0):
@@ -167,6 +173,8 @@ BY_HAND = {
     "tga with long indices": (tga(1, 16, 0, words(0x7C00, 31, 301, 300), palette=(300, 2, 15)), [BLUE, RED]),
     "tga with grey and alpha": (tga(3, 16, 8, b"\xff\x33\0\xff"), [[255, 255, 255, 51], BLACK]),
     "bmp with unused alpha": (bmp(32, 0, RED_BLUE), [RED, BLUE]),
+    "bmp calibrated as sRGB": (calibrated([64, 33, 3, 30, 60, 10, 15, 6, 79], 2.2), [RED, BLUE]),
+    "bmp calibrated with zeros": (calibrated([0] * 9, 0), [RED, BLUE]),
     "bmp with alpha": (bmp(32, 0, b"\0\0\xff\x33\xff\0\0\xff"), [[255, 0, 0, 51], BLUE]),
     "bmp 4444": (
         bmp(16, 6, words(0x3F00, 0xF00F), struct.pack("<4I", 0xF00, 0xF0, 15, 0xF000)),
@@ -211,7 +219,23 @@ LEFT_OUT = {
     "not the picture's transparency": psd(1, 8, [b"ab", b"cd"], [(1053, b"\0\0\0\5")]),
     "duotone": psd(8, 8, [b"ab"]),
     "clipped": encoded(Image.new("F", (1, 1), 7), "TIFF"),
+    "red and blue may be swapped": dds(0x41, b"", 32, [1023, 1023 << 10, 1023 << 20, 3 << 30], bytes(8)),
+    "gamma of 1.8": tga(2, 32, 0, RED_BLUE, meaning=0, ratios=(0, 0, 18, 10)),
+    "gamma of 1 ": calibrated([64, 33, 3, 30, 60, 10, 15, 6, 79], 1),
+    "primaries other than": calibrated([64, 33, 3, 21, 71, 8, 15, 6, 79], 2.2),
 }
+WIDE = {kind: encoded(TWO[0], kind, dpi=(72, 144)) for kind in ("PNG", "JPEG", "BMP", "TIFF")}
+WIDE["GIF"] = (GIF := encoded(TWO[0], "GIF"))[:12] + bytes([128 - 15]) + GIF[13:]
+WIDE["TGA"] = tga(2, 32, 0, RED_BLUE, meaning=0, ratios=(2, 1, 22, 10))
+WIDE["PSD"] = psd(1, 8, [b"ab"], [(1064, struct.pack(">Id", 2, 2))])
+
+
+@pytest.mark.parametrize("kind", WIDE)
+def test_pixels_that_are_not_square_are_named_unless_they_are_data(read, said, kind):
+    read("a.img", WIDE[kind], as_data=True)
+    assert said == []
+    read("a.img", WIDE[kind])
+    assert len(said) == 1 and "2 times as wide as high" in said[0]
 
 
 @pytest.mark.parametrize("name", LEFT_OUT)
@@ -229,6 +253,7 @@ LACKING = {
     "Windows icon": encoded(Image.new("RGB", (16, 16)), "ICO"),
     "an SVG file": b'<?xml version="1.0"?>\n<svg/>',
     "JPEG of 12 bits": JPEG.replace(b"\xff\xc0\0\x11\x08", b"\xff\xc1\0\x11\x0c"),
+    "lossless JPEG": JPEG.replace(b"\xff\xc0\0\x11", b"\xff\xc3\0\x11"),
     "signed samples": tiff(bytes(4), t258=16, t339=2),
     "JPEG 2000 compression": tiff(bytes(4), t259=34712),
     "LogLuv": tiff(bytes(4), t262=32845),
@@ -254,6 +279,17 @@ def test_a_jpeg_that_ends_early_is_refused_whatever_follows(read, how):
     for ending in b"", bytes(len(whole) * 4), b"\xff\xd9":
         with pytest.raises(AssetError, match="cut short"):
             read("a.jpg", whole[: len(whole) * 2 // 3] + ending)
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+def test_a_progressive_jpeg_that_is_cut_in_its_last_scan_is_refused(read, mode):
+    noise = Image.fromarray((np.tile(NOISE[..., :3], (4, 4, 1)) >> 8).astype(np.uint8))
+    whole = encoded(noise.convert(mode), "JPEG", progressive=True)
+    assert read("a.jpg", whole).tobytes() == Image.open(io.BytesIO(whole)).convert("RGBA").tobytes()
+    start = whole.rindex(b"\xff\xda") + 20
+    for length in range(start, (start + 4 * len(whole)) // 5, 7):
+        with pytest.raises(AssetError, match="cut short"):
+            read("a.jpg", whole[:length] + b"\xff\xd9")
 
 
 @pytest.mark.parametrize("kind", ["png", "gif", "bmp", "tga", "psd", "dds", "webp", "pcx", "ppm", "tiff"])
