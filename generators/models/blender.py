@@ -2,13 +2,13 @@
 
 import os
 import re
-import sys
 from pathlib import Path, PureWindowsPath
 
 from pipeline import AssetError, Rule
 from pipeline.formats.images import is_image
 from pipeline.formats.references import beside
 from pipeline.formats.text import refuse_conflict
+from pipeline.system.programs import HOST
 
 from . import blender_process, gltf
 from .glb import Json
@@ -17,9 +17,9 @@ from .references import Roots, refuse_outside
 from .textures import check_file
 
 INSTALL = {
-    "win32": "Install Blender: `winget install BlenderFoundation.Blender`. Then add its folder to PATH.",
-    "darwin": "Install Blender: `brew install --cask blender`.",
-}.get(sys.platform, "Install Blender: `apt install blender python3-numpy`, or from blender.org.")
+    "windows": "Install Blender: `winget install BlenderFoundation.Blender`. Then add its folder to PATH.",
+    "macos": "Install Blender: `brew install --cask blender`.",
+}.get(HOST, "Install Blender: `apt install blender python3-numpy`, or from blender.org.")
 # What Blender only prints. We make tangents where it cannot, and its doubt about samplers is a false alarm.
 EXPORTERS_WARNING = re.compile(r"\| WARNING: (?!Could not calculate tangents|More than one shader node)(.*)")
 COLLADA_PROBLEM = re.compile(

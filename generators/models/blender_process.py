@@ -3,11 +3,12 @@
 import json
 import os
 import subprocess
-import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from pipeline.system.programs import HOST
 
 from .in_blender import SCRIPT
 
@@ -90,6 +91,6 @@ def _environment(scratch: Path) -> dict[str, str]:
     personal = ("BLENDER_USER_", "PYTHON", "OCIO", "VIRTUAL_ENV")
     environment = {name: value for name, value in os.environ.items() if not name.startswith(personal)}
     environment |= dict.fromkeys(("BLENDER_USER_RESOURCES", "TMPDIR", "TEMP"), str(scratch))
-    if sys.platform == "linux":  # A distribution's Blender takes its libraries from the first Python on PATH.
+    if HOST == "linux":  # A distribution's Blender takes its libraries from the first Python on PATH.
         environment["PATH"] = f"/usr/bin:{environment.get('PATH', '')}"
     return environment

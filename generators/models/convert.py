@@ -36,7 +36,7 @@ def convert(rule: Rule, table: Models) -> None:
     if packed or levels:
         from .gltfpack import Gltfpack
 
-        gltfpack = Gltfpack(rule, table, whole)
+        gltfpack = Gltfpack(rule, table, whole, roots)
         if packed:
             gltfpack.pack(output)
         for level, share in zip(levels, table.lods, strict=True):

@@ -108,8 +108,9 @@ def primitive(model: Model, vertices: Vertices, indices: Integers | None, materi
         attributes["TEXCOORD_0"] = accessors.add(model, (vertices.uvs * (1, -1) + (0, 1)).astype("<f4"))
     if vertices.colours is not None:
         colours = vertices.colours.clip(0, 1).astype(float)
-        rgb = colours[:, :3]
-        colours[:, :3] = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+        from pipeline.pictures.floats import to_linear  # which loads Pillow
+
+        colours[:, :3] = to_linear(colours[:, :3])
         attributes["COLOR_0"] = accessors.add(model, colours.astype("<f4"))
     result: Json = {"attributes": attributes, "material": material}
     if indices is None:

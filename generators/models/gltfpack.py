@@ -5,9 +5,11 @@ from pathlib import Path
 
 from pipeline import AssetError, Rule
 
-from . import glb
+from . import glb, gltf
 from .glb import Json
-from .model import FAN, STRIP, TRIANGLES
+from .model import FAN, STRIP, TRIANGLES, Model
+from .references import Roots
+from .scene_links import SUFFIXES as SCENES
 from .settings import Models
 
 INSTALL = "Install gltfpack: `npm install -g gltfpack`, or from meshoptimizer's releases."
@@ -19,8 +21,10 @@ LEEWAY = 1.25  # A level of detail may have so many times more or fewer triangle
 
 
 class Gltfpack:
-    def __init__(self, rule: Rule, table: Models, whole: Path) -> None:
-        self._rule, self._whole = rule, whole
+    def __init__(self, rule: Rule, table: Models, whole: Path, roots: Roots) -> None:
+        self._rule, self._whole, self._roots = rule, whole, roots
+        # Blender gives every mesh tangents, and gltfpack keeps those that a normal map needs.
+        self._spare = {"TANGENT"} if table.tangents and rule.inputs[0].suffix.lower() in SCENES else set()
         self._before = glb.read_document(whole)[0]
         usage = rule.run(["gltfpack", "-h"], check=False, install=INSTALL, timeout=120)
         self._known = set((usage.stdout + usage.stderr).decode(errors="replace").replace(":", " ").split())
@@ -64,7 +68,10 @@ class Gltfpack:
         return glb.read_document(output)[0]
 
     def _warn_of_losses(self, after: Json) -> None:
-        if lost := sorted(_features(self._before) - _features(after)):
+        lost = sorted(_features(self._before) - _features(after) - self._spare)
+        if "COLOR_0" in lost and _is_unpainted(gltf.read(self._whole, self._roots)):
+            lost.remove("COLOR_0")
+        if lost:
             remedy = "Update gltfpack, or build this model without `optimize`, `compress` and `lods`."
             self._rule.warn(f"gltfpack left out {', '.join(lost)}", self._rule.inputs[0], remedy=remedy)
 
@@ -77,6 +84,18 @@ def _features(document: Json) -> set[str]:
     """The names of its extensions and vertex attributes."""
     primitives = (primitive for mesh in document.get("meshes", []) for primitive in mesh["primitives"])
     return set(document.get("extensionsUsed", [])).union(*(part["attributes"] for part in primitives))
+
+
+def _is_unpainted(model: Model) -> bool:
+    """Whether every vertex colour is white, which looks the same as none."""
+    from . import accessors
+
+    parts = (part["attributes"] for part in model.primitives())
+    colours = {attributes["COLOR_0"] for attributes in parts if "COLOR_0" in attributes}
+    return not any(
+        accessors.is_compressed(model, index) or accessors.read_floats(model, index).min() < 0.99
+        for index in colours
+    )
 
 
 def _triangles(document: Json) -> int:

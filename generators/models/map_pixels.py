@@ -7,11 +7,12 @@ from typing import Literal
 
 from PIL import Image
 
+from pipeline.errors import warn
 from pipeline.pictures.normal_maps import with_z
 from pipeline.pictures.pixels import TO_LINEAR, is_opaque
 
 from .mtl import Texture
-from .texture_pixels import encode, read_texture
+from .texture_pixels import encode, read_deep, read_texture
 
 CHANNELS = {"r": "R", "g": "G", "b": "B", "m": "A"}  # `-imfchan l` is the brightness
 
@@ -25,6 +26,8 @@ def masked(picture: Texture | None, mask: Texture) -> bytes:
 
 def packed(roughness: Texture | None, metal: Texture | None, exponent: float | None) -> bytes:
     """With `exponent`, the map in the place of `roughness` scales that share of the highest `Ns`."""
+    for texture in filter(None, (roughness, metal)):
+        _warn_of_depth(texture.path)
     green, blue = (_band(read_texture(each.path), each, "l") if each else None for each in (roughness, metal))
     if green and exponent is not None:
         green = green.point(lambda level: round(255 * (1 - math.sqrt(exponent * level / 255))))
@@ -35,9 +38,20 @@ def normals(path: Path) -> tuple[Literal["normals", "curved", "other"], bytes | 
     """What the picture holds, and a normal map to stand in for it if it needs one."""
     stored = read_texture(path)
     if _holds_normals(pixels := with_z(stored)):
-        return "normals", None if pixels is stored else encode(pixels)
+        if pixels is stored:
+            return "normals", None
+        _warn_of_depth(path)
+        return "normals", encode(pixels)
     pixels = stored.point([round(255 * level) for level in TO_LINEAR] * 3 + [*range(256)])
     return ("curved", encode(pixels)) if _holds_normals(pixels, lean=0.15) else ("other", None)
+
+
+def _warn_of_depth(path: Path) -> None:
+    if read_deep(path) is not None:
+        remedy = "Save it with 8 bits, or export the model as glTF."
+        warn(
+            "this map is made into another picture for glTF, which gets 8 bits a channel", path, remedy=remedy
+        )
 
 
 def _holds_normals(image: Image.Image, lean: float = 0.6) -> bool:

@@ -8,7 +8,6 @@ import mmap
 import os
 import re
 import struct
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
@@ -46,10 +45,7 @@ def linked_names(path: Path) -> list[str]:
 def _in_blend(path: Path) -> list[str]:
     import gzip
 
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
+    from pipeline.formats.zstandard import zstd
 
     with path.open("rb") as file:
         opener: Any = {b"\x1f\x8b": gzip.open, b"\x28\xb5": zstd.open}.get(file.read(2), open)

@@ -35,6 +35,8 @@ def to_opengl(
             _match_by_name(stage, module, stages[index - 1].name if index else "vert")
         if stage.language != "glsl":
             _count_from_zero(module)
+        elif target == "essl":
+            _drop_initializers(rule, stage, module)
     apart = _rename_unlike_uniforms(program, modules)
 
     def translate(stage: Stage, module: Module) -> str:
@@ -210,6 +212,16 @@ def _match_by_name(stage: Stage, module: Module, previous: str) -> None:
                 module.names[variable.element] = name
                 name = f"{writer}_{name}"
             module.names[variable.id] = name
+
+
+def _drop_initializers(rule: Rule, stage: Stage, module: Module) -> None:
+    """Desktop GLSL lets a uniform have a first value, and ESSL does not."""
+    for index, (op, operands) in enumerate(module.instructions):
+        if op == Op.VARIABLE and operands[2] == Storage.UNIFORM_CONSTANT and operands[3:]:
+            module.instructions[index] = op, operands[:3]
+            name = module.names[operands[1]]
+            message = f"in the essl, the uniform '{name}' loses its initializer and starts at zero"
+            rule.warn(*stage.error(message, name, "Set it from the game, or make it `const`.").args)
 
 
 def _count_from_zero(module: Module) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pipeline import AssetError, Rule
 
-from . import bindings, locations, slang
+from . import bindings, locations, slang, webgpu
 from .compiler import Entry, Program
 from .spirv import Decoration, Module, Op, Storage, Variable
 from .stage import WRAPPERS, Stage
@@ -15,20 +15,6 @@ from .tools import Options
 PUSH_CONSTANT_BINDING = 99
 SAMPLER_SHIFT = 100
 
-# HLSL may sample a texture inside a branch, and WGSL only where it is told so.
-_ANY_CONTROL_FLOW = "diagnostic(off, derivative_uniformity);\n"
-# What Slang writes without a word and WebGPU refuses: its sign, the source's word, the problem, the remedy.
-_MISTRANSLATED = [
-    (r"@align\(\d+\) (\w+)_\d+ : (?:vec\d<)?bool", r"\1", "'{}' is a bool in a buffer", "Make it a uint."),
-    (r"(\w+)_\d+ : ptr<,", r"\1", "'{}' is a pointer", "Use a structured buffer."),
-    (r"fn main\(.* (\w+)_\d+ : ptr<", r"\1", "'{}' is an `out` parameter", "Return it in a struct."),
-    (
-        r"_sampler_\d+\)* ?=[^=]",
-        "GetDimensions",
-        "Slang mistranslates {} of a combined sampler",
-        "Declare the texture and its sampler apart.",
-    ),
-]
 _REGISTER = re.compile(r"(\w+) *(?:\[[^]]*\])* : register\(([btus]\d+)")
 _RESOURCE = re.compile(
     r"^(?:@binding\(\d+\) @group\(\d+\) |(?=var<uniform>))(var(?:<[^>]*>)? (\w+) : (\w+))", re.MULTILINE
@@ -95,12 +81,13 @@ def _offsets(module: Module, type: int, name: str = "") -> Iterator[tuple[str, i
     if module.op_of(type) == Op.TYPE_STRUCT:
         is_wrapper = module.names.get(type, "").startswith(WRAPPERS)
         for member in module.members(type):
+            own = "" if is_wrapper or member.name.startswith("__") else member.name  # or Slang made it up
             if not is_wrapper:
-                yield member.name or name, member.offset
-            yield from _offsets(module, member.type, name if is_wrapper else member.name or name)
+                yield own or name, member.offset
+            yield from _offsets(module, member.type, own or name)
     elif module.op_of(type) in (Op.TYPE_ARRAY, Op.TYPE_RUNTIME_ARRAY):
-        yield name or "its elements", module.get(type, Decoration.ARRAY_STRIDE)
         yield from _offsets(module, module.types[type][1][0], name)
+        yield name or "its elements", module.get(type, Decoration.ARRAY_STRIDE)
 
 
 def to_wgsl(rule: Rule, entries: dict[str, Entry], program: Program, options: Options) -> list[str]:
@@ -114,11 +101,7 @@ def to_wgsl(rule: Rule, entries: dict[str, Entry], program: Program, options: Op
             _text(rule, stage.name, entries[stage.name], "wgsl", [], options), stage, program
         )
         text = _with_locations(text, stage, locations.flat_outputs(program.stages, index))
-        for sign, word, problem, remedy in _MISTRANSLATED:
-            if found := re.search(sign, text):
-                name = found.expand(word)
-                raise stage.error(f"cannot be wgsl: {problem.format(name)}", name, remedy)
-        texts.append(_ANY_CONTROL_FLOW * (stage.name == "frag") + text)
+        texts.append(webgpu.accepted(rule, stage, text))
     return texts
 
 

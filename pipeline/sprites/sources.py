@@ -11,8 +11,7 @@ from PIL import Image
 
 from pipeline.errors import AssetError, warn
 from pipeline.formats import images
-from pipeline.formats.images import is_aseprite, is_vector, read_frames, read_image
-from pipeline.formats.images.simple_png import decode_simple_png
+from pipeline.formats.images import decode_frames, is_aseprite, is_vector, read_image
 from pipeline.formats.sprite_sheets import read_sheet_pages
 
 from .animations import Animation
@@ -132,9 +131,7 @@ def _read(found: Found, source: Source, data: bytes) -> None:
         page = read_sheet_pages(source.description)[source.page]
         return add_exported(found, name, source.description, page, read_image(path, as_data=as_data))
 
-    if image := decode_simple_png(data):
-        return _add_still(found, name, path, image)
-    shown = read_frames(path, as_data=as_data)
+    shown = decode_frames(data, path, as_data=as_data)
     if len(shown) == 1:
         return _add_still(found, name, path, shown[0].image)
     return _add_animated(found, name, path, shown)

@@ -18,7 +18,9 @@ __all__ = [
     "MAX_PIXELS",
     "MAX_SIDE",
     "Frame",
+    "decode_frames",
     "decode_image",
+    "deep_samples",
     "draw_at_sizes",
     "is_animated",
     "is_aseprite",
@@ -33,6 +35,7 @@ IMAGE_SUFFIXES = frozenset(
     {".png", ".apng", ".jpg", ".jpeg", ".gif", ".bmp", ".tga", ".webp", ".tif", ".tiff", ".dds", ".qoi"}
     | {".pcx", ".pbm", ".pgm", ".ppm", ".pnm", ".psd", ".psb", ".svg"}
 )
+_MAY_BE_DEEP = (b"II", b"MM", b"8BPS", b"P")  # TIFF, PSD and PNM
 
 
 def is_image(path: Path) -> bool:
@@ -92,13 +95,17 @@ def draw_at_sizes(path: Path, sizes: Iterable[int]) -> dict[int, Image]:
 
 def read_frames(path: Path, *, as_data: bool = False) -> list[Frame]:
     """Each frame of an animation, whole, as `read_image` gives a picture. A still picture is one frame."""
-    from . import animations, bitmaps
+    return decode_frames(read_bytes(path), path, as_data=as_data)
 
-    data = read_bytes(path)
+
+def decode_frames(data: bytes, path: Path, *, as_data: bool = False) -> list[Frame]:
+    """As `read_frames`, from the bytes of the file `path`."""
+    from . import bitmaps
+
+    if is_vector(path):
+        return [Frame(decode_image(data, path))]
     with explaining(path):
-        if animations.is_animated(data):
-            return bitmaps.to_frames(path, data, as_data)
-    return [Frame(decode_image(data, path, as_data=as_data), animations.DEFAULT_DURATION)]
+        return bitmaps.to_frames(path, data, as_data)
 
 
 def read_samples(path: Path, *, as_data: bool = False) -> NDArray[Any]:
@@ -108,9 +115,17 @@ def read_samples(path: Path, *, as_data: bool = False) -> NDArray[Any]:
     """
     import numpy as np
 
+    data = read_bytes(path)
+    deep = deep_samples(data, path, as_data=as_data)
+    return np.asarray(decode_image(data, path, as_data=as_data)) if deep is None else deep
+
+
+def deep_samples(data: bytes, path: Path, *, as_data: bool = False) -> NDArray[Any] | None:
+    """As `read_samples`, from the file's bytes; or None if its header shows that it has only 8 bits."""
     from . import bitmaps
 
-    if is_vector(path):
-        return np.asarray(read_image(path))
+    is_deep_png = data.startswith(b"\x89PNG") and data[24:25] == b"\x10"
+    if not (is_deep_png or data.startswith(_MAY_BE_DEEP)):
+        return None
     with explaining(path):
-        return bitmaps.to_samples(path, read_bytes(path), as_data)
+        return bitmaps.to_samples(path, data, as_data)

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from . import gif, png
-from .files import Stored, check_size, open_header, orientation_in
+from .files import DEFAULT_DURATION, Stored, check_size, open_header, orientation_in
 from .patches import Disposal, Patch, compose
-
-DEFAULT_DURATION = 100  # milliseconds; browsers give it to any frame of 10 or less
 
 
 def is_animated(data: bytes) -> bool:

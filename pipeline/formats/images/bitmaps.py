@@ -57,6 +57,8 @@ def to_samples(path: Path, data: bytes, as_data: bool) -> NDArray[Any]:
 
 
 def to_frames(path: Path, data: bytes, as_data: bool) -> list[Frame]:
+    if not animations.is_animated(data):
+        return [Frame(_as_image(path, _for_use(path, _still(path, data, deep=False), as_data)))]
     frames: list[Frame] = []
     plays = animations.plays(data)
     for stored, duration in animations.frames(path, data):
@@ -68,15 +70,20 @@ def to_frames(path: Path, data: bytes, as_data: bool) -> list[Frame]:
 
 
 def _decode(path: Path, data: bytes, as_data: bool, deep: bool) -> Stored:
-    if not (found := _SIGNATURES.match(data)):
-        raise unknown(path, data)
     if animations.is_animated(data):
         remedy = "Save the frame that you want as a still picture, or give the file to an [[atlas]]."
         warn("only the first frame of this animation is used", path, remedy=remedy)
         stored = next(animations.frames(path, data))[0]
     else:
-        stored = _reader(found.lastgroup).decode(path, data, deep)
+        stored = _still(path, data, deep)
     return _for_use(path, stored, as_data)
+
+
+def _still(path: Path, data: bytes, deep: bool) -> Stored:
+    if not (found := _SIGNATURES.match(data)):
+        raise unknown(path, data)
+    stored: Stored = _reader(found.lastgroup).decode(path, data, deep)
+    return stored
 
 
 @functools.cache

@@ -3,8 +3,6 @@
 import struct
 from pathlib import Path
 
-from PIL import Image
-
 from pipeline.errors import warn
 
 from . import claims, packed
@@ -61,10 +59,10 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
 
 
 def _calibration(header: bytes) -> str:
-    """Most writers that call a file calibrated leave these numbers at zero."""
+    """Most writers that call a file calibrated leave these numbers at zero, and GIMP 2.8 all but one."""
     *ends, red, green, blue = struct.unpack_from("<12I", header, 60)
     colours = ends[0:3], ends[3:6], ends[6:9]  # X, Y and Z of each primary
-    points = [value / sum(xyz) for xyz in colours if any(xyz) for value in xyz[:2]]
+    points = [value / sum(xyz) for xyz in colours for value in xyz[:2]] if all(map(any, colours)) else []
     return max(claims.gamma(value / 65536) for value in (red, green, blue)) or claims.primaries(points)
 
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 MAX_SIDE = 16384
 MAX_PIXELS = MAX_SIDE * MAX_SIDE  # in any shape: a strip of frames may be longer
 LONGEST_STRIP = 1 << 20  # each row costs time and memory, however narrow
+DEFAULT_DURATION = 100  # milliseconds; browsers give it to any frame of 10 or less
 
 _NAMES = "PNG, JPEG, GIF, BMP, TGA, WebP, TIFF, DDS, QOI, PCX, PNM, PSD or SVG"
 # Formats that are not read here, by how their files begin.
@@ -79,7 +80,7 @@ class Stored(NamedTuple):
 
 class Frame(NamedTuple):
     image: Image
-    duration: int  # milliseconds
+    duration: int = DEFAULT_DURATION  # milliseconds
     plays: int = 0  # how often the whole animation is shown; 0 is for ever
 
 
@@ -105,7 +106,7 @@ def explaining(path: Path) -> Iterator[None]:
         remedy = "Scale it down, or build with fewer workers: `doit -n 1`."
         raise AssetError(problem, path, remedy=remedy) from None
     except Exception as error:  # decoders raise every type there is on a damaged file
-        problem = f"the image is damaged or cut short ({error or type(error).__name__})"
+        problem = f"the image is damaged or cut short ({str(error) or type(error).__name__})"
         raise AssetError(problem, path, remedy="Export or check it out again.") from None
 
 
@@ -118,6 +119,9 @@ def unknown(path: Path, data: bytes) -> AssetError:
     """The error for a file that no reader takes."""
     if re.match(rb"(\xef\xbb\xbf)?\s*(<[?!].{0,1000})?<svg", data, re.DOTALL):
         return AssetError("this is an SVG file", path, remedy="End its name in .svg.")
+    if data.startswith((b"\x89PNG\n\x1a", b"\x89PNG\r\n\x1a\r", b"\x89PNG\r\r")):
+        remedy = "Export it again. In Git, mark pictures as `binary` in .gitattributes."
+        return AssetError("this PNG was damaged by converting its line ends", path, remedy=remedy)
     name = next((name for start, name in _OTHERS.items() if re.match(start, data, re.DOTALL)), None)
     problem = f"this is {name} file, which is not supported here"
     if not name:

@@ -100,11 +100,7 @@ class Rows:
         width, height, self.depth, kind, self.interlaced = struct.unpack(">2I2B2xB", header)
         check_size(path, width, height)
         self.size, self.mode, self.stream = (width, height), _MODES[kind], stream
-        self.length = 0
-        for left, top, across, down in _ADAM7 if self.interlaced else [(0, 0, 1, 1)]:
-            if bits := len(range(left, width, across)) * self.depth * len(self.mode):
-                self.length += len(range(top, height, down)) * (1 + (bits + 7) // 8)
-        if self.length > len(stream) * _MAX_SHRINKING:
+        if width * height * self.depth * len(self.mode) > 8 * len(stream) * _MAX_SHRINKING:
             raise ValueError("the file is too small for the size in its header")
 
     def to_rgba(self, found: Chunks) -> Image.Image:
@@ -158,7 +154,10 @@ class Rows:
         return high
 
     def _count_rows(self) -> None:
-        stream, missing = zlib.decompressobj(), self.length
+        stream, missing, (width, height) = zlib.decompressobj(), 0, self.size
+        for left, top, across, down in _ADAM7 if self.interlaced else [(0, 0, 1, 1)]:
+            if bits := len(range(left, width, across)) * self.depth * len(self.mode):
+                missing += len(range(top, height, down)) * (1 + (bits + 7) // 8)
         for start in range(0, len(self.stream), _PIECE):
             missing -= len(stream.decompress(self.stream[start : start + _PIECE], missing))
             if not missing:

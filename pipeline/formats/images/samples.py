@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pipeline.errors import warn
+from pipeline.pictures import floats
 
 from . import profiles
 from .files import Stored
@@ -65,8 +66,8 @@ def warn_of_spare_channels(path: Path, spare: Array) -> None:
 
 def to_srgb(path: Path, pixels: Array, profile: bytes | None) -> Array:
     """Integers as sRGB, and floats as linear light with sRGB's primaries."""
-    floats = pixels.dtype.kind == "f"
-    if not profile or profile == LINEAR or (not floats and profiles.is_srgb(profile)):
+    is_light = pixels.dtype.kind == "f"
+    if not profile or profile == LINEAR or (not is_light and profiles.is_srgb(profile)):
         return pixels
     try:
         curves, matrix = _read_profile(profile)
@@ -75,16 +76,18 @@ def to_srgb(path: Path, pixels: Array, profile: bytes | None) -> Array:
         warn(problem, path, remedy="Convert the picture to sRGB.")
         return np.asarray(profiles.to_srgb(path, Image.fromarray(_to_bytes(pixels)), profile))
     levels = np.linspace(0, 1, 65536, dtype=np.float32)
-    tables = [] if floats else [_apply_curve(curve, levels) for curve in curves]
+    tables = [] if is_light else [_apply_curve(curve, levels) for curve in curves]
     result, rows = pixels.copy(), max(1, _BAND // pixels.shape[1])
     for top in range(0, len(pixels), rows):
         band = result[top : top + rows, :, :3]
         light = [
-            _apply_curve(curves[n], band[..., n]) if floats else tables[n][band[..., n]] for n in range(3)
+            _apply_curve(curves[n], band[..., n]) if is_light else tables[n][band[..., n]] for n in range(3)
         ]
         if matrix is not None:
             light = [row[0] * light[0] + row[1] * light[1] + row[2] * light[2] for row in matrix]
-        band[:] = np.dstack(light) if floats else _rounded(_encode(np.dstack(light)) * 65535, pixels.dtype)
+        band[:] = (
+            np.dstack(light) if is_light else _rounded(floats.to_srgb(np.dstack(light)) * 65535, pixels.dtype)
+        )
     return result
 
 
@@ -95,7 +98,7 @@ def to_image(path: Path, pixels: Array, profile: bytes | None) -> Image.Image:
             remedy = "Bring its values between 0 and 1, or make it a texture with a floating-point format."
             warn("values below 0 or above 1 are clipped to fit 8 bits", path, remedy=remedy)
         if profile:
-            pixels = np.dstack([_encode(pixels[..., :3]), pixels[..., 3]])
+            pixels = np.dstack([floats.to_srgb(pixels[..., :3]), pixels[..., 3]])
     return Image.fromarray(_to_bytes(pixels))
 
 
@@ -107,10 +110,6 @@ def _to_bytes(values: Array) -> Array:
 
 def _rounded(values: Array, kind: np.dtype[Any]) -> Array:
     return values if kind.kind == "f" else np.clip(values + 0.5, 0, np.iinfo(kind).max).astype(kind)
-
-
-def _encode(light: Array) -> Array:
-    return np.where(light > 0.0031308, 1.055 * np.abs(light) ** (1 / 2.4) - 0.055, light * 12.92)
 
 
 def _read_profile(profile: bytes) -> tuple[list[bytes], Array | None]:

@@ -46,8 +46,8 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
     wide, high, gamma, divisor, table = struct.unpack("<474x4HI9x", extension or bytes(_EXTENSION))
     if table:
         warn("the colour correction table is not applied", path, remedy="Export it as PNG.")
-    colours = claims.gamma(gamma / divisor) if divisor and gamma != divisor else ""  # 1 is "not corrected"
-    return Stored(image, None, (4, 3, 1, 2)[flags >> 4 & 3], colours, claims.pixel_shape(wide, high))
+    claim = claims.gamma(gamma / divisor) if divisor and gamma != divisor else ""  # 1 is "not corrected"
+    return Stored(image, None, (4, 3, 1, 2)[flags >> 4 & 3], claim, claims.pixel_shape(wide, high))
 
 
 def _extension(data: bytes) -> bytes:

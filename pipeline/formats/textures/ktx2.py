@@ -1,10 +1,7 @@
 """The KTX 2.0 container, with the data format descriptor of the Khronos Data Format Specification."""
 
-import importlib
 import math
 import struct
-import sys
-from types import ModuleType
 from typing import NamedTuple, get_args
 
 from pipeline.formats.textures.options import FLOATS, Format, Options
@@ -82,7 +79,7 @@ def write(texture: Texture) -> bytes:
     plain = [b"".join(level) for level in texture.levels]
     effort = UASTC_ZSTD if options.format == "uastc" and options.zstd is None else options.zstd
     scheme = BASIS_LZ if options.format == "etc1s" else ZSTD if effort else PLAIN
-    levels = on_all_cores(lambda level: zstd().compress(level, effort), plain) if effort else plain
+    levels = on_all_cores(lambda level: _compressed(level, effort), plain) if effort else plain
 
     descriptor, metadata = _descriptor(options, kind), _metadata(texture)
     descriptor_at = HEADER.size + LEVEL_ENTRY.size * len(levels)
@@ -115,8 +112,10 @@ def split(data: bytes) -> tuple[Header, list[tuple[bytes, int]]]:
     return header, [(data[at : at + size], full) for at, size, full in LEVEL_ENTRY.iter_unpack(index)]
 
 
-def zstd() -> ModuleType:
-    return importlib.import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+def _compressed(level: bytes, effort: int) -> bytes:
+    from pipeline.formats.zstandard import zstd
+
+    return zstd.compress(level, effort)
 
 
 def _vulkan_format(options: Options, kind: Kind) -> int:

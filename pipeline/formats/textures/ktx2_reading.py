@@ -70,7 +70,9 @@ def open_ktx2(path: Path, data: bytes, as_data: bool) -> Packed:
 def _inflate(data: bytes, scheme: int, length: int) -> bytes:
     if scheme == ktx2.PLAIN:
         return data
-    stream = zlib.decompressobj() if scheme == ktx2.ZLIB else ktx2.zstd().ZstdDecompressor()
+    from pipeline.formats.zstandard import zstd
+
+    stream = zlib.decompressobj() if scheme == ktx2.ZLIB else zstd.ZstdDecompressor()
     inflated: bytes = stream.decompress(data, length)
     return inflated
 

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from pipeline.errors import AssetError, warn
-from pipeline.formats.images import decode_image, is_vector, read_samples
+from pipeline.formats.images import decode_image, deep_samples
 from pipeline.formats.images.files import explaining, read_bytes
-from pipeline.formats.images.simple_png import read_simple_png
 from pipeline.formats.textures.texture import Helper, Picture, Stack, size_at
 from pipeline.pictures.pixels import Size
 
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 
 CONTAINERS = (b"\xabKTX 20", b"DDS ")
 RADIANCE, OPENEXR = b"#?", b"v/1\x01"
-MAY_BE_DEEP = (b"II", b"MM", b"8BPS", b"P")  # TIFF, PSD and PNM; a PNG says so at a fixed place
 
 
 def read_texture(
@@ -34,8 +32,6 @@ def read_texture(
     An ordinary image of more `bits` a channel than the caller can use is read as `read_image` reads it.
     A Basis texture needs `rule`, to run its tool.
     """
-    if path.suffix == ".png" and (simple := read_simple_png(path)):
-        return Stack.of(simple)
     data = read_bytes(path)
     with explaining(path):
         if not data.startswith(CONTAINERS):
@@ -81,11 +77,9 @@ def _picture(path: Path, data: bytes, vector_size: int | None, bits: int, as_dat
         from pipeline.formats import openexr
 
         return openexr.decode(path, data, as_data)
-    is_deep_png = data.startswith(b"\x89PNG") and data[24:25] == b"\x10"
-    if bits > 8 and (is_deep_png or data.startswith(MAY_BE_DEEP)) and not is_vector(path):
-        samples = read_samples(path, as_data=as_data)
-        if samples.itemsize * 8 <= bits:
-            return Image.fromarray(samples) if samples.itemsize == 1 else samples
+    samples = deep_samples(data, path, as_data=as_data) if bits > 8 else None
+    if samples is not None and samples.itemsize * 8 <= bits:
+        return Image.fromarray(samples) if samples.itemsize == 1 else samples
     return decode_image(data, path, vector_size, as_data=as_data)
 
 

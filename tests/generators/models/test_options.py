@@ -4,6 +4,7 @@ import io
 import struct
 
 import numpy as np
+import png
 import pytest
 import trimesh
 from PIL import Image
@@ -181,3 +182,30 @@ def test_a_ktx2_without_its_extension_is_embedded_and_named(game):
     game.asset("a.gltf", gltf(images=["t.ktx2"]))
     assert "KHR_texture_basisu" in messages(game.doit(), "a.gltf", "warning")
     assert Glb(game.built / "a.glb").json["images"][0]["mimeType"] == "image/ktx2"
+
+
+def test_deep_data_keeps_its_depth_when_it_is_shrunk_or_a_warning_says_that_it_cannot(game):
+    def deep(*pixel):
+        png.Writer(4, 4, greyscale=False, bitdepth=16).write(file := io.BytesIO(), [pixel * 4] * 4)
+        return file.getvalue()
+
+    material = {"occlusionTexture": {"index": 0}, "normalTexture": {"index": 1}}
+    images = [data_uri(deep(1000, 2001, 3002)), data_uri(deep(32868, 32768, 65535))]
+    game.asset("a.gltf", gltf(images=images, materials=[material], meshes=[{"primitives": [PRIMITIVE]}]))
+    game.asset("b.obj", "mtllib b.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl m\nf 1/1 2/1 3/1\n")
+    game.asset("b.mtl", "newmtl m\nmap_Pr rough.png\n")
+    game.asset("rough.png", deep(1000, 1000, 1000))
+    game.settings('[[models]]\nfiles = ["*.gltf", "*.obj"]\nmax_texture_size = 2')
+    output = game.doit().output
+    assert output.count("warning") == 1 and "rough.png: warning: this map is made into another" in output
+    model = Glb(game.built / "a.glb")
+    rows = [[*next(png.Reader(bytes=model.view(image)).read()[2])] for image in model.json["images"]]
+    assert rows == [[1000, 2001, 3002] * 2, [32868, 32768, 65535] * 2]
+
+
+def test_white_vertex_colours_are_no_loss_when_gltfpack_drops_them(game):
+    need("gltfpack")
+    game.asset("a.obj", "v 0 0 0 1 1 1\nv 1 0 0 1 1 1\nv 0 1 0 1 1 1\nf 1 2 3\n")
+    game.settings('[[models]]\nfiles = ["*"]\noptimize = true')
+    game.doit("strict=true")
+    assert "COLOR_0" not in Glb(game.built / "a.glb").primitive()["attributes"]

@@ -417,3 +417,13 @@ def test_a_mistaken_table_is_an_error_at_its_line(game, keys, message):
     game.asset("a.frag", PLAIN)
     game.settings(f'[[shaders]]\nfiles = ["a.frag"]\n{keys}')
     assert re.search(rf"assets.toml:\d+: error: .*{message}", game.doit(fails=True).output)
+
+
+def test_essl_loses_a_uniforms_initializer_with_a_warning_and_glsl_keeps_it(game):
+    game.asset(
+        "a.frag", "#version 330\nuniform float gain = 0.5;\nout vec4 c;\nvoid main() { c = vec4(gain); }"
+    )
+    game.settings('[[shaders]]\nfiles = ["*"]\ntargets = ["glsl", "essl"]')
+    assert "a.frag:2: warning: in the essl, the uniform 'gain' loses its initializer" in game.doit().output
+    assert "gain = 0.5;" in (game.built / "a.frag.glsl").read_text("utf-8")
+    assert "float gain;" in (game.built / "a.frag.essl").read_text("utf-8")

@@ -129,14 +129,18 @@ def test_webgl_finds_blocks_and_textures_by_their_names(built, page):
     }
 
 
-def test_webgpu_draws_the_right_colour_with_the_bindings_of_the_reflection(built, browser, serve):
+@pytest.fixture(scope="module")
+def webgpu(browser):
     flags = ["--disable-background-networking", "--enable-unsafe-webgpu", "--enable-unsafe-swiftshader"]
     with browser.browser_type.launch(executable_path=shutil.which("chromium"), args=flags) as with_webgpu:
-        page = with_webgpu.new_page()
-        page.goto(serve(built))
-        names = ["lit.vert", "lit.frag", "kernels.fill.comp", "kernels.copy.comp"]
-        texts = [(built / f"{name}.wgsl").read_text("utf-8") for name in names]
-        assert page.evaluate(DRAW, texts) == [255, 51, 153, 255]
+        yield with_webgpu.new_page()
+
+
+def test_webgpu_draws_the_right_colour_with_the_bindings_of_the_reflection(built, webgpu, serve):
+    webgpu.goto(serve(built))
+    names = ["lit.vert", "lit.frag", "kernels.fill.comp", "kernels.copy.comp"]
+    texts = [(built / f"{name}.wgsl").read_text("utf-8") for name in names]
+    assert webgpu.evaluate(DRAW, texts) == [255, 51, 153, 255]
 
 
 def test_a_loaded_compiler_remembers_no_file_and_each_place_tried_is_a_dependency(game):
@@ -218,6 +222,41 @@ def test_wgsl_that_slang_would_get_wrong_is_refused_at_its_line(game):
     assert "out.vert.hlsl:1: error: cannot be wgsl: 'uv' is an `out` parameter" in output
     assert "flag.hlsl:1: error: cannot be wgsl: 'on' is a bool" in output
     assert "size.slang:2: error: cannot be wgsl: Slang mistranslates GetDimensions" in output
+
+
+COMPUTE = """[vk::image_format("rgba8")] RWTexture2D<float4> image; groupshared float cache[8];
+[numthreads(8, 1, 1)] void main(uint3 id : SV_DispatchThreadID, uint3 group : SV_GroupID) {{
+    uint index = id.x * 2; cache[id.x % 8] = index;
+    {}
+    image[id.xy] = cache[0];
+}}"""
+PIPELINE = """async code => {
+    const device = await (await navigator.gpu.requestAdapter()).requestDevice();
+    const module = device.createShaderModule({code});
+    await device.createComputePipelineAsync({layout: "auto", compute: {module}});
+}"""
+
+
+def test_compute_wgsl_makes_a_pipeline_in_webgpu_or_the_build_says_why_not(game, webgpu, serve):
+    wait = "GroupMemoryBarrierWithGroupSync();"
+    bodies = {
+        "late": f"if (index > 3) cache[1] = 0; {wait} if (index > 9) return;",
+        "together": f"if (group.x > 9) return; {wait}",
+        "early": f"if (index > 9) return; {wait}",
+        "branch": f"if (index > 9) cache[1] = 0; else {wait}",
+        "both": "cache[0] = image[id.yx].x;",
+    }
+    for name, body in bodies.items():
+        game.asset(f"{name}.hlsl", COMPUTE.format(body))
+    game.settings('[[shaders]]\nfiles = ["*"]\ntargets = ["wgsl"]')
+    output = game.doit(fails=True).output
+    for name in "early", "branch":
+        assert f"{name}.hlsl:4: error: cannot be wgsl: only some threads reach a barrier" in output
+    assert "both.hlsl:1: warning: WebGPU reads and writes 'image'" in output
+    assert output.count("warning") == 1
+    webgpu.goto(serve(game.built))
+    for name in "late", "together":
+        webgpu.evaluate(PIPELINE, (game.built / f"{name}.comp.wgsl").read_text("utf-8"))
 
 
 def test_a_generated_source_has_the_tables_entry_points_and_includes_what_a_source_would(game):

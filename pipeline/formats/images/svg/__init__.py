@@ -21,6 +21,7 @@ from pipeline.formats.text import refuse_conflict
 from .. import bitmaps
 from ..files import explaining, read_bytes, too_large
 from .elements import LINKS, check_elements, name_of
+from .filters import mend_filter
 from .styles import with_plain_styles
 from .values import NUMBER
 
@@ -41,7 +42,9 @@ class Drawing:
         check_elements(path, root, self._leave_out)
         self.root = with_plain_styles(root, self._leave_out)
         for element in self.root.iter():
-            if name_of(element) in ("image", "feImage"):
+            if name_of(element) == "filter":
+                mend_filter(element, self._leave_out)
+            elif name_of(element) in ("image", "feImage"):
                 for attribute in LINKS:
                     if (link := element.get(attribute, "").strip()) and not link.startswith("#"):
                         element.set(attribute, self._inline(link))

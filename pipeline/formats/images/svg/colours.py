@@ -21,6 +21,9 @@ def plain_colour(token: Any) -> str | None:
     colour = parse_color(token)
     if colour == "currentcolor":
         return "currentColor"
+    if colour and colour.space == "hsl":
+        hue, saturation, lightness = colour.coordinates
+        colour.coordinates = hue, min(saturation or 0, 100), lightness
     if colour and colour.space in ("srgb", "hsl", "hwb"):
         return _hexadecimal(*colour.to("srgb"))
     if not colour and name != "color-mix":

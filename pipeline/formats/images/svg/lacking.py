@@ -50,6 +50,8 @@ def find(
     effect = properties.get("filter", "")
     if "drop-shadow(" in effect or "blur(" in effect:
         yield f"whatever `filter: {effect[:80]}` spreads beyond half of its element's size"
+    if effect.count("url(") > 1:
+        yield f"the separate regions of `filter: {effect[:80]}`"
     if inherited.get("turned") and effect:
         steps = list(targets.get(link_in(effect), ()))
         if "drop-shadow" in effect or any(map(_is_directed, steps)):
@@ -73,4 +75,6 @@ def _turns(transform: str) -> bool:
 def _is_directed(step: Element) -> bool:
     if name_of(step) == "feOffset":
         return any(map(float, NUMBER.findall(f"{step.get('dx')} {step.get('dy')}")))
-    return name_of(step) in _DIRECTED
+    sizes = NUMBER.findall(step.get("stdDeviation", step.get("radius", "")))  # across, and down
+    has_region = "width" in step.attrib or "height" in step.attrib
+    return name_of(step) in _DIRECTED or has_region or len(set(map(float, sizes))) > 1

@@ -175,6 +175,7 @@ BY_HAND = {
     "bmp with unused alpha": (bmp(32, 0, RED_BLUE), [RED, BLUE]),
     "bmp calibrated as sRGB": (calibrated([64, 33, 3, 30, 60, 10, 15, 6, 79], 2.2), [RED, BLUE]),
     "bmp calibrated with zeros": (calibrated([0] * 9, 0), [RED, BLUE]),
+    "bmp from GIMP 2.8": (calibrated([0] * 8 + [1], 0), [RED, BLUE]),
     "bmp with alpha": (bmp(32, 0, b"\0\0\xff\x33\xff\0\0\xff"), [[255, 0, 0, 51], BLUE]),
     "bmp 4444": (
         bmp(16, 6, words(0x3F00, 0xF00F), struct.pack("<4I", 0xF00, 0xF0, 15, 0xF000)),
@@ -301,3 +302,9 @@ def test_a_file_that_is_cut_is_refused_or_has_lost_nothing(read, kind):
             assert read("a.img", whole[:length]).tobytes() == pixels, length
         except AssetError as error:
             assert error.remedy
+
+
+@pytest.mark.parametrize("change", [(b"\r\n", b"\n"), (b"\n", b"\r\n")])
+def test_a_png_that_was_checked_in_as_text_is_named_as_that(read, change):
+    with pytest.raises(AssetError, match="line ends"):
+        read("a.png", WIDE["PNG"].replace(*change))

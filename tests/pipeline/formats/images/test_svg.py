@@ -69,6 +69,15 @@ SHEETS = [
 ]
 SHAPE = box('id="s" fill="var(--c, teal)"')
 STOPS = '<stop stop-color="red"/><stop offset="1" stop-color="blue"/>'
+SPREAD_SHADOW = """<feMorphology in="SourceAlpha" operator="dilate" radius="1" result="spread"/><feFlood/>
+<feComposite in2="spread" operator="in"/><feOffset dy="2"/><feBlend in="SourceGraphic"/>"""
+
+
+def filtered(steps, more=""):
+    shape = '<rect x="4" y="4" width="8" height="8" fill="red" filter="url(#f)"/>'
+    return f'<filter id="f" x="-1" y="-1" width="3" height="3" {more}>{steps}</filter>{shape}'
+
+
 AS_IN_A_BROWSER = [
     *(svg(f'<g fill="navy" color="plum">{styled(f"fill:{colour}")}</g>') for colour in COLOURS),
     *(svg(box(f'fill="{colour}"')) for colour in COLOURS[::4]),
@@ -85,6 +94,11 @@ AS_IN_A_BROWSER = [
         '<linearGradient id="g"><stop stop-color="lab(50 40 -30)"/></linearGradient>' + box('fill="url(#g)"')
     ),
     svg(f'<radialGradient id="g" fr=".4">{STOPS}</radialGradient>' + box('fill="url(#g)"')),
+    *(svg(filtered(f'<feMorphology operator="{way}" radius="2"/>')) for way in ("dilate", "erode")),
+    svg(filtered('<feMorphology radius="0"/>')),
+    svg(filtered(SPREAD_SHADOW)),
+    svg(filtered('<feConvolveMatrix order="1" kernelMatrix="2" divisor="0"/>')),
+    svg(styled("fill:hsl(120, 200%, 25%)")),
     svg("<switch>" + box('systemLanguage="en" fill="gold"') + box() + "</switch>"),
     svg(f'<image width="16" height="16" href="{link(svg(styled("fill:lab(50 40 -30)")))}"/>'),
 ]
@@ -130,6 +144,12 @@ LEFT_OUT = {
     "@import": sheet("@import 'a.css';"),
     "min-width": sheet("@media (min-width: 9px){.a{fill:red}}"),
     "nested CSS": sheet(".g{ .a{fill:red} }"),
+    "rotated or mirrored": '<g transform="rotate(9)">'
+    + filtered('<feGaussianBlur stdDeviation="4 0"/>')
+    + "</g>",
+    "exact region": filtered('<feFlood width=".5"/>', 'primitiveUnits="objectBoundingBox"'),
+    "separate regions": SHADOW + box('filter="url(#f) url(#f)"'),
+    "3ex": styled("width:3ex"),
     "turning a filter": f'{SHADOW}<g transform="rotate(30)">' + box('filter="url(#f)"') + "</g>",
 }
 
