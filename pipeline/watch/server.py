@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote, urlsplit
 
@@ -143,6 +144,9 @@ class Server:
         key = as_key(request.path[1:]) + ("index.html" if request.path.endswith("/") else "")
         path = safe_join(folder, key)
         if not path or "/." in f"/{key}" or not folders.holds(folder, path):
+            raise NotFound
+        real = Path(path).resolve().relative_to(Path(folder).resolve())
+        if any(part.startswith(".") for part in real.parts):  # Windows also knows `.git` as GIT~1
             raise NotFound
         if os.path.isdir(path) and not request.path.endswith("/"):
             return redirect(quote(f"/{key}/"))
