@@ -83,7 +83,7 @@ def test_files_leave_a_glob_swap_names_change_case_and_become_folders(game, buil
     assert game.shipped()["all.list"] == b"levels/a.bin=B\nlevels/b.bin=A"
     assert game.shipped()["thing/inside"] == b"folder"
     b.unlink()
-    a.rename(a.with_name("A.txt"))
+    a.rename(spare).rename(a.with_name("A.txt"))  # Wine ignores a change of case alone
     shutil.rmtree(game.source / "thing")
     game.asset("thing", "file")
     build()
