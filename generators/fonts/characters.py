@@ -55,7 +55,10 @@ def choose_characters(rule: Rule, table: Fonts, fonts: list[Font]) -> list[str]:
             has_lines = source and source not in translations and source.suffix.lower() != ".mo"
             line = text.count("\n", 0, min(map(text.index, lacking))) + 1 if has_lines else None
             subject = rule.key(fonts[0].path) + (" lacks" if len(fonts) == 1 else " and its fallback lack")
-            remedy = "Add a font that has them to `fallback`, or leave them out of the text."
+            way_out = (
+                "leave them out of the text" if source else "choose others with `characters` or `ranges`"
+            )
+            remedy = f"Add a font that has them to `fallback`, or {way_out}."
             rule.warn(f"{subject} {listed(lacking)}", source or fonts[0].path, line, remedy)
 
     left = (wanted | optional) & offered
@@ -117,7 +120,7 @@ def is_invisible(character: str) -> bool:
 def warn_of_blanks(blanks: Iterable[str], path: Path) -> None:
     """Font editors map every character of a block, also those that nobody has drawn."""
     if meant := [c for c in blanks if not (c.isspace() or is_invisible(c) or c in MEANT_BLANK)]:
-        remedy = "Leave them out, or choose another font. Where they are only faint, choose a larger size."
+        remedy = "Leave them out with `characters` or `ranges`. If they are only faint, choose a larger size."
         warn(f"the font draws nothing for {listed(sorted(meant))}", path, remedy=remedy)
 
 

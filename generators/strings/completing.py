@@ -63,7 +63,7 @@ def complete(languages: dict[str, Language], table: Strings) -> list[Translation
         rule = plural_rule(language, table)
         gather_plurals(language, rule, named, kept=default.texts)
         split_lists(language, {key for key, text in default.texts.items() if isinstance(text, list)})
-        texts = _fit_texts(language, rule, default, marks, msgids)
+        texts = _fit_texts(language, rule, default, marks, msgids, table.markup)
         if (parent := done.get(_parent(language))) and parent.rule.count == rule.count:
             texts = parent.texts | texts
         _warn_of_gaps(language, texts, default)
@@ -106,7 +106,12 @@ def _default(source: Language, rule: PluralRule, msgids: Msgids) -> Translation:
 
 
 def _fit_texts(
-    language: Language, rule: PluralRule, default: Translation, marks: dict[str, list[str]], msgids: Msgids
+    language: Language,
+    rule: PluralRule,
+    default: Translation,
+    marks: dict[str, list[str]],
+    msgids: Msgids,
+    markup: list[str],
 ) -> dict[str, Text]:
     """Those that can ship. `marks` has those of the default's plain texts."""
     fuzzy = language.fuzzy()
@@ -118,7 +123,7 @@ def _fit_texts(
             texts[key] = text
         elif key in default.texts:
             text = language.texts[key] = _with_forms(key, text, default.texts[key], language, rule)
-            if text and _is_safe(key, text, language, default, msgids):
+            if text and _is_safe(key, text, language, default, msgids, markup):
                 texts[key] = text
     return texts
 
@@ -154,10 +159,12 @@ def _with_forms(key: str, text: Text, original: Text, language: Language, rule: 
     return forms if len(forms) == rule.count and all(forms) else ""
 
 
-def _is_safe(key: str, text: Text, language: Language, default: Translation, msgids: Msgids) -> bool:
+def _is_safe(
+    key: str, text: Text, language: Language, default: Translation, msgids: Msgids, markup: list[str]
+) -> bool:
     """Warns of placeholders that differ."""
     forms, originals = ([each] if isinstance(each, str) else each for each in (text, default.texts[key]))
-    differs = difference(forms, originals, msgids.is_printf.get(key), language.source_of[key].is_java)
+    differs = difference(forms, originals, msgids.is_printf.get(key), language.source_of[key].is_java, markup)
     if differs is None:
         return True
     found, wanted = (", ".join(each) or "none" for each in (differs.found, differs.wanted))
@@ -168,5 +175,7 @@ def _is_safe(key: str, text: Text, language: Language, default: Translation, msg
     if differs.crashes:
         problem += f", so it stays in {default.code}"
         remedy += " To change their order, number them: %2$s, %1$d. A percent sign is %%."
+    else:
+        remedy += " List in `markup` the names that a translation may add or drop."
     warn(problem, *language.place(key), remedy=remedy)
     return not differs.crashes

@@ -1,6 +1,7 @@
 """Whether a translation has the placeholders of the text that it translates."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 # Flags and conversions are those of C, Java, Python, Go and Objective-C together.
@@ -11,7 +12,8 @@ CONVERSION = re.compile(
     re.VERBOSE,
 )
 KINDS = dict.fromkeys("diouxX", "d") | dict.fromkeys("eEfFgGaA", "f")  # those that take the same argument
-NAMED = re.compile(r"\{\s*+([\w.$-]*+)\s*+[}:,!]")  # {0}, {name}, {{name}}, ${name}, {0:.1f}, {0,number}, {}
+# {0}, {name}, {{name}}, ${name}, {0:.1f}, {0,number}, {}
+NAMED = re.compile(r"(\{?\{)\s*+([\w.$-]*+)\s*+[}:,!]")
 NUMBERED = re.compile(r"%[1-9](?![\w$.])|%[1-9](?=\.\W|\.$)")  # Qt's and RPG Maker's
 CHOICE = re.compile(r"\{\s*(\w+)\s*,\s*(?:plural|select|selectordinal|choice)\s*,")  # ICU's
 # All that may be a placeholder of any kind.
@@ -32,7 +34,11 @@ def marks_of(text: str) -> list[str]:
 
 
 def difference(
-    forms: list[str], originals: list[str], is_printf: bool | None, is_java: bool
+    forms: list[str],
+    originals: list[str],
+    is_printf: bool | None,
+    is_java: bool,
+    markup: Collection[str] = (),
 ) -> Difference | None:
     """`is_printf` is what a PO file's flag says. One form of a plural may leave out what another has."""
     text, original = "\n".join(forms), "\n".join(originals)
@@ -44,7 +50,7 @@ def difference(
         if checked and not _same_arguments(found, wanted, is_java):
             return Difference(_spelled(found), _spelled(wanted), crashes=True)
     if "{" in text or "{" in original or "%" in original:
-        found_names, wanted_names = _names(text, original), _names(original, original)
+        found_names, wanted_names = (_names(each, original, markup) for each in (text, original))
         if found_names != wanted_names:
             return Difference(sorted(found_names), sorted(wanted_names), crashes=False)
     return None
@@ -109,11 +115,11 @@ def _spelled(forms: list[list[re.Match[str]]]) -> list[str]:
     return list(dict.fromkeys(filter(None, (" ".join(each[0] for each in form) for form in forms))))
 
 
-def _names(text: str, original: str) -> set[str]:
-    names = NAMED.findall(text)
+def _names(text: str, original: str, markup: Collection[str]) -> set[str]:
+    names = [(braces, name) for braces, name in NAMED.findall(text) if name not in markup]
     # The branches of a choice are in braces too, and are translated: compare only what chooses.
     if choices := {*CHOICE.findall(original), *CHOICE.findall(text)}:
-        return {f"{{{name}}}" for name in choices.intersection(names)}
+        return {f"{{{name}}}" for _, name in names if name in choices}
     # Turkish writes 5% as %5.
     numbered = NUMBERED.findall(text) if "%1" in NUMBERED.findall(original) else []
-    return {*numbered, *(f"{{{name}}}" for name in names)}
+    return {*numbered, *(braces + name + "}" * len(braces) for braces, name in names)}

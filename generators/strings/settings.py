@@ -20,6 +20,7 @@ class Strings(Table, kw_only=True):
     )
     languages: dict[str, str] = {}
     plural_forms: dict[str, str] = {}
+    markup: list[str] = []
     namespaces: bool = False
     domain: Annotated[str, Meta(pattern=r"^[\w.-]*$")] = ""
     index: bool = False
@@ -35,6 +36,7 @@ class Strings(Table, kw_only=True):
         for code in self.default, *self.languages.values(), *self.plural_forms:
             if not CODE.fullmatch(code):
                 raise ValueError(f'{code!r} is no language code, such as "de" or "pt_BR"')
+        self.markup = [name.strip("{}") for name in self.markup]
         if self.domain and "mo" not in self.format:
             raise ValueError('`domain` is for format = "mo"')
         check_encoding(self.encoding)

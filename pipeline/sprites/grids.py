@@ -36,7 +36,7 @@ def add_grid(found: Found, name: str, path: Path, image: Image.Image, cell: Size
         for length, side in zip(image.size, cell, strict=True)
     )
     count = len(lefts) * len(tops)
-    shape = f"this sheet of {image.width}x{image.height} has {len(tops)} rows of {len(lefts)} cells"
+    shape = f"this sheet of {image.width}x{image.height} holds {len(lefts)} by {len(tops)} cells"
     shape += f" of {cell[0]}x{cell[1]}"
     check = "Check its `cell`, `margin` and `spacing` in `sheets`."
     if not 0 < count <= MAX_CELLS:
@@ -59,7 +59,7 @@ def add_grid(found: Found, name: str, path: Path, image: Image.Image, cell: Size
         return range(numbers.start, max((n + 1 for n in numbers if shown[n]), default=0))
 
     if len(grid.rows or ()) > len(tops):
-        raise AssetError(f"{shape}, but `rows` names {len(grid.rows or ())}", path, remedy=check)
+        raise AssetError(f"{shape}, but `rows` names {len(grid.rows or ())} rows", path, remedy=check)
     for row, tag in enumerate(grid.rows or ()):
         if numbers := tag and less_blank_end(range(row * len(lefts), (row + 1) * len(lefts))):
             animate(tag, numbers)

@@ -223,7 +223,7 @@ def test_what_is_left_out_or_cannot_be_held_is_a_warning_on_every_build_of_the_a
         for message in (
             "two.9.png: warning: this nine-patch marks 2 runs along its top",
             "grey.9.png: warning: this nine-patch's guides have pixels that are not opaque black",
-            "odd.png: warning: this sheet of 9x4 has 1 rows of 2 cells of 4x4, and the visible pixels",
+            "odd.png: warning: this sheet of 9x4 holds 2 by 1 cells of 4x4, and the visible pixels",
             "gap.png: warning: the row of 'b' is blank",
             "'w-01' and 'w_1' are both frame 1",
             "knight.aseprite: warning: nothing of this file is drawn",
@@ -257,7 +257,7 @@ def test_a_sheet_that_does_not_fit_its_description_is_an_error_at_its_file(game)
     )
     output = game.doit(fails=True).output
     for message in (
-        "a.png: error: this sheet of 4x5 has 1 rows of 0 cells of 5x5",
+        "a.png: error: this sheet of 4x5 holds 0 by 1 cells of 5x5",
         "but `rows` names 2",
         "but 'fly' plays frame 2",
         "beyond.json: error: the frame 'a 1' reaches beyond its picture",

@@ -41,6 +41,7 @@ def test_a_character_that_the_font_lacks_is_one_warning_that_names_it_and_its_li
     add_table(game, "fonts", files=["font.ttf"], sizes=[8, 16], characters="LQ", characters_from=["*.txt"])
     output = game.doit().output
     assert "font.ttf: warning: font.ttf lacks 'Q' (U+0051)\n" in output
+    assert output.count("choose others with `characters`") == output.count("leave them out of the text") == 1
     assert "story.txt:2: warning: font.ttf lacks 'ß' (U+00DF), '猫' (U+732B)\n" in output
     assert output.count("warning:") == 2
 

@@ -57,6 +57,16 @@ def test_other_placeholders_are_a_warning_and_printfs_take_the_defaults_text(gam
     assert texts(game)["de"] == {"a": "Hi {Name}", "b": "%d of %s", "c": "%s!"}
 
 
+def test_a_translation_may_add_or_drop_what_markup_lists(game):
+    files = {
+        "en.json": {"a": "Go{{BR}}left", "b": "Hi {{name}}"},
+        "de.json": {"a": "Nach {b}links", "b": "Hallo{{BR}}du"},
+    }
+    assert len(warnings(build(game, files))) == 2
+    (warning,) = warnings(build(game, files, 'markup = ["{{BR}}", "b"]'))
+    assert warning.endswith("the placeholders of 'b' are none in de, but {{name}} in en")
+
+
 @pytest.mark.parametrize(
     ("original", "text", "verdict"),
     [
@@ -87,6 +97,7 @@ def test_other_placeholders_are_a_warning_and_printfs_take_the_defaults_text(gam
         ("%d of %s|%d of %s", "%2$s|%d von %s", "crashes"),
         ("%d apple|%d apples", "Apfel|Äpfel", "crashes"),
         ("${{name}}", "${{nom}}", "differs"),
+        ("{{name}}", "{name}", "differs"),
         ("%{count}", "viele", "differs"),
         ("%1 hits %2.", "%1 trifft.", "differs"),
         ("{n, plural, other {#}}", "{m, plural, other {#}}", "differs"),
