@@ -17,6 +17,7 @@ class Output(NamedTuple):
     size: Annotated[int, msgspec.Meta(ge=0)]
     executable: bool = False
     origin: str = ""  # the hash of what it was made from, if the rule told `reuse`
+    inputs: tuple[int, ...] = ()  # the places in `Trace.inputs` of those in it, if the rule told `made_from`
 
 
 class Fingerprint(NamedTuple):

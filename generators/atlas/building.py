@@ -74,6 +74,14 @@ def build(rule: Rule, table: Atlas) -> None:
         path.write_bytes(encoding.encode(image, rule=rule))
 
     pages = [(each, page) for each in scales for page in range(len(each.sheet.pages))]
+    rule.made_from(
+        {
+            output(key): [frame.path for frame in frames]
+            for each in scales
+            for page, frames in enumerate(each.by_page())
+            for key in (each.image_key(page), each.key(".json", page))
+        }
+    )
     # Encoders use all cores for one page, so a few pages at a time are enough to keep them busy.
     with ThreadPoolExecutor(min(4, cores())) as threads:
         list(threads.map(write_page, pages))

@@ -12,7 +12,9 @@ from pipeline.console import Console
 from pipeline.engine.records import lock
 from pipeline.errors import AssetError
 from pipeline.files.names import RECORDS
-from pipeline.report.survey import survey
+from pipeline.report.survey import Survey, survey
+
+MAX_LISTED = 5
 
 
 def main(arguments: list[str]) -> int:
@@ -35,9 +37,7 @@ def main(arguments: list[str]) -> int:
             from pipeline.report.previews import previews
 
             content = page(found, previews(found, max(0, flags.previews)))
-    if found.out_of_date:
-        remedy = "Run `doit` with the same options first."
-        console.problem(AssetError("some outputs are missing or out of date", remedy=remedy), "warning")
+    _warn_if_stale(found, console)
     if flags.json and not flags.output:
         sys.stdout.buffer.write(content)
         sys.stdout.flush()
@@ -51,3 +51,13 @@ def main(arguments: list[str]) -> int:
     path.write_bytes(content)
     console.say(f"wrote {console.path(str(path))}")
     return 0
+
+
+def _warn_if_stale(found: Survey, console: Console) -> None:
+    lines = [f"{task}: {reason}" for task, reason in found.why_out_of_date.items()]
+    lines += [f"{file.key}: nothing makes it any more" for file in found.files if file.left_over]
+    if len(lines) > MAX_LISTED:
+        lines[MAX_LISTED:] = [f"and {len(lines) - MAX_LISTED} more"]
+    if lines:
+        remedy = "\n".join([*lines, "Run `doit` with the same options first."])
+        console.problem(AssetError("some outputs are missing or out of date", remedy=remedy), "warning")

@@ -117,6 +117,7 @@ class Runner:
         except (AssetError, OSError) as error:
             result.errors.append(explained(error, job.subject))
         trace.reason, trace.must_run, trace.printed = reason, bool(result.errors), ""
+        trace.error = result.errors[0].args if result.errors else None
         counts = (
             self._holds(trace, look_at_all=True)
             and not result.errors

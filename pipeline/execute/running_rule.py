@@ -89,6 +89,9 @@ class RunningRule:
         self._staging.reused[name] = last.outputs[name]
         return True
 
+    def made_from(self, output: AnyPath, inputs: tuple[int, ...]) -> None:
+        self._staging.inputs[self._staging.output_name(output)] = inputs
+
     def part(self, function: Callable[..., R], arguments: tuple[Any, ...]) -> R:
         result: R = self._call_part(function, tuple(map(self._for_a_part, arguments)))
         return result

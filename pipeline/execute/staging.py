@@ -18,6 +18,7 @@ class Staging:
     def __init__(self, job: Job, folders: Folders, folder: str) -> None:
         self.folders = folders
         self.origins: dict[str, str] = {}
+        self.inputs: dict[str, tuple[int, ...]] = {}
         self.reused: dict[str, Output] = {}
         self._job = job
         self._folder = folder
@@ -70,10 +71,13 @@ class Staging:
                 if (name := self.output_name(path)) not in self._declared and self._job.may_write(name):
                     matched[name] = path
         tree = Tree(self.folders.root)
-        return {
+        outputs = {
             name: self.reused.get(name) or self._output(name, path, unclosed, tree)
             for name, path in [*self._declared.items(), *sorted(matched.items())]
         }
+        for name in self.inputs.keys() & outputs.keys():
+            outputs[name] = outputs[name]._replace(inputs=self.inputs[name])
+        return outputs
 
     def _output(self, name: str, path: str, unclosed: set[str], tree: Tree) -> Output:
         if path in unclosed:

@@ -1,6 +1,7 @@
 """The last build as plain data. docs/report.md describes each field, since CI scripts read them."""
 
 import os
+import re
 import stat
 from collections import defaultdict
 
@@ -11,7 +12,11 @@ from pipeline.errors import AssetError
 from pipeline.execute.facts import ABOUT_A_FILE
 from pipeline.plan.jobs import MIRROR, Job, Plan, task_name
 from pipeline.publish import budgets
+from pipeline.settings.options import Options
 from pipeline.trace import Trace
+
+# A shorter value is no secret, and would be found in many a word.
+SHORTEST_HIDDEN = 4
 
 
 class File(msgspec.Struct, omit_defaults=True):
@@ -20,6 +25,8 @@ class File(msgspec.Struct, omit_defaults=True):
     size: int
     rule: str | None = None
     source: str | None = None  # of a mirrored file
+    inputs: list[str] | None = None  # if it holds only some of its rule's
+    left_over: bool = False  # nothing makes it any more
 
 
 class Rule(msgspec.Struct):
@@ -48,10 +55,13 @@ class Budget(msgspec.Struct):
 class Survey(msgspec.Struct):
     version: int
     project: str
-    options: dict[str, str]
+    options: dict[str, str | None]  # None for free text, which may be a secret
     folders: dict[str, str]
     size: int = 0  # of the built files
     out_of_date: list[str] = []
+    why_out_of_date: dict[str, str] = {}
+    failures: dict[str, str] = {}
+    warnings: list[str] = []  # of planning
     budgets: list[Budget] = []
     duplicates: list[Duplicates] = []
     rules: list[Rule] = []
@@ -61,12 +71,20 @@ class Survey(msgspec.Struct):
 def survey(engine: Engine) -> Survey:
     folders, plan = engine.folders, engine.plan()
     places = {role: getattr(folders, role) for role in ("built", "generated", "intermediate")}
-    result = Survey(1, os.path.basename(folders.root), engine.settings.options.values, places)
+    options = engine.settings.options
+    shown = {name: value if options.allowed[name] else None for name, value in options.values.items()}
+    result = Survey(1, os.path.basename(folders.root), shown, places)
     for job in plan.jobs:
-        if engine.why_stale(job):
-            result.out_of_date.append(task_name(job.name))
+        task, trace = task_name(job.name), engine.records.traces.entries.get(job.name) or Trace()
+        if reason := engine.why_stale(job):
+            result.out_of_date.append(task)
+            result.why_out_of_date[task] = reason
+            if trace.error:
+                result.failures[task] = str(AssetError(*trace.error))
         if job.generator != MIRROR:
-            result.rules.append(_rule(job, engine.records.traces.entries.get(job.name) or Trace()))
+            result.rules.append(_rule(job, trace))
+    result.warnings = [problem.describe("warning") for problem in plan.warnings]
+    result.warnings += [problem.describe(severity) for severity, problem in plan.doubts]
     result.rules.sort(key=lambda rule: (-rule.seconds, rule.name))
     result.files = sorted(_files(engine, plan, places), key=lambda file: (-file.size, file.key))
     shipped = {file.key: file.size for file in result.files if file.folder == "built"}
@@ -74,7 +92,29 @@ def survey(engine: Engine) -> Survey:
     result.duplicates = _duplicates(engine, shipped)
     for spending in budgets.measure(engine.settings, shipped):
         result.budgets.append(Budget(spending.budget.name, spending.budget.limit, spending.total))
+    _hide_free_text(result, options)
     return result
+
+
+def _hide_free_text(survey: Survey, options: Options) -> None:
+    """A message may quote an option's value, as in the command line of a tool that failed."""
+    names = {
+        value: name
+        for name, value in options.values.items()
+        if not options.allowed[name] and len(value) >= SHORTEST_HIDDEN
+    }
+    if not names:
+        return
+    values = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
+
+    def hidden(text: str) -> str:
+        return values.sub(lambda found: f"{{{names[found[0]]}}}", text)
+
+    for texts in (survey.failures, survey.why_out_of_date):
+        texts.update({task: hidden(text) for task, text in texts.items()})
+    survey.warnings = list(map(hidden, survey.warnings))
+    for rule in survey.rules:
+        rule.reason, rule.warnings = hidden(rule.reason), list(map(hidden, rule.warnings))
 
 
 def _rule(job: Job, trace: Trace) -> Rule:
@@ -100,19 +140,29 @@ def _files(engine: Engine, plan: Plan, places: dict[str, str]) -> list[File]:
         if job.generator == MIRROR
         for source, output in zip(job.inputs, job.outputs, strict=True)
     }
-    files = []
-    for name, maker in plan.makers.items():
+    files, traces = [], engine.records.traces.entries
+    for name in dict.fromkeys([*plan.makers, *(name for name, _ in engine.records.ledger.items())]):
         try:
             status = os.stat(engine.folders.path(name))
         except (FileNotFoundError, NotADirectoryError):  # its rule is among those out of date
             continue
         if stat.S_ISREG(status.st_mode):
             folder = engine.folders.output_folder(name) or ""
-            rule = None if name in sources else task_name(maker)
-            files.append(
-                File(name[len(folder) + 1 :], roles[folder], status.st_size, rule, sources.get(name))
-            )
+            file = File(name[len(folder) + 1 :], roles[folder], status.st_size)
+            if name in sources:
+                file.source = sources[name]
+            elif maker := plan.makers.get(name):
+                file.rule, file.inputs = task_name(maker), _inputs_in(name, traces.get(maker))
+            else:
+                file.left_over = True
+            files.append(file)
     return files
+
+
+def _inputs_in(output: str, trace: Trace | None) -> list[str] | None:
+    if not (trace and output in trace.outputs and (places := set(trace.outputs[output].inputs))):
+        return None
+    return [name for place, name in enumerate(trace.inputs) if place in places]
 
 
 def _duplicates(engine: Engine, shipped: dict[str, int]) -> list[Duplicates]:

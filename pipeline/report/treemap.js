@@ -1,4 +1,4 @@
-"use strict";
+// Sizes as nested rectangles on a canvas.
 
 /** Files as a tree of folders. Each node has a size, and each folder its children, largest first. */
 function folderTree(files) {

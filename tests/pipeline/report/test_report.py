@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from pipeline.report.page import page as page_of
+from pipeline.report.previews import Previews
 from pipeline.report.survey import File, Survey
 from tests.game import Game
 from tests.generators_of_a_game import add_kinds, levels_that
@@ -113,7 +114,7 @@ def test_it_builds_nothing_and_says_what_is_out_of_date(game, tmp_path):
 def test_the_page_leads_from_the_treemap_and_the_filter_to_a_files_origins(built, page, visit):
     visit(built.root / ".doit-assets/report.html")
     page.click("canvas")
-    assert page.inner_text("#trail") == "built / big / 2 MB"
+    assert page.inner_text("#trail") == "built / big 2 MB"
     page.click("canvas")
     assert "assets/source/big/one.dat" in page.inner_text("dialog")
     page.keyboard.press("Escape")
@@ -131,7 +132,9 @@ def test_the_page_leads_from_the_treemap_and_the_filter_to_a_files_origins(built
 
 def test_previews_show_the_atlas_and_every_texture_format(built, page, visit):
     visit(built.root / ".doit-assets/report.html")
-    shown = page.eval_on_selector_all("img", "all => all.map(img => [img.alt, img.src, img.naturalWidth])")
+    shown = page.eval_on_selector_all(
+        "img", "all => all.map(img => [img.parentNode.innerText, img.src, img.naturalWidth])"
+    )
     expected = {f"{format}.{'png' if format == 'png' else 'ktx2'}": (*COLOUR, 255) for format in FORMATS}
     expected |= {
         "bc4.ktx2": (200, 200, 200, 255),
@@ -145,6 +148,7 @@ def test_previews_show_the_atlas_and_every_texture_format(built, page, visit):
         assert 0 < width <= 256
         assert image.getpixel((width // 2, image.height // 2)) == pytest.approx(expected[key], abs=8), key
     assert "600 × 30" in page.inner_text("#previews")
+    assert sorted(page.locator("#previews td button").all_inner_texts()) == ["broken.ktx2", "broken.png"]
 
 
 @pytest.mark.parametrize("count", [0, 100_000])
@@ -153,7 +157,7 @@ def test_the_page_stays_small_in_the_browser_at_any_number_of_files(tmp_path, pa
         File(f"d{number % 3}/f{number}.dat", "built", number % 5000, source="s") for number in range(count)
     ]
     survey = Survey(1, "large", {}, {"built": "built"}, files=files)
-    (tmp_path / "report.html").write_bytes(page_of(survey, []))
+    (tmp_path / "report.html").write_bytes(page_of(survey, Previews()))
     visit(tmp_path / "report.html")
     assert f"{count:,} files" in page.inner_text("#totals")
     assert page.locator("*").count() < 500
