@@ -55,7 +55,6 @@ def main(arguments: list[str]) -> int:
 
 def _warn_if_stale(found: Survey, console: Console) -> None:
     lines = [f"{task}: {reason}" for task, reason in found.why_out_of_date.items()]
-    lines += [f"{file.key}: nothing makes it any more" for file in found.files if file.left_over]
     if len(lines) > MAX_LISTED:
         lines[MAX_LISTED:] = [f"and {len(lines) - MAX_LISTED} more"]
     if lines:

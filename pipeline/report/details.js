@@ -7,7 +7,7 @@ const pathLink = (path, text = path) => link(text, () => showPath(path));
 const fileLink = (file) => pathLink(pathOf(file), file.key);
 const paths = (title, items) => listing(title, items, (path) => pathLink(path));
 
-/** The copying of mirrored files is a task too, but has no details. */
+/** Copying mirrored files and removing left-over ones are tasks too, but have no details. */
 function ruleLink(name) {
   const text = name.replace(/^assets:/, "");
   return rules.has(name) ? link(text, () => showRule(rules.get(name))) : text;

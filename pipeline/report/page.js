@@ -11,25 +11,23 @@ function showTitle() {
   find("#options").textContent = options.join(", ");
 }
 
-const excess = (budget) => `${size(budget.size - budget.limit)} over its budget of ${size(budget.limit)}`;
+const excess = (budget) => size(budget.size - budget.limit);
 
 function showProblems() {
   const ofRules = report.rules.flatMap((rule) => rule.warnings.map((text) => [rule.name, text]));
   const warnings = [...report.warnings.map((text) => ["planning", text]), ...ofRules];
   const stale = Object.entries(report.why_out_of_date).filter(([task]) => !(task in report.failures));
   const exceeded = report.budgets.filter((budget) => budget.size > budget.limit);
-  const leftOver = report.files.filter((file) => file.left_over);
-  const group = (noun, items, ...cellsOf) => listing(count(items.length, noun), items, ...cellsOf);
+  const group = (noun, items, cellOf) => listing(count(items.length, noun), items, cellOf);
   const withRule = ([task, text]) => element("div", {}, element("div", {}, ruleLink(task)), message(text));
   const groups = [
     ...group("failed rule", Object.entries(report.failures), withRule),
-    ...group("exceeded budget", exceeded, (budget) => `${budget.glob} is ${excess(budget)}`),
+    ...group("exceeded budget", exceeded, (budget) => `${budget.glob} is ${excess(budget)} over its budget of ${size(budget.limit)}`),
     ...group("warning", warnings, withRule),
-    ...group("out-of-date rule", stale, ([task, reason]) => withRule([task, `because ${reason}`])),
-    ...group("left-over file", leftOver, fileLink, (file) => `${size(file.size)}; the next build removes it`),
+    ...group("out-of-date task", stale, ([task, reason]) => withRule([task, `because ${reason}`])),
   ];
-  if (stale.length || leftOver.length) {
-    groups.push(element("p", {}, "The figures below are those of the files as they are now. Run doit to renew them."));
+  if (stale.length) {
+    groups.push(element("p", {}, "The figures below count the files that are there now. Run doit to bring them up to date."));
   }
   find("#problems").append(...groups);
   find("#problems").hidden = !groups.length;
@@ -76,7 +74,7 @@ showProblems();
 showTotals();
 section("#budgets", ["Files", "#Size", "#Budget", "Used"], report.budgets, (budget) => {
   const used = budget.size / budget.limit || 0;
-  const words = used > 1 ? `Exceeded by ${size(budget.size - budget.limit)}` : `${Math.floor(used * 100)}%`;
+  const words = used > 1 ? `Exceeded by ${excess(budget)}` : `${(used * 100).toFixed(1)}% used`;
   return [budget.glob, size(budget.size), size(budget.limit), element("div", {}, words, bar(used))];
 });
 showFiles();

@@ -63,7 +63,7 @@ def previews(survey: Survey, most: int) -> Previews:
             if (room := room - len(found.whole)) <= 0:
                 found.whole = ""
             result.previews.append(found)
-    result.no_preview[f"only {most} are made; ask for more with --previews"] = images[most:]
+    result.no_preview[f"the limit of {most} previews was reached; raise it with --previews"] = images[most:]
     return result
 
 

@@ -8,6 +8,7 @@ from collections import defaultdict
 import msgspec
 
 from pipeline.engine.engine import Engine
+from pipeline.engine.staleness import naming
 from pipeline.errors import AssetError
 from pipeline.execute.facts import ABOUT_A_FILE
 from pipeline.plan.jobs import MIRROR, Job, Plan, task_name
@@ -77,8 +78,7 @@ def survey(engine: Engine) -> Survey:
     for job in plan.jobs:
         task, trace = task_name(job.name), engine.records.traces.entries.get(job.name) or Trace()
         if reason := engine.why_stale(job):
-            result.out_of_date.append(task)
-            result.why_out_of_date[task] = reason
+            result.why_out_of_date[task] = "its last run failed" if trace.error else reason
             if trace.error:
                 result.failures[task] = str(AssetError(*trace.error))
         if job.generator != MIRROR:
@@ -87,6 +87,9 @@ def survey(engine: Engine) -> Survey:
     result.warnings += [problem.describe(severity) for severity, problem in plan.doubts]
     result.rules.sort(key=lambda rule: (-rule.seconds, rule.name))
     result.files = sorted(_files(engine, plan, places), key=lambda file: (-file.size, file.key))
+    if left_over := [file.key for file in result.files if file.left_over]:
+        result.why_out_of_date[task_name("orphans")] = f"nothing makes {naming(left_over, 'any longer')}"
+    result.out_of_date = list(result.why_out_of_date)
     shipped = {file.key: file.size for file in result.files if file.folder == "built"}
     result.size = sum(shipped.values())
     result.duplicates = _duplicates(engine, shipped)

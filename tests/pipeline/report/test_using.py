@@ -85,12 +85,12 @@ def test_the_outputs_of_a_removed_folder_count_until_a_build_removes_them(game, 
     game.asset("gone/a.dat", "345")
     game.doit()
     shutil.rmtree(game.source / "gone")
-    assert "gone/a.dat: nothing makes it any more" in game.command("report").output
+    assert "nothing makes gone/a.dat any longer" in game.command("report").output
     report = report_of(game)
     left_over = {"key": "gone/a.dat", "folder": "built", "size": 3, "left_over": True}
-    assert (report["size"], report["files"][0]) == (5, left_over)
+    assert (report["size"], report["files"][0], report["out_of_date"]) == (5, left_over, ["assets:orphans"])
     page.goto((game.root / ".doit-assets/report.html").as_uri())
-    assert "1 left-over file\ngone/a.dat" in page.inner_text("#problems")
+    assert "nothing makes gone/a.dat" in page.inner_text("#problems")
     game.doit()
     game.command("report")
     page.reload()
@@ -98,7 +98,7 @@ def test_the_outputs_of_a_removed_folder_count_until_a_build_removes_them(game, 
 
 
 def test_problems_come_first_in_words_and_with_their_reasons(shown):
-    headings = ["1 failed rule", "1 exceeded budget", "2 warnings", "1 out-of-date rule"]
+    headings = ["1 failed rule", "1 exceeded budget", "2 warnings", "1 out-of-date task"]
     assert shown.locator("#problems h3").all_inner_texts() == headings
     text = shown.inner_text("#problems")
     for words in ("division by zero", "is 310 B over its budget of 100 B", "photograph.txt had no true copy"):
