@@ -215,7 +215,7 @@ BAD = {
     "syntax.json": ("[\n1\n2]", "", ":3: error: this is not valid JSON"),
     "keys.json": ('{"a": 1, "a": 2}', "", ": error: an object has the key 'a' twice"),
     "value.json": ('[{"s": {"hp": "x"}}]', 'types = { hp = "int" }', ": error: [0].s.hp is not a number"),
-    "nul.json": ('{"a": "x\\u0000y"}', "", ": error: a holds U+0000"),
+    "zero.json": ('{"a": "x\\u0000y"}', "", ": error: a holds U+0000"),
     "digits.json": ("9" * 5000, "", ": error: a number has too many digits"),
     "deep.json": ("[" * 100_000, "", ": error: the data is nested too deeply"),
     "nested.yaml": ("[" * 70 + "]" * 70, "", ": error: the data is nested too deeply"),
