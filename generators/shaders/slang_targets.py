@@ -97,9 +97,11 @@ def to_wgsl(rule: Rule, entries: dict[str, Entry], program: Program, options: Op
         if stage.name not in ("vert", "frag", "comp"):
             message = f"cannot be wgsl: WebGPU has no .{stage.name} stage"
             raise stage.error(message, stage.function, "Put this shader in a table without that target.")
-        text = _with_bindings(
-            _text(rule, stage.name, entries[stage.name], "wgsl", [], options), stage, program
-        )
+        try:
+            text = _text(rule, stage.name, entries[stage.name], "wgsl", [], options)
+        except AssetError as error:
+            raise error if error.line else stage.error(error.message, stage.function, error.remedy) from None
+        text = _with_bindings(text, stage, program)
         text = _with_locations(text, stage, locations.flat_outputs(program.stages, index))
         texts.append(webgpu.accepted(rule, stage, text))
     return texts

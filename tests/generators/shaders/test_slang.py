@@ -248,14 +248,22 @@ def test_compute_wgsl_makes_a_pipeline_in_webgpu_or_the_build_says_why_not(game,
     }
     for name, body in bodies.items():
         game.asset(f"{name}.hlsl", COMPUTE.format(body))
+    game.asset("half.hlsl", COMPUTE.format("").replace("rgba8", "rgba16f"))
+    game.asset(
+        "written.hlsl",
+        COMPUTE.replace('rgba8")] R', 'rgba16f")] ')
+        .format("")
+        .replace("[id.xy] = cache[0]", ".Store(id.xy, 1)"),
+    )
     game.settings('[[shaders]]\nfiles = ["*"]\ntargets = ["wgsl"]')
     output = game.doit(fails=True).output
+    assert "half.hlsl:2: error: cannot be wgsl: texture format 'rgba16float'" in output
     for name in "early", "branch":
         assert f"{name}.hlsl:4: error: cannot be wgsl: only some threads reach a barrier" in output
     assert "both.hlsl:1: warning: WebGPU reads and writes 'image'" in output
     assert output.count("warning") == 1
     webgpu.goto(serve(game.built))
-    for name in "late", "together":
+    for name in "late", "together", "written":
         webgpu.evaluate(PIPELINE, (game.built / f"{name}.comp.wgsl").read_text("utf-8"))
 
 

@@ -28,7 +28,7 @@ def _evenly(step: Element) -> list[Element]:
         return [Element(f"{space}feOffset", step.attrib)]  # which changes nothing
     shared = {name: value for name, value in step.items() if name not in ("in", "radius")}
     step.attrib.pop("result", None)
-    one_more = Element(step.tag, shared, radius="0.0001", result="one.pixel.more")
+    one_more = Element(step.tag, shared, radius="0.0001")
     return [step, one_more, Element(f"{space}feConvolveMatrix", shared | _ONE_PIXEL_BACK)]
 
 

@@ -117,7 +117,7 @@ def _token(token: Any, in_filter: bool = False) -> str:
     if token.type == "dimension":
         if token.lower_unit in ("rem", "q"):
             return f"{_number(token):g}"
-        if token.lower_unit not in (*_PIXELS, *_DEGREES, "em"):
+        if token.lower_unit not in (*_PIXELS, *_DEGREES, "em", "ex"):
             raise _Lacking
         return f"{token.representation}{token.lower_unit}"
     if token.type == "ident":

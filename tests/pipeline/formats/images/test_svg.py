@@ -149,7 +149,6 @@ LEFT_OUT = {
     + "</g>",
     "exact region": filtered('<feFlood width=".5"/>', 'primitiveUnits="objectBoundingBox"'),
     "separate regions": SHADOW + box('filter="url(#f) url(#f)"'),
-    "3ex": styled("width:3ex"),
     "turning a filter": f'{SHADOW}<g transform="rotate(30)">' + box('filter="url(#f)"') + "</g>",
 }
 
