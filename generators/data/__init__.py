@@ -21,7 +21,9 @@ def rules(project: Project) -> list[Rule]:
     names = Names("Rename one of them, or give it a [[data]] table of its own with a `name`.")
     tables = project.tables("data", Data)
     for group in project.by_name(table for table in tables if table.merge):
-        planned.append(_rule(project, group[0], project.glob_all(group), group[0].name, names, alone=True))
+        rule = _rule(project, group[0], project.glob_all(group), group[0].name, names, alone=True)
+        rule.params["shared_names"] = _shared_names(group)
+        planned.append(rule)
     for table in (table for table in tables if not table.merge):
         paths = project.glob(table.files)
         if table.name and len(paths) > 1:
@@ -33,6 +35,12 @@ def rules(project: Project) -> list[Rule]:
             stem = key.with_name(table.name or key.stem).as_posix()
             planned.append(_rule(project, table, [path], stem, names, alone=len(paths) == 1))
     return planned
+
+
+def _shared_names(tables: list[Data]) -> list[str]:
+    """The file names in globs like "monsters/*/stats.json", whose files only their folders tell apart."""
+    globs = (glob.rpartition("/") for table in tables for glob in table.files if not glob.startswith("!"))
+    return [name for folders, _, name in globs if "*" in folders and "*" not in name]
 
 
 def _rule(project: Project, table: Data, paths: list[Path], stem: str, names: Names, alone: bool) -> Rule:

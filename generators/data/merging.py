@@ -27,7 +27,8 @@ def merged(rule: Rule, settings: Data) -> Merged:
     result = Merged([], [], names)
     for path, (content, _) in zip(rule.inputs, files, strict=True):
         if isinstance(content, dict):
-            result.rows.append(_with_id(content, path.stem, settings))
+            own_name = path.parent.name if path.name in rule.params["shared_names"] else path.stem
+            result.rows.append(_with_id(content, own_name, settings))
             result.places.append(rule.key(path))
         else:
             result.rows += content

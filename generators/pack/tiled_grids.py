@@ -1,7 +1,6 @@
 """The numbers in a Tiled layer, out of any of their encodings."""
 
 import base64
-import sys
 import zlib
 
 import msgspec
@@ -64,10 +63,8 @@ def _inflated(packed: bytes, compression: str, most: int) -> bytes:
             return inflater.decompress(packed, most)
         except zlib.error as error:
             raise ValueError(f"its compressed tiles are damaged ({error})") from None
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
+    from pipeline.formats.zstandard import zstd
+
     try:
         return bytes(zstd.ZstdDecompressor().decompress(packed, most))
     except zstd.ZstdError as error:

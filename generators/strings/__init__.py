@@ -1,9 +1,13 @@
 """`[[strings]]`: translators' files as JSON, gettext catalogues or C, complete in every language."""
 
+from pathlib import Path
+
 from pipeline import Project, Rule
 from pipeline.formats.c_source import file_name, hides_system_header
 
 from .settings import Strings
+
+GETTEXT_LISTS = ("LINGUAS", "Makevars", "POTFILES", "POTFILES.in", "POTFILES.skip")
 
 
 def rules(project: Project) -> list[Rule]:
@@ -19,9 +23,15 @@ def rules(project: Project) -> list[Rule]:
             outputs.append(project.built / f"{table.name}.json")
         # Only a file's content may say which languages there are.
         patterns = [project.built / table.file_of("*", each) for each in table.format if each != "c"]
-        if paths := project.glob_all(tables):
+        if paths := _sources(project.glob_all(tables)):
             planned.append(Rule(inputs=paths, outputs=outputs, output_patterns=patterns, table=table))
     return planned
+
+
+def _sources(paths: list[Path]) -> list[Path]:
+    """Less what gettext's tools keep among PO files: Poedit compiles an MO file each time that it saves."""
+    compiled = {path.with_suffix(each) for path in paths if path.suffix == ".po" for each in (".mo", ".gmo")}
+    return [path for path in paths if path not in compiled and path.name not in GETTEXT_LISTS]
 
 
 def generate(rule: Rule) -> None:

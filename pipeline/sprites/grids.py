@@ -12,6 +12,7 @@ from .animations import Animation
 from .by_name import covers, setting_for
 from .found import Found
 from .frames import Frame, Size
+from .settings import Grid
 
 MAX_CELLS = 1 << 18
 SIZE_IN_NAME = re.compile(r"(?<![0-9])([1-9][0-9]*) ?[xX×] ?([1-9][0-9]*)")
@@ -19,9 +20,9 @@ SIZE_IN_NAME = re.compile(r"(?<![0-9])([1-9][0-9]*) ?[xX×] ?([1-9][0-9]*)")
 
 def cell_of(found: Found, name: str) -> Size | None:
     """The size of a picture's cells, or None if it stays whole."""
-    if not (grid := setting_for(name, found.table.sheets)):
-        return None
     found.used |= {("sheets", glob) for glob in found.table.sheets if covers(glob, name)}
+    if not isinstance(grid := setting_for(name, found.table.sheets), Grid):
+        return None
     if grid.cell == "name":
         sizes = SIZE_IN_NAME.findall(posixpath.basename(name))
         return (int(sizes[-1][0]), int(sizes[-1][1])) if sizes else None
@@ -30,7 +31,7 @@ def cell_of(found: Found, name: str) -> Size | None:
 
 def add_grid(found: Found, name: str, path: Path, image: Image.Image, cell: Size) -> None:
     grid = setting_for(name, found.table.sheets)
-    assert grid
+    assert isinstance(grid, Grid)
     lefts, tops = (
         range(grid.margin, length - side + 1, side + grid.spacing)
         for length, side in zip(image.size, cell, strict=True)
@@ -39,6 +40,7 @@ def add_grid(found: Found, name: str, path: Path, image: Image.Image, cell: Size
     shape = f"this sheet of {image.width}x{image.height} holds {len(lefts)} by {len(tops)} cells"
     shape += f" of {cell[0]}x{cell[1]}"
     check = "Check its `cell`, `margin` and `spacing` in `sheets`."
+    check += f' If it is no sheet, add "{name}" = false there.'
     if not 0 < count <= MAX_CELLS:
         raise AssetError(f"{shape}; it needs 1 to {MAX_CELLS:,} in all", path, remedy=check)
     if _shows_beyond(

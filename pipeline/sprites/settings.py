@@ -36,7 +36,7 @@ class SpriteTable(Table, kw_only=True):
     base: str = ""
     naming: list[str] = []
     numbered: bool = True
-    sheets: dict[str, Grid] = {}
+    sheets: dict[str, Grid | bool] = {}  # False keeps a picture whole
     layers: list[str] = []
     split_layers: bool = False
     split_slices: bool = False
@@ -53,6 +53,8 @@ class SpriteTable(Table, kw_only=True):
     def __post_init__(self) -> None:
         """A subclass that has its own must call this one."""
         self.base = unicodedata.normalize("NFC", self.base.replace("\\", "/")).removeprefix("./").strip("/")
+        if True in self.sheets.values():
+            raise ValueError("each of `sheets` needs a `cell`, or is `false` to keep its pictures whole")
         for pattern in self.naming:
             fields = FIELD.findall(pattern)
             if not fields or len({*fields}) < len(fields) or {*"{}"} & {*FIELD.sub("", pattern)}:

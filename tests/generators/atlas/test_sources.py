@@ -240,6 +240,13 @@ def test_what_is_left_out_or_cannot_be_held_is_a_warning_on_every_build_of_the_a
     assert (borders["left"], borders["right"]) == (8, 2)
 
 
+def test_false_keeps_a_picture_whole_among_sheets(game):
+    add(game, {name: noise(1, 4, 2) for name in ("strip", "portrait")})
+    game.settings(tables(a='files = ["*"]\nsheets = { "*" = { cell = 2 }, portrait = false }'))
+    game.doit("strict=true")
+    assert sorted(Loaded(game.built, "a").frames) == ["portrait", "strip/0", "strip/1"]
+
+
 def test_a_sheet_that_does_not_fit_its_description_is_an_error_at_its_file(game):
     add(game, {name: noise(1, 4, 5) for name in ("a", "beyond", "wrong", "x_up", "x-up")})
     game.asset("beyond.json", from_aseprite(["a 0", "a 1"]))

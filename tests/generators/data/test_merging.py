@@ -41,6 +41,16 @@ def test_the_table_follows_files_that_change_come_and_go(game):
     assert table() == [{"slug": "ant", "hp": 1}, {"slug": "bat", "hp": 3}]
 
 
+def test_files_of_one_name_take_their_folders_names(game):
+    for key in "bat/stats.json", "deep/rat/stats.json", "ant.json":
+        game.asset(f"monsters/{key}", '{"hp": 2}')
+    game.settings(
+        MERGE.replace('"monsters/**"', '["monsters/ant.json", "monsters/**/stats.json"]') + 'to = "json"'
+    )
+    game.doit()
+    assert [row["id"] for row in json.loads(game.shipped()["monsters.json"])] == ["ant", "bat", "rat"]
+
+
 def test_one_file_or_none_is_still_a_table(game):
     game.settings(MERGE)
     bat = game.asset("monsters/bat.json", '{"walk": {"speed": 1}, "fly": {"speed": 2}}')

@@ -185,3 +185,10 @@ def test_real_translators_files(game, corpus):
     assert (demo["ja"]["One day ago."], demo["ja"]["Use English"]) == (["{days}日前."], "Use English")
     assert sorted(tanks) == ["de", "en", "es", "fr", "ja", "pl", "ru"]
     assert tanks["pl"]["LABEL_ABANDON_MATCH"] == "PORZUĆ MECZ"
+
+
+def test_what_gettexts_tools_keep_among_po_files_is_passed_over(game):
+    files = {"de.po": po(entries({"Quit": "Ende"})), "de.mo": "out of date", "LINGUAS": "de"}
+    build(game, files)
+    assert list(game.shipped()) == ["text/de.json", "text/en.json"]
+    assert "fr.mo: error: [[strings]] reads only" in build(game, {"fr.mo": "has no source"}, fails=True)
