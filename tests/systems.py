@@ -13,7 +13,12 @@ ONLY_ON_LINUX = {
     "elsewhere all names are Unicode": ["test_a_name_that_is_not_unicode"],
 }
 NOT_ON_WINDOWS = {
-    "it needs a POSIX shell": ["test_tools_are_found_in_order"],
+    "it needs a POSIX shell": [
+        "test_tools_are_found_in_order",
+        "test_own_tasks_run_too_and_nothing",
+        "test_a_task_that_always_writes_a_source",
+        "test_going_back_restores_each_kind",
+    ],
     "it needs Make": ["Unix Makefiles"],
     "its frozen records were made on Linux, and Windows names their folders otherwise": [
         "test_a_project_that_the_first_release_built",
@@ -21,6 +26,7 @@ NOT_ON_WINDOWS = {
     ],
     "Windows cannot hold its files' names": ["test_names_that_windows_cannot_hold"],
     "the GCC that CI has for Windows is too old": ["gnu2x"],
+    "Windows cannot replace a file that is open": ["test_a_pack_that_is_rebuilt_while_open"],
     "Windows cannot fork": ["os.fork()"],
 }
 ONLY_ON_WINDOWS = {"it tests what Windows alone does": ["test_windows.py"]}

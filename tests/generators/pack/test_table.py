@@ -149,7 +149,7 @@ def test_a_damaged_map_fails_its_own_pack_and_says_why(game):
         "short.tmx": (tmx(layer("1,2", size=2)), "needs 4 tiles, and it has 2"),
         "words.tmx": (tmx(layer("grass")), "not whole numbers"),
         "wide.tmx": (tmx("").replace('"1"', '"60000"').replace('"8"', '"60000"'), "reaches beyond"),
-        "nul.tmj": (json.dumps({"name": "\0"}), "holds a NUL"),
+        "zero.tmj": (json.dumps({"name": "\0"}), "holds a NUL"),
         "nan.tmx": (tmx('<objectgroup><object x="nan"/></objectgroup>'), "invalid value"),
         "value.tmx": (
             tmx('<properties><property name="hp" type="int" value="x"/></properties>'),

@@ -10,10 +10,12 @@ from PIL import Image
 from pipeline.report.page import page as page_of
 from pipeline.report.previews import Previews
 from pipeline.report.survey import File, Survey
-from tests.game import Game
+from tests.game import WINDOWS, Game
 from tests.generators_of_a_game import add_kinds, levels_that
 
 MARKUP = "<!--<script>/x</script><img src=x onerror=\"document.title='markup'\">&amp;$data.dat"
+if WINDOWS:  # whose names cannot hold a tag
+    MARKUP = "&amp;$data.dat"
 FORMATS = ["png", "rgba8", "bc1", "bc3", "bc4", "bc5", "bc7", "etc2", "astc6x5"]
 COLOUR = (200, 100, 40)
 SETTINGS = """
