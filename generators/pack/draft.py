@@ -16,6 +16,7 @@ from .limits import PIXELS, Tally
 from .reading import ImageReference, ReadScene, drop, sprite_named
 
 ORIGIN = Point()
+MAX_GUESSES = 5  # a guess compares a mistyped name with every sprite's
 
 
 class Draft:
@@ -34,6 +35,7 @@ class Draft:
         self.mentioned: dict[str, list[str]] = defaultdict(list)  # by scene, what its properties name
         self.scene_files: dict[str, Path] = {}
         self.tally = Tally()
+        self._guesses: dict[str, str] = {}
 
     def define(self, definition: Def) -> Def:
         self.defs[definition.name] = definition
@@ -100,7 +102,11 @@ class Draft:
         text = sprite_named(properties)
         sprite = self.sprite_files.get(text) or self.sprites.get(text)
         if text and not sprite and self.sprites:
-            remedy = suggest(text, self.sprites).partition("Allowed")[0] + "Is its file in `sprites`?"
+            if text not in self._guesses and len(self._guesses) < MAX_GUESSES:
+                self._guesses[text] = suggest(text, self.sprites).partition("Allowed")[0]
+            remedy = (
+                self._guesses.get(text, "") + "Correct the property `sprite`, or add its file to `sprites`."
+            )
             drop(f"the instances of '{text}', which is none of its sprites", path, remedy)
         return sprite
 

@@ -166,3 +166,12 @@ def test_the_keys_of_an_atlas_give_definitions_actions_and_facings(game):
         assert pack.cells["hero/3"].origin == (8, 22)
         assert texels(pack, "hero/3").tobytes() == noise((32, 44)).crop((16, 22, 32, 44)).tobytes()
         assert values(pack.defs["npc/panel"])["@borders.bottom"] == 4
+
+
+def test_of_many_unknown_sprites_all_are_named_and_only_the_first_get_a_guess(game):
+    game.asset("crab.png", encoded(noise((4, 4))))
+    game.asset("cave.tmx", tmx("".join(spawn(0, f"crab{letter}") for letter in "abcdefgha")))
+    game.settings('[[pack]]\nname = "game"\nsprites = "*.png"\nscenes = "*.tmx"')
+    said = game.doit().output
+    assert said.count("warning: the pack leaves out the instances") == 8
+    assert said.count("Did you mean 'crab'?") == 5
