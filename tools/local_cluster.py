@@ -11,6 +11,8 @@ from pathlib import Path
 from pipeline.system.processes import ProcessTree
 
 ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+# It samples every busy thread 100 times a second, on the few cores that all of them share here.
+NO_PROFILER = {"DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False"}
 
 
 def wait_until(condition: Callable[[], object], seconds: float = 120) -> None:
@@ -54,7 +56,7 @@ class LocalCluster:
         (folder := self.folder / name).mkdir(parents=True)
         with open(folder / "log", "wb") as log:
             command = [sys.executable, "-m", "dask", *arguments, *self._options]
-            environment = {**os.environ, **variables}
+            environment = {**os.environ, **NO_PROFILER, **variables}
             environment.pop("PYTHONDONTWRITEBYTECODE", None)
             self.processes[name] = ProcessTree(
                 command, cwd=folder, env=environment, stdout=log, stderr=subprocess.STDOUT

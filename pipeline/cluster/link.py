@@ -169,7 +169,7 @@ class Link:
         options = {"asynchronous": True, "set_as_default": False, "timeout": self._settings.timeout}
         try:
             self._client = Client(address, **options)  # type: ignore[no-untyped-call]
-            await self._client
+            await asyncio.wait_for(self._client, self._settings.timeout)  # it has no limit for an answer
             self._client.subscribe_topic(self._topic, self._hear)
             greetings = await self._look()
         except Exception as error:

@@ -14,6 +14,8 @@ from pipeline.trace import Request, Trace
 # Files pass as a stream of chunks, none of which spans two files. One call carries about this many bytes.
 PIECE = 4 << 20
 Piece = list[bytes]
+# A call costs as much as sending this many bytes, so fewer go within the order, or within the event "done".
+SMALL = 8 << 10
 
 
 class Lost(Exception):
@@ -33,6 +35,7 @@ class Order(NamedTuple):
     root: tuple[str, ...]  # the parts of its path on the machine that builds
     places: tuple[str, str, str]  # the source, built and generated folders
     files: dict[str, File]
+    enclosed: dict[str, bytes]  # some of them, by content
     folders: list[str]  # that must exist, even if empty
     variables: dict[str, str | None]  # None for one that must not be set
     expected: dict[str, str]  # facts about the machine. Unless they hold, the rule is not started

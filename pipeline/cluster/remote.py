@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Protocol
 import msgspec
 
 from pipeline.cluster.members import Members
-from pipeline.cluster.messages import Lost, Order, Reply, in_pieces, next_file, renamed
+from pipeline.cluster.messages import SMALL, Lost, Order, Reply, in_pieces, next_file, renamed
 from pipeline.cluster.supplies import StaysHere, Supplies
 from pipeline.errors import AssetError
 from pipeline.execute.facts import ABOUT_A_FILE, Facts
@@ -61,6 +61,7 @@ class Remote:
         self._on_slow = on_slow
         self._staging = here.folders.path(f"{here.folders.staging}/fetched-{os.urandom(4).hex()}")
         self._numbers = itertools.count()
+        self._enclosed: set[str] = set()
         # By generator: what its rules were seen to use besides data, and how many of them came back undone.
         self._uses: defaultdict[str, set[str]] = defaultdict(set)
         self._returns: Counter[str] = Counter()
@@ -92,6 +93,7 @@ class Remote:
         supplies = Supplies(here.folders, here.tree, here.facts)
         for name, content in request.inputs.items():
             supplies.add_input(name, content)
+        enclosed = self._news(last, supplies)
         # The same code will probably read what it did last time. Other code may do as its other rules did.
         is_known = last and last.fingerprint and last.fingerprint[1:] == request.fingerprint[1:]
         uses = set(last.facts) if last and is_known else self._uses[job.generator].copy()
@@ -105,7 +107,7 @@ class Remote:
             preferred = last_worker if supplies.size >= WORTH_RETURNING else ""
             if not (link and (candidates := members.candidates(installed, preferred))):
                 raise StaysHere
-            with link.visit(self._order(request, supplies, installed), candidates) as visit:
+            with link.visit(self._order(request, supplies, enclosed, installed), candidates) as visit:
                 try:
                     reply, chunks = self._attend(visit, supplies)
                     last_worker = link.workers[visit.worker].name
@@ -118,13 +120,30 @@ class Remote:
                     members.drop(visit.worker, "returned damaged bytes")
         raise StaysHere(f"still needed more after {MAX_TRIPS} trips; declare what it reads")
 
-    def _order(self, request: Request, supplies: Supplies, installed: set[str]) -> Order:
+    def _news(self, last: Trace | None, supplies: Supplies) -> dict[str, bytes]:
+        """The inputs that no worker is likely to have, if they are small."""
+        new = {each for each in supplies.blobs if each not in self._enclosed}.difference(
+            last.inputs.values() if last else ()
+        )
+        if sum(supplies.blobs[content].size for content in new) > SMALL:
+            return {}
+        self._enclosed |= new
+        return {
+            content: b"".join(supplies.blobs[content].chunks())
+            for content in new
+            if supplies.blobs[content].size
+        }
+
+    def _order(
+        self, request: Request, supplies: Supplies, enclosed: dict[str, bytes], installed: set[str]
+    ) -> Order:
         folders, facts = self._here.folders, self._here.facts
         return Order(
             renamed(request, folders.portable),
             PurePath(folders.root).parts,
             (folders.source, folders.built, folders.generated),
             supplies.files,
+            enclosed,
             [folders.source, *supplies.folders],
             supplies.variables,
             {fact: facts(fact) for fact in installed if not fact.startswith("module:")},
@@ -142,7 +161,7 @@ class Remote:
                     visit.give(piece)
             elif what == "slow":
                 self._on_slow(*details)
-        chunks = (chunk for _ in itertools.count() for chunk in visit.take())
+        chunks = iter(event[1]) if event[1] else (chunk for _ in itertools.count() for chunk in visit.take())
         return msgspec.msgpack.decode(next(chunks), type=Reply), chunks
 
     def _is_as_here(
@@ -165,7 +184,7 @@ class Remote:
                 supplies.add_fact(fact)
         for kind, name in reply.missed:
             if kind in ("path", "argument"):
-                supplies.add_missed(kind, name)
+                supplies.add_missed(kind, name, is_own=not is_built_in(job.generator))
         grew = supplies.state() != before
         unlike = {
             fact: (trace.facts[fact], here.value_of(fact)) for fact in installed.intersection(differing)

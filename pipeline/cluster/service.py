@@ -20,7 +20,7 @@ import msgspec
 from distributed import get_worker
 
 from pipeline.cluster.blobs import Blobs
-from pipeline.cluster.messages import File, Order, Piece, Reply, identity, in_pieces
+from pipeline.cluster.messages import SMALL, File, Order, Piece, Reply, identity, in_pieces, next_file
 from pipeline.cluster.sandbox import Sandbox, purpose_of
 from pipeline.errors import AssetError
 from pipeline.execute.facts import Facts
@@ -57,15 +57,22 @@ class Visit:
     def tell(self, what: str, *details: object) -> None:
         self._worker.log_event(self._topic, [self.key, self._worker.address, what, *details])
 
-    def fetch(self, files: list[File]) -> Iterator[bytes]:
-        self.tell("needs", *(file.content for file in files))
-        return (chunk for _ in itertools.count() for chunk in self._on_the_loop(self.arriving.get()))
+    def fetch(self, enclosed: dict[str, bytes], files: list[File]) -> Iterator[bytes]:
+        if needs := [file.content for file in files if file.content not in enclosed]:
+            self.tell("needs", *needs)
+        sent = (chunk for _ in itertools.count() for chunk in self._on_the_loop(self.arriving.get()))
+        for content, size, _ in files:
+            yield from [enclosed[content]] if content in enclosed else next_file(sent, content, size)
 
     def answer(self, reply: Reply, paths: list[str]) -> None:
         outputs = zip(reply.trace.outputs.values(), paths, strict=True)
         files = (Blob(output.content, output.size, path).chunks() for output, path in outputs)
+        pieces = in_pieces(itertools.chain([msgspec.msgpack.encode(reply)], *files))
+        if sum(map(len, first := next(pieces))) <= SMALL:
+            self.tell("done", *first)
+            return
         self.tell("done")
-        for piece in in_pieces(itertools.chain([msgspec.msgpack.encode(reply)], *files)):
+        for piece in itertools.chain([first], pieces):
             self._on_the_loop(self.leaving.put(piece))
         self._on_the_loop(self.leaving.join())
 
@@ -108,7 +115,9 @@ class Service:
             visit.answer(Reply(Trace(facts=otherwise)), [])
             return
         with self._sandbox(order) as sandbox:
-            with self._blobs.holding(list(order.files.values()), visit.fetch):
+            with self._blobs.holding(
+                list(order.files.values()), functools.partial(visit.fetch, order.enclosed)
+            ):
                 sandbox.arrange(order.files, order.folders)
             order.request.threads = -(-min(self._threads, cores()) // len(self.visits))
             on_slow = functools.partial(visit.tell, "slow")

@@ -85,16 +85,16 @@ class Supplies:
             self.folders.add(name)
         elif self.files.get(name, EMPTY) is EMPTY:
             self.add_input(name, content)
-            if (suffix := os.path.splitext(name)[1]) in {".py", *SCRIPTS}:
+            if (suffix := os.path.splitext(name)[1]) in SCRIPTS:
                 self._add_code_in(folder_of(name) or ".", suffix)
 
-    def add_missed(self, kind: str, name: str) -> None:
+    def add_missed(self, kind: str, name: str, is_own: bool) -> None:
         """A module, a package or a program's argument that a worker lacked; see `probes`."""
         is_folder = os.path.isdir(path := self._folders.path(name))
         if kind == "path" and is_folder:
             self.add(name)
             self._add_code_in(name, ".py")
-        elif is_folder and not self._folders.output_folder(f"{name}/"):
+        elif is_folder and is_own and not self._folders.output_folder(f"{name}/"):
             self._add_tree(name)
         elif os.path.isfile(path):
             self.add(name)
