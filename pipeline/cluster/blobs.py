@@ -37,14 +37,13 @@ class Blobs:
                 self._trim()
 
     def copy(self, file: File, path: str) -> None:
-        """Raises `Missing` if the disk has lost or changed it."""
         try:
             with open(path, "wb") as copy:
                 copy.writelines(Blob(file.content, file.size, self._path(file.content)).chunks())
         except Missing:
             with self._changed:
                 self._remove(file.content)
-            raise
+            raise OSError("its disk has lost or changed a file that it was sent") from None
 
     def _claim(self, wanted: dict[str, File]) -> list[File]:
         """Those that nobody is fetching. It is empty only once all are here."""

@@ -21,6 +21,7 @@ from pipeline.cluster.messages import Lost, Order, Piece
 from pipeline.settings.cluster import ClusterSettings
 
 POLL_SECONDS = 1
+WORKERS_A_POLL = 200  # the answer grows with the cluster, so for each so many we wait that much longer
 PIECES_AT_ONCE = 16  # which bounds the memory here and in the scheduler
 CLOSING_SECONDS = 2
 
@@ -184,7 +185,7 @@ class Link:
     async def _watch(self) -> None:
         try:
             while True:
-                await asyncio.sleep(POLL_SECONDS)
+                await asyncio.sleep(POLL_SECONDS * (1 + len(self.workers) / WORKERS_A_POLL))
                 await self._look()
         except Exception as error:
             self._give_up(f"was lost: {_reason(error)}")

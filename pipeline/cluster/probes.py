@@ -25,11 +25,14 @@ from pipeline.system.files import BINARY, signature
 SANDBOX = "DOIT_ASSETS_SANDBOX"  # the variable that names the folder with these three:
 FILES, LOG, NO_PROGRAMS = "files", "missed", "no-programs"
 STORE = os.path.join(modules.PACKAGE, "store", "")  # it opens a database for the parts
+# A part that missed something gets this fact, or its result would be restored once the file has been sent.
+NEVER_HOLDS = "missed:"
 IMPORTERS = ("<", os.path.dirname(importlib.__file__), libraries.__file__)
 
 
 class Probes:
-    def __init__(self, sandbox: str) -> None:
+    def __init__(self, sandbox: str, watched: worker.Worker) -> None:
+        self._worker = watched
         self._files = os.path.join(sandbox, FILES, "")
         self._no_programs = os.path.join(sandbox, NO_PROGRAMS)
         self._log = os.open(os.path.join(sandbox, LOG), os.O_WRONLY | os.O_APPEND | BINARY)
@@ -69,10 +72,15 @@ class Probes:
 
     def _write(self, kind: str, subject: str) -> None:
         os.write(self._log, os.fsencode(f"{kind}\0{subject}\0"))
+        if self._worker.run:
+            self._worker.run.recording.add(NEVER_HOLDS, "missed")
+
+
+def _install(watched: worker.Worker) -> None:
+    probes = Probes(os.environ[SANDBOX], watched)
+    sys.meta_path.append(probes)
+    sys.addaudithook(probes.hear)
 
 
 def main() -> None:
-    probes = Probes(os.environ[SANDBOX])
-    sys.meta_path.append(probes)
-    sys.addaudithook(probes.hear)
-    worker.main()
+    worker.main(_install)

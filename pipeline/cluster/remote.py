@@ -37,7 +37,6 @@ MAX_TRIPS = 12  # for one rule
 MAX_RETURNS = 4
 # With this many bytes, a rule goes to the worker that had it last, if that one has room.
 WORTH_RETURNING = 256 << 10
-NOT_HERMETIC = "starts a program, and does not say Rule(..., hermetic=True)"
 
 Fetched = tuple[Trace, dict[str, str]]  # with the path of each output
 
@@ -93,25 +92,25 @@ class Remote:
         supplies = Supplies(here.folders, here.tree, here.facts)
         for name, content in request.inputs.items():
             supplies.add_input(name, content)
-        enclosed = self._news(last, supplies)
+        enclosed = self._to_enclose(last, supplies)
         # The same code will probably read what it did last time. Other code may do as its other rules did.
         is_known = last and last.fingerprint and last.fingerprint[1:] == request.fingerprint[1:]
         uses = set(last.facts) if last and is_known else self._uses[job.generator].copy()
         uses.add(f"{'code:pipeline.generators.' if is_built_in(job.generator) else 'file:'}{job.generator}")
-        installed = set(filter(supplies.is_of_the_machine, uses))
-        for fact in uses - installed:
+        supplies.installed.update(filter(supplies.is_of_the_machine, uses))
+        for fact in uses - supplies.installed:
             with contextlib.suppress(StaysHere):  # it may no longer read that
                 supplies.add_fact(fact)
         last_worker = last.worker if last else ""
         for _ in range(MAX_TRIPS):
             preferred = last_worker if supplies.size >= WORTH_RETURNING else ""
-            if not (link and (candidates := members.candidates(installed, preferred))):
+            if not (link and (candidates := members.candidates(supplies.installed, preferred))):
                 raise StaysHere
-            with link.visit(self._order(request, supplies, enclosed, installed), candidates) as visit:
+            with link.visit(self._order(request, supplies, enclosed), candidates) as visit:
                 try:
                     reply, chunks = self._attend(visit, supplies)
                     last_worker = link.workers[visit.worker].name
-                    if self._is_as_here(job, reply, visit.worker, supplies, installed):
+                    if self._is_as_here(job, reply, visit.worker, supplies):
                         return self._take(request, reply, chunks, last_worker)
                 except Lost as lost:
                     if lost.args and visit.worker:
@@ -120,7 +119,7 @@ class Remote:
                     members.drop(visit.worker, "returned damaged bytes")
         raise StaysHere(f"still needed more after {MAX_TRIPS} trips; declare what it reads")
 
-    def _news(self, last: Trace | None, supplies: Supplies) -> dict[str, bytes]:
+    def _to_enclose(self, last: Trace | None, supplies: Supplies) -> dict[str, bytes]:
         """The inputs that no worker is likely to have, if they are small."""
         new = {each for each in supplies.blobs if each not in self._enclosed}.difference(
             last.inputs.values() if last else ()
@@ -134,9 +133,7 @@ class Remote:
             if supplies.blobs[content].size
         }
 
-    def _order(
-        self, request: Request, supplies: Supplies, enclosed: dict[str, bytes], installed: set[str]
-    ) -> Order:
+    def _order(self, request: Request, supplies: Supplies, enclosed: dict[str, bytes]) -> Order:
         folders, facts = self._here.folders, self._here.facts
         return Order(
             renamed(request, folders.portable),
@@ -146,7 +143,7 @@ class Remote:
             enclosed,
             [folders.source, *supplies.folders],
             supplies.variables,
-            {fact: facts(fact) for fact in installed if not fact.startswith("module:")},
+            {fact: facts(fact) for fact in supplies.installed if not fact.startswith("module:")},
         )
 
     def _attend(self, visit: "Visit", supplies: Supplies) -> tuple[Reply, Iterator[bytes]]:
@@ -164,42 +161,40 @@ class Remote:
         chunks = iter(event[1]) if event[1] else (chunk for _ in itertools.count() for chunk in visit.take())
         return msgspec.msgpack.decode(next(chunks), type=Reply), chunks
 
-    def _is_as_here(
-        self, job: Job, reply: Reply, worker: str, supplies: Supplies, installed: set[str]
-    ) -> bool:
+    def _is_as_here(self, job: Job, reply: Reply, worker: str, supplies: Supplies) -> bool:
         """If not, the next trip will have more supplies or another worker."""
-        here, trace, before = self._here, reply.trace, supplies.state()
-        if not checks.stays_on_this_machine(
-            Trace(facts=trace.facts | {f"a:{b}": "" for _, b in reply.missed})
-        ):
-            raise Damaged
-        if trace.opaque or any(kind == "program" for kind, _ in reply.missed):
-            raise StaysHere(NOT_HERMETIC)
-        if any(map(here.output_in, trace.facts)):
-            raise StaysHere  # where this is an error
-        installed.update(filter(supplies.is_of_the_machine, trace.facts))
-        differing = [fact for fact, value in trace.facts.items() if here.value_of(fact) != value]
-        for fact in trace.facts.keys() - installed:
-            if fact in differing or self._leads_into_the_checkout(fact):
-                supplies.add_fact(fact)
+        here, facts, before = self._here, reply.trace.facts, supplies.state()
+        self._refuse_the_hopeless(reply)
+        installed = set(filter(supplies.is_of_the_machine, facts))
+        differing = {fact for fact, value in facts.items() if here.value_of(fact) != value}
+        for fact in (differing | set(filter(self._leads_into_the_checkout, facts))) - installed:
+            supplies.add_fact(fact)
         for kind, name in reply.missed:
             if kind in ("path", "argument"):
                 supplies.add_missed(kind, name, is_own=not is_built_in(job.generator))
         grew = supplies.state() != before
-        unlike = {
-            fact: (trace.facts[fact], here.value_of(fact)) for fact in installed.intersection(differing)
-        }
+        unlike = {fact: (facts[fact], here.value_of(fact)) for fact in installed & differing}
         if not grew:  # or else the module may be among what was added
             modules = (name for kind, name in reply.missed if kind == "module" and _is_importable(name))
             unlike |= {f"module:{name}": ("", name) for name in modules}
-        installed.update(unlike)
-        code = (fact for fact in trace.facts if not fact.startswith(ABOUT_A_FILE) or fact.endswith(".py"))
-        self._uses[job.generator].update(installed, code)
         for fact, values in unlike.items():
             self._members.differs(worker, fact, *values)
+        supplies.installed.update(installed, unlike)
+        not_data = (fact for fact in facts if not fact.startswith(ABOUT_A_FILE) or fact.endswith(".py"))
+        self._uses[job.generator].update(not_data, unlike)
         if differing and not (grew or unlike):
-            raise StaysHere(f"finds {differing[0].partition(':')[2]} to be otherwise there")
+            raise StaysHere(f"finds {min(differing).partition(':')[2]} to be otherwise there")
         return not (grew or unlike)
+
+    def _refuse_the_hopeless(self, reply: Reply) -> None:
+        """Whatever a further trip brought, such a rule could not run there."""
+        named = reply.trace.facts | {f"{kind}:{name}": "" for kind, name in reply.missed}
+        if not checks.stays_on_this_machine(Trace(facts=named)):
+            raise StaysHere("reads from a network share")
+        if reply.trace.opaque or any(kind == "program" for kind, _ in reply.missed):
+            raise StaysHere("starts a program, and does not say Rule(..., hermetic=True)")
+        if any(map(self._here.output_in, reply.trace.facts)):
+            raise StaysHere  # to be told that it must declare that output
 
     def _leads_into_the_checkout(self, fact: str) -> bool:
         """By its whole path, which a worker on this machine can follow, and which may be an output's."""
@@ -214,7 +209,12 @@ class Remote:
             raise StaysHere("changes a file that it reads")
         if reply.names_its_folder:
             raise StaysHere("writes an absolute path into its output")
-        trace = checks.made_local(reply.trace, request.job, self._here.plan(), self._here.folders)
+        try:
+            trace = checks.made_local(reply.trace, request.job, self._here.plan(), self._here.folders)
+        except Damaged:  # if the rule is to blame, running it here says how
+            raise StaysHere(
+                failure=f"The worker {worker} returned outputs that are not the rule's."
+            ) from None
         trace.fingerprint, trace.printed, trace.worker = request.fingerprint, reply.trace.printed, worker
         os.makedirs(self._staging, exist_ok=True)
         paths = {name: f"{self._staging}/{next(self._numbers)}" for name in trace.outputs}

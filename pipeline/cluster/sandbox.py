@@ -139,6 +139,7 @@ class Sandbox:
     def _as_at_home(self, trace: Trace) -> Trace:
         home = checks.made_portable(trace, self._folders)
         home.facts = {fact: value for fact, value in trace.facts.items() if self._means_the_same(fact)}
+        home.facts.pop(probes.NEVER_HOLDS, None)
         home.warnings = list(map(self._problem, home.warnings))
         home.error = trace.error and self._problem(trace.error)
         home.fingerprint, home.opaque = trace.fingerprint, trace.opaque

@@ -31,6 +31,7 @@ class Supplies:
         self.blobs: dict[str, Blob] = {}  # by content
         self.folders: set[str] = set()
         self.variables: dict[str, str | None] = {}
+        self.installed: set[str] = set()  # the facts about what the worker must have already
         self._folders = folders
         self._tree = tree
         self._facts = facts

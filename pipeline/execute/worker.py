@@ -7,6 +7,7 @@ import queue
 import sys
 import threading
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from pipeline import errors, modules
@@ -205,13 +206,13 @@ def _listen(requests: BinaryIO, inbox: "queue.SimpleQueue[Any]") -> None:
         end_own_tree()
 
 
-def main() -> None:
+def main(on_start: Callable[[Worker], None] = lambda worker: None) -> None:
     # The pipes move aside, so that what rules and tools read or print cannot get into them.
     requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     on_fork(lambda: None, lambda: os.dup2(0, replies.fileno()))  # or it would hold the pipe open if we die
-    worker = Worker(receive(requests, Setup))
+    on_start(worker := Worker(receive(requests, Setup)))
     inbox: queue.SimpleQueue[Request] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     worker.preload()

@@ -115,6 +115,25 @@ def test_a_rule_that_could_go_on_without_a_file_is_given_it(sent, body):
     assert sent.shipped() == {"0.out": b"found"} and places(sent) == {"alpha"}
 
 
+def test_a_part_that_missed_a_module_is_not_restored(sent):
+    write_rules(sent, "sys.path.append(os.path.abspath('lib')); import parts; text = rule.part(parts.word)")
+    sent.write(
+        "parts.py", "def word():\n try: import extra; return extra.WORD\n except ImportError: return ''"
+    )
+    sent.write("lib/extra.py", "WORD = 'found'")
+    sent.doit()
+    assert sent.shipped() == {"0.out": b"found"} and places(sent) == {"alpha"}
+
+
+def test_a_worker_starts_no_program_for_a_rule_that_is_not_hermetic(sent, shared_cluster):
+    mark = shared_cluster.folder / "started"
+    program = "import sys; open(sys.argv[1], 'a').write(sys.argv[2])"
+    write_rules(sent, f"subprocess.run([sys.executable, '-c', {program!r}, {str(mark)!r}, str(AWAY)])")
+    [warning] = warnings(sent.doit())
+    assert "hermetic=True" in warning and mark.read_text() == "False"
+    assert warnings(sent.doit("-a")) == []  # now it is known, and is not even tried
+
+
 def test_one_rule_does_not_find_what_another_left(sent):
     write_rules(sent, "text = str(os.path.exists('left'))\nif AWAY: open('left', 'w').close()", count=4)
     sent.doit()
@@ -128,9 +147,8 @@ def test_one_rule_does_not_find_what_another_left(sent):
         ("text = open(OUTSIDE).read() if os.path.exists(OUTSIDE) else text", "outside without declaring it"),
         ("text = os.environ.copy()['WORD']", "reads the whole environment"),
         ("text = 'found' + os.getcwd()", "writes an absolute path"),
-        ("subprocess.run([sys.executable, '-c', '']); text = 'found'", "hermetic=True"),
     ],
-    ids=["relative", "absolute", "environment", "path", "program"],
+    ids=["relative", "absolute", "environment", "path"],
 )
 def test_a_rule_that_cannot_travel_runs_here_and_one_warning_says_why(sent, body, reason, tmp_path):
     write_rules(sent, body.replace("OUTSIDE", repr(str(tmp_path / "outside"))), 2)

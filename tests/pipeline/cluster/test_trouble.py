@@ -30,6 +30,15 @@ DAMAGING = """
 
     service.in_pieces = in_pieces
 """
+STRAYING = """
+    from pipeline.cluster import service
+
+    def answer(visit, reply, paths, real=service.Visit.answer):
+        reply.trace.outputs = {"//built/other.out": each for each in reply.trace.outputs.values()}
+        real(visit, reply, paths)
+
+    service.Visit.answer = answer
+"""
 COPYING = """
     import shutil
     from pipeline import Rule
@@ -157,6 +166,13 @@ def test_damaged_bytes_are_never_published(cluster, game):
     cluster.add("liar", files={"damaging.py": DAMAGING}, DASK_DISTRIBUTED__WORKER__PRELOAD="['damaging']")
     assert warnings(game.doit()) == ["doit-assets: warning: the cluster's worker liar returned damaged bytes"]
     assert game.shipped() == EXPECTED and places(game) == {""}
+
+
+def test_an_output_that_is_not_the_rules_is_never_published(cluster, game):
+    write_rules(cluster.serve(game))
+    cluster.add("astray", files={"straying.py": STRAYING}, DASK_DISTRIBUTED__WORKER__PRELOAD="['straying']")
+    assert "astray returned outputs that are not the rule's" in game.doit().output
+    assert game.shipped() == {"0.out": b"text 0"} and places(game) == {""}
 
 
 def test_a_worker_that_differs_gets_only_the_rules_that_it_can_do(cluster, game):
