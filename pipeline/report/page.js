@@ -15,7 +15,7 @@ const excess = (budget) => size(budget.size - budget.limit);
 
 function showProblems() {
   const ofRules = report.rules.flatMap((rule) => rule.warnings.map((text) => [rule.name, text]));
-  const warnings = [...report.warnings.map((text) => ["planning", text]), ...ofRules];
+  const warnings = [...report.warnings.map((text) => ["", text]), ...ofRules];
   const stale = Object.entries(report.why_out_of_date).filter(([task]) => !(task in report.failures));
   const exceeded = report.budgets.filter((budget) => budget.size > budget.limit);
   const group = (noun, items, cellOf) => listing(count(items.length, noun), items, cellOf);

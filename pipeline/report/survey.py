@@ -62,7 +62,7 @@ class Survey(msgspec.Struct):
     out_of_date: list[str] = []
     why_out_of_date: dict[str, str] = {}
     failures: dict[str, str] = {}
-    warnings: list[str] = []  # of planning
+    warnings: list[str] = []  # other than those of rules
     budgets: list[Budget] = []
     duplicates: list[Duplicates] = []
     rules: list[Rule] = []
@@ -83,8 +83,6 @@ def survey(engine: Engine) -> Survey:
                 result.failures[task] = str(AssetError(*trace.error))
         if job.generator != MIRROR:
             result.rules.append(_rule(job, trace))
-    result.warnings = [problem.describe("warning") for problem in plan.warnings]
-    result.warnings += [problem.describe(severity) for severity, problem in plan.doubts]
     result.rules.sort(key=lambda rule: (-rule.seconds, rule.name))
     result.files = sorted(_files(engine, plan, places), key=lambda file: (-file.size, file.key))
     if left_over := [file.key for file in result.files if file.left_over]:
@@ -95,6 +93,9 @@ def survey(engine: Engine) -> Survey:
     result.duplicates = _duplicates(engine, shipped)
     for spending in budgets.measure(engine.settings, shipped):
         result.budgets.append(Budget(spending.budget.name, spending.budget.limit, spending.total))
+    unmatched = [each for each in budgets.problems(engine.settings, shipped) if each[0] == "warning"]
+    result.warnings = [problem.describe("warning") for problem in plan.warnings]
+    result.warnings += [problem.describe(severity) for severity, problem in (*plan.doubts, *unmatched)]
     _hide_free_text(result, options)
     return result
 

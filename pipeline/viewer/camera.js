@@ -21,15 +21,15 @@ export class Camera {
     return Math.hypot(this.width, this.height) / 2 / this.zoom;
   }
 
-  /** Shows all of a scene, or its top left corner if the whole would be a thin strip or too small to read. */
+  /** Shows all of a scene, or else the start of a long one, or the middle of one that is too large to read. */
   enter(scene) {
     this.scene = scene;
     this.show_whole();
     const [fits, fills] = this.#zooms;
-    if (fits >= 1 || (fits >= 0.1 && fills / fits <= 3)) return;
-    this.zoom = clamp(fills, 0.5, 1);
-    this.x = scene.origin.x + Math.min(scene.w, this.width / this.zoom) / 2;
-    this.y = scene.origin.y + Math.min(scene.h, this.height / this.zoom) / 2;
+    const is_long = fits < 1 && fills / fits > 3;
+    if (is_long || fits < 0.1) this.zoom = clamp(fills, Math.max(fits, 0.5), 1);
+    if (is_long && scene.w / this.width > scene.h / this.height) this.x = scene.origin.x + this.width / this.zoom / 2;
+    else if (is_long) this.y = scene.origin.y + this.height / this.zoom / 2;
   }
 
   show_whole() {

@@ -98,7 +98,7 @@ function show(id, text) {
 
 function frame(milliseconds) {
   requestAnimationFrame(frame);
-  if (!level) return;
+  if (!level) return show("view", find("error").textContent ? "" : "Loading…");
   const drawn = level, { x, y, zoom, width, height } = measured(camera);
   level.follow(camera).catch((error) => level === drawn && fail(error));
   const choices = { layers: layers.chosen, outlines: find("outlines").checked };
@@ -108,7 +108,8 @@ function frame(milliseconds) {
   } catch (error) {
     tell("drawing", explained(error));
   }
-  show("view", `Centre: ${Math.round(x)}, ${Math.round(y)}. Zoom: ${Number((zoom * 100).toPrecision(3))}%.`);
+  const place = `Centre: ${Math.round(x)}, ${Math.round(y)}. Zoom: ${Number((zoom * 100).toPrecision(3))}%.`;
+  show("view", screen.is_painting ? `${place} Drawing…` : place);
   const counts = { requests: level.pack.requests, bytes: level.pack.bytes_read, frames: screen.frames };
   for (const [id, count] of Object.entries(counts)) show(id, count.toLocaleString("en"));
 }
@@ -125,6 +126,7 @@ function start() {
 
 for (const name of ["pack", "scene"]) {
   find(`${name}s`).onchange = ({ target }) => {
+    if (name === "pack") offer(find("scenes"), [], null);
     choose("scene", null);
     choose(name, target.value);
     leave();

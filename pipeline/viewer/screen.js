@@ -15,6 +15,10 @@ export class Screen {
     this.#pen = canvas.getContext("2d");
   }
 
+  get is_painting() {
+    return Boolean(this.#unfinished);
+  }
+
   clear() {
     this.#shown?.bitmap.close();
     this.#shown = this.#unfinished = null;

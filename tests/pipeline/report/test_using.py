@@ -25,6 +25,7 @@ name = "game"
 files = "built:art/*"
 [budgets]
 "built:many/**" = "100 B"
+"built:nothing" = "1 kB"
 """
 
 
@@ -98,7 +99,7 @@ def test_the_outputs_of_a_removed_folder_count_until_a_build_removes_them(game, 
 
 
 def test_problems_come_first_in_words_and_with_their_reasons(shown):
-    headings = ["1 failed rule", "1 exceeded budget", "2 warnings", "1 out-of-date task"]
+    headings = ["1 failed rule", "1 exceeded budget", "3 warnings", "1 out-of-date task"]
     assert shown.locator("#problems h3").all_inner_texts() == headings
     text = shown.inner_text("#problems")
     for words in ("division by zero", "is 310 B over its budget of 100 B", "photograph.txt had no true copy"):
