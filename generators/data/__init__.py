@@ -20,7 +20,7 @@ def rules(project: Project) -> list[Rule]:
     planned = []
     names = Names("Rename one of them, or give it a [[data]] table of its own with a `name`.")
     tables = project.tables("data", Data)
-    for group in project.by_name(table for table in tables if table.merge):
+    for group in project.by_name((table for table in tables if table.merge), "to"):
         rule = _rule(project, group[0], project.glob_all(group), group[0].name, names, alone=True)
         rule.params["shared_names"] = _shared_names(group)
         planned.append(rule)

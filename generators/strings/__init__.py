@@ -12,7 +12,7 @@ GETTEXT_LISTS = ("LINGUAS", "Makevars", "POTFILES", "POTFILES.in", "POTFILES.ski
 
 def rules(project: Project) -> list[Rule]:
     planned = []
-    for tables in project.by_name(project.tables("strings", Strings)):
+    for tables in project.by_name(project.tables("strings", Strings), "domain"):
         table = tables[0]
         stem = file_name(table.name)
         outputs = [project.generated / f"{stem}.{each}" for each in "hc" if "c" in table.format]

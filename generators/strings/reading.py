@@ -66,7 +66,8 @@ class Language:
         problem = f"this and {self.source_of[keys[0]].key} give {self.code} different texts for {some(keys)}"
         line = source.catalogue.lines.get(keys[0])
         if source.is_po:  # gettext's domains often share a msgid
-            warn(problem, source.path, line, "These are used. Give each domain a table to keep both.")
+            remedy = "These are used. To keep both, give each domain a table with its own `name` or `domain`."
+            warn(problem, source.path, line, remedy)
             return
         remedy = (
             'If one file is in another language, name that as in languages = { cz = "cs" }.\n'

@@ -118,18 +118,18 @@ class Project:
                 raise self.error(table, error.message, error.remedy, "when") from None
         return active
 
-    def by_name(self, tables: Iterable[T]) -> list[list[T]]:
-        """The tables in groups that share a `name`. A group is one table with the globs of all."""
-        groups: dict[str, list[T]] = {}
+    def by_name(self, tables: Iterable[T], *also: str) -> list[list[T]]:
+        """The tables in groups that share a `name`, and `also` any other keys that name their outputs."""
+        groups: dict[tuple[str, ...], list[T]] = {}
         for table in tables:
-            name = getattr(table, "name")  # noqa: B009, as only some kinds of table have one
-            groups.setdefault(name, []).append(table)
-            first = groups[name][0]
+            names = tuple(getattr(table, key) for key in ("name", *also))
+            groups.setdefault(names, []).append(table)
+            first = groups[names][0]
             self._notes.joined[self._notes.place_of(table)] = self._notes.place_of(first)
             for key in table.__struct_fields__:
                 is_own = key in ("files", "when", *table.takes, *table.may_differ)
                 if not is_own and getattr(table, key) != getattr(first, key):
-                    problem = f"the tables named '{name}' differ in `{key}`"
+                    problem = f"the tables named '{names[0]}' differ in `{key}`"
                     remedy = "Tables of one name add up. Give each the same value, or give them other names."
                     raise self.error(table, problem, remedy, key)
         return list(groups.values())

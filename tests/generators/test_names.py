@@ -79,6 +79,26 @@ def test_a_source_and_an_output_with_one_key_are_refused(game, kind):
     assert problem in game.doit(fails=True).output
 
 
+@pytest.mark.parametrize(
+    ("kind", "first", "second", "written"),
+    [
+        ("data", "to = 'json'", "to = 'c'", ["all.json", "all.c", "all.h"]),
+        (
+            "strings",
+            *(f"format = 'mo'\ndomain = '{each}'" for each in "ab"),
+            ["all/en/LC_MESSAGES/a.mo", "all/en/LC_MESSAGES/b.mo"],
+        ),
+    ],
+)
+def test_tables_of_one_name_stay_apart_where_another_key_names_their_outputs(
+    game, kind, first, second, written
+):
+    add_files(game, kind)
+    game.settings(table(kind, ["part1/*"], first) + table(kind, ["part2/*"], second))
+    game.doit()
+    assert sorted(outputs(game)) == sorted(written)
+
+
 def test_a_wildcard_passes_over_the_python_files_among_a_python_games_assets(game):
     add_files(game, "strings")
     game.asset("part1/__init__.py", "")
