@@ -31,7 +31,8 @@ const productsOf = (path) => [...new Set(products.get(path)?.flat())];
 /** The files that have this text in their key or their rule, or in a path that they come from by any number of rules. */
 function filesMatching(text) {
   const has = (name) => name.toLowerCase().includes(text.trim().toLowerCase());
-  const found = new Set(report.files.filter((file) => has(file.key) || has(file.left_over ? "left over" : (file.rule ?? ""))));
+  const makerOf = (file) => (file.left_over ? "left over" : (file.rule ?? ""));
+  const found = new Set(report.files.filter((file) => has(file.key) || has(makerOf(file))));
   const lists = new Set([...products.keys()].filter(has).flatMap((path) => products.get(path)));
   for (const list of lists) {
     for (const file of list) {

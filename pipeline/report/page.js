@@ -20,14 +20,15 @@ function showProblems() {
   const exceeded = report.budgets.filter((budget) => budget.size > budget.limit);
   const group = (noun, items, cellOf) => listing(count(items.length, noun), items, cellOf);
   const withRule = ([task, text]) => element("div", {}, element("div", {}, ruleLink(task)), message(text));
+  const overspent = (budget) => `${budget.glob} is ${excess(budget)} over its budget of ${size(budget.limit)}`;
   const groups = [
     ...group("failed rule", Object.entries(report.failures), withRule),
-    ...group("exceeded budget", exceeded, (budget) => `${budget.glob} is ${excess(budget)} over its budget of ${size(budget.limit)}`),
+    ...group("exceeded budget", exceeded, overspent),
     ...group("warning", warnings, withRule),
     ...group("out-of-date task", stale, ([task, reason]) => withRule([task, `because ${reason}`])),
   ];
   if (stale.length) {
-    groups.push(element("p", {}, "The figures below count the files that are there now. Run doit to bring them up to date."));
+    groups.push(element("p", {}, "The figures below count the files as they are now. Run doit to update them."));
   }
   find("#problems").append(...groups);
   find("#problems").hidden = !groups.length;
@@ -87,7 +88,8 @@ section("#rules", ["Rule", "#Time", ""], report.rules, (rule) => {
 section("#duplicates", ["Files", "#Copies", "#Wasted"], report.duplicates, ({ keys, wasted }) => {
   const copies = keys.map((key) => `${report.folders.built}/${key}`);
   const text = keys.slice(0, 3).join(", ") + (keys.length > 3 ? ", ..." : "");
-  return [link(text, () => showDetails("Duplicates", paths("These have the same bytes", copies))), keys.length, size(wasted)];
+  const show = () => showDetails("Duplicates", paths("These have the same bytes", copies));
+  return [link(text, show), keys.length, size(wasted)];
 });
 showPreviews();
 showFolder(folderTree(shipped), showLegend());

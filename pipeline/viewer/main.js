@@ -36,11 +36,12 @@ async function open_wanted() {
   if (!served) return { pack: await open_pack(query.get("pack") || SAMPLE, OPTIONS) };
   offer(find("packs"), [...served.keys()], name);
   find("packs").parentNode.hidden = find("packs").length < 2;
-  if (!served.size) throw new Problem("This project has built no pack. It needs a [[pack]] with `scenes` in assets.toml.");
+  if (!served.size) {
+    throw new Problem("This project has built no pack. It needs a [[pack]] with `scenes` in assets.toml.");
+  }
   if (name && !served.has(name)) throw new Problem(`This project has no pack '${name}'. Choose one from the menu.`);
-  const opened = await Promise.all(
-    (name ? [name] : [...served.keys()]).map(async (name) => ({ name, pack: await open_pack(served.get(name), OPTIONS) })),
-  );
+  const open = async (name) => ({ name, pack: await open_pack(served.get(name), OPTIONS) });
+  const opened = await Promise.all((name ? [name] : [...served.keys()]).map(open));
   const having = (test) => opened.find(({ pack }) => test(pack.scenes));
   return having((scenes) => scene && scenes.has(scene)) ?? having((scenes) => scenes.size) ?? opened[0];
 }
@@ -134,7 +135,7 @@ for (const name of ["pack", "scene"]) {
   };
 }
 canvas.addEventListener("contextlost", () => {
-  tell("canvas", "The browser has taken away this page's graphics memory. If the scene does not return, reload the page.");
+  tell("canvas", "The browser has taken back the graphics memory. If the scene does not return, reload the page.");
 });
 canvas.addEventListener("contextrestored", () => {
   level?.bitmaps.release();

@@ -33,7 +33,8 @@ export class LayerMenu {
     this.#element.replaceChildren();
     for (const { text, order, checked } of rows) {
       const label = document.createElement("label");
-      label.append(Object.assign(document.createElement("input"), { type: "checkbox", value: order, checked }), ` ${text}`);
+      const box = Object.assign(document.createElement("input"), { type: "checkbox", value: order, checked });
+      label.append(box, ` ${text}`);
       this.#element.prepend(label); // the front layer first, as in the editors
     }
   }

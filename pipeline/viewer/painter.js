@@ -54,7 +54,8 @@ export function* paint(pen, level, view, playing) {
 /** A rectangle with its edges on whole pixels, so that neighbours have no seam between them at any zoom. */
 function on_canvas(place, x, y, w, h) {
   const [left, top] = [Math.round(place.x + x * place.scale), Math.round(place.y + y * place.scale)];
-  return [left, top, Math.round(place.x + (x + w) * place.scale) - left, Math.round(place.y + (y + h) * place.scale) - top];
+  const [right, bottom] = [Math.round(place.x + (x + w) * place.scale), Math.round(place.y + (y + h) * place.scale)];
+  return [left, top, right - left, bottom - top];
 }
 
 function* paint_integers(pen, place, layer, places) {

@@ -122,7 +122,8 @@ function place_at(layer, x, y) {
   const from_zero = ({ left, bottom }) => [left - zero.left, bottom - zero.bottom];
   const [across, down, point] = [foot(layer, 2, 0), foot(layer, 0, 2), { left: x, bottom: y }].map(from_zero);
   const cross = (a, b) => a[0] * b[1] - a[1] * b[0];
-  return { column: (2 * cross(point, down)) / cross(across, down), row: (2 * cross(across, point)) / cross(across, down) };
+  const unit = cross(across, down) / 2;
+  return { column: cross(point, down) / unit, row: cross(across, point) / unit };
 }
 
 /** The bottom left corner of a place in the grid, from the layer's offset. */

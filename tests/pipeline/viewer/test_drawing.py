@@ -123,9 +123,10 @@ def test_a_long_level_starts_at_full_size_and_fetches_what_the_camera_comes_near
     viewer.press("ArrowRight")
     after = viewer.frame()
     assert [places_of(before, each)[0][0] - places_of(after, each)[0][0] for each in (RED, GREEN)] == [64, 32]
+    assert page.inner_text("#requests") == "2"
     viewer.press("0")
     viewer.shows(BLUE)
-    assert viewer.camera()[0] == 520 * 8
+    assert (viewer.camera()[0], page.inner_text("#requests")) == (520 * 8, "3")
 
 
 def test_the_mouse_and_fingers_move_and_zoom(view, page):
