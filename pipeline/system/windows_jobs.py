@@ -7,8 +7,6 @@ import sys
 import threading
 from ctypes import c_int, c_uint32, c_void_p
 
-from pipeline.system.windows_files import kernel
-
 assert sys.platform == "win32"
 
 # A process starts suspended, so that it cannot start another before it is in its job.
@@ -17,6 +15,8 @@ ALL_ACCESS = 0x1FFFFF
 LIMITS_INFO, LIMITS = 9, struct.Struct("qqIPPIPII0q6Q4P0q")  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 KILL_ON_CLOSE = 0x2000
 
+kernel = ctypes.WinDLL("kernel32")
+kernel.CloseHandle.argtypes = [c_void_p]
 kernel.CreateJobObjectW.restype = kernel.OpenProcess.restype = c_void_p
 kernel.SetInformationJobObject.argtypes = [c_void_p, c_int, c_void_p, c_uint32]
 kernel.AssignProcessToJobObject.argtypes = [c_void_p, c_void_p]
