@@ -75,9 +75,12 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(autouse=WINDOWS)
-def without_symbolic_links(tmp_path, monkeypatch):  # pytest makes a link to that folder first
-    reason = f"{systems.NOT_HERE}a symbolic link takes a privilege on Windows, and Wine makes none"
-    monkeypatch.setattr(os, "symlink", lambda *arguments, **keywords: pytest.skip(reason))
+def without_symbolic_links(monkeypatch):
+    def skip(target, link, *arguments, **keywords):
+        if not str(link).endswith("current"):  # pytest's own, to each temporary folder
+            pytest.skip(f"{systems.NOT_HERE}links take a privilege on Windows, and Wine makes none")
+
+    monkeypatch.setattr(os, "symlink", skip)
 
 
 @pytest.hookimpl(wrapper=True)
