@@ -171,7 +171,7 @@ def test_a_rule_that_fails_only_on_the_worker_is_built_here(sent):
 
 
 def test_reading_an_undeclared_output_is_the_usual_error(sent):
-    write_rules(sent, "os.path.exists('assets/built/other.bin')")
+    write_rules(sent, "os.path.exists(f'assets/built/{1 - int(text[-1])}.out')", count=2)
     assert "reads this output without declaring it" in sent.doit(fails=True).output
 
 
