@@ -6,7 +6,6 @@ the cluster is taken only by a rule that is worth the trip, so a build of quick 
 
 import contextlib
 import os
-import statistics
 import threading
 import time
 from collections import defaultdict, deque
@@ -61,9 +60,8 @@ class Dispatcher:
             self._sends_all or not (last and last.fingerprint) or last.seconds >= WORTH_SECONDS
             for last in lasts
         )
-        return max(self._threads, self._room) + (
-            self._max_rules if more_may_come else min(travellers, self._max_rules)
-        )
+        extra = self._max_rules if more_may_come else min(travellers, self._max_rules)
+        return max(self._threads, self._room) + extra
 
     @contextlib.contextmanager
     def run(self, request: Request, last: Trace | None, here: Here) -> Iterator[Staged]:
@@ -130,7 +128,7 @@ class Dispatcher:
             for wish in (Wish.STAY,) if self._sends_all else Wish:
                 self._fill(False, self._room, lambda group: group[0] is wish)  # noqa: B023 - called at once
             # Without workers there is still one slot: its rule connects, or comes straight back.
-            self._fill(True, self._members.slots or 1, self._is_worth_the_trip)
+            self._fill(True, min(self._members.slots or 1, self._max_rules), self._is_worth_the_trip)
 
     def _fill(self, away: bool, room: int, is_wanted: Callable[[tuple[Wish, str]], bool]) -> None:
         for group, queue in self._waiting.items() if self._running[away] < room else ():
@@ -144,8 +142,8 @@ class Dispatcher:
         if wish is not Wish.UNKNOWN:
             return wish is Wish.GO
         # The first rule in each process also loads the libraries, so most samples must come from later ones.
-        if len(seconds := list(self._seconds[generator])) > min(2 * self._room, SAMPLES - 1):
-            return statistics.median_low(seconds) >= WORTH_SECONDS
+        if len(seconds := sorted(self._seconds[generator].copy())) > min(2 * self._room, SAMPLES - 1):
+            return seconds[(len(seconds) - 1) // 2] >= WORTH_SECONDS
         return time.monotonic() - self._last_finish > STALLED_SECONDS
 
     def _notice_stalls(self) -> None:

@@ -163,6 +163,7 @@ class JoinedCommand:
         arguments, plan = self._arguments, self._build.plan
         may_grow = not plan or plan.awaited or any(task.targets for task in own_among(self.command.task_list))
         if threads := self.runner.prepare_cluster(bool(may_grow)):
+            reaches.let_idle_threads_sleep()
             arguments, rounds.turn = arguments | {"num_process": threads}, self.runner.turn
         code = rounds.run(self._own, arguments)
         self.ran_own_tasks = rounds.own.any_ran

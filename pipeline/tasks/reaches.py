@@ -5,9 +5,11 @@ This is why doit's minor version is pinned.
 
 import inspect
 from collections.abc import Iterable
+from queue import SimpleQueue
 from typing import Any
 
 from doit import doit_cmd
+from doit.runner import JobHold, MThreadRunner
 from doit.task import Task
 
 # doit's backends are told these keys of a row. It names them in no constant.
@@ -28,6 +30,17 @@ def replace_checks(task: Task, check: object) -> None:
 
 def check_first(task: Task, check: object) -> None:
     task.uptodate.insert(0, (check, [], {}))
+
+
+def let_idle_threads_sleep() -> None:
+    """After each task, doit wakes every idle thread to tell it to wait. With hundreds, that takes seconds."""
+
+    class Jobs(SimpleQueue[object]):
+        def put(self, item: object, block: bool = True, timeout: float | None = None) -> None:
+            if not isinstance(item, JobHold):
+                super().put(item)
+
+    MThreadRunner.Queue = staticmethod(Jobs)
 
 
 class Names(list[str]):
