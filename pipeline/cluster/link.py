@@ -11,6 +11,7 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
 
@@ -234,10 +235,12 @@ class Link:
         return (await self._client.run(function, *arguments, workers=[address]))[address]
 
     def _submit(self, visit: Visit, order: bytes) -> None:
-        async def await_failure() -> None:
-            await wait([visit.task])  # type: ignore[no-untyped-call]
+        async def await_the_end() -> None:
+            with contextlib.suppress(CancelledError):
+                await wait([visit.task])  # type: ignore[no-untyped-call]
             if visit.task.status == "error":
                 self._end(visit, Lost(_failure(await visit.task.exception())))
+            visit.hear(Lost())  # which follows "done", unless the task gave up or someone cancelled it
 
         visit.candidates = [each for each in visit.candidates if self.workers[each].is_usable]
         if not visit.candidates or self._client.status != "running":
@@ -246,7 +249,7 @@ class Link:
         visit.task = self._client.submit(
             service.visit, self._topic, order, key=visit.key, workers=visit.candidates
         )
-        self._start(await_failure())
+        self._start(await_the_end())
 
     def _hear(self, event: tuple[float, Any]) -> None:
         key, *news = event[1]
