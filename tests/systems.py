@@ -34,10 +34,9 @@ NOT_ON_WINDOWS = {
 }
 ONLY_ON_WINDOWS = {"it tests what Windows alone does": ["test_windows.py"]}
 
-# These need no outside tool but CMake, Ninja and a C compiler.
+# These need no outside tool but CMake, Ninja and a C compiler. The sample game covers audio.
 ONE_OF_EACH_KIND = [
     "test_pages_have_the_shape_that_is_asked_for",
-    "test_lossless_formats_keep_every_bit",
     "test_a_file_as_people_save_it_gives_the_values_they_meant",
     "test_a_pixel_font_comes_out_pixel_for_pixel",
     "test_the_header_changes_only_with_the_set_of_keys",
