@@ -34,7 +34,7 @@ class Watchdog:
 
         self._on_event = on_event
         self._watches: dict[str, Any] = {}
-        self._observer = Observer()
+        self._observer: Any = Observer()
         self._observer.start()
 
     def watch(self, root: str) -> None:
@@ -42,7 +42,7 @@ class Watchdog:
         if self._watches.get(root) not in alive:
             if root in self._watches:
                 self._observer.unschedule(self._watches.pop(root))
-            self._watches[root] = self._observer.schedule(self, root, recursive=True)  # type: ignore[arg-type]
+            self._watches[root] = self._observer.schedule(self, root, recursive=True)
 
     def misses_nothing(self, root: str) -> bool:
         return False

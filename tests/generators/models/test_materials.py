@@ -128,9 +128,9 @@ def test_editing_a_material_parses_no_mesh_and_gives_a_clean_builds_bytes(tmp_pa
     game.asset("a.mtl", "newmtl it\n")
     game.asset("mask.png", encoded([[0, 255]]))
     game.env["PYTHONPROFILEIMPORTTIME"] = "1"  # which lists each import, the workers' too
-    assert "numpy" in game.doit().output
+    assert "obj_meshes" in game.doit().output
     game.asset("a.mtl", "newmtl it\nmap_d mask.png\n")
-    assert "numpy" not in game.doit().output
+    assert "obj_meshes" not in game.doit().output
     game.asset("mask.png", encoded([[255, 0]]))
     game.doit()
     edited = game.shipped()

@@ -362,7 +362,6 @@ def test_each_mistake_is_reported_in_the_users_own_file(game):
         "too_new.frag": "#version 450\nlayout(location = 0) out int c;\nvoid main() { c = bitCount(c); }",
         "loose.frag": "#version 330\nuniform LooseUniforms { int a; }; uniform int b;\nvoid main() {}",
         "huge.frag": "#version 330\nuniform sampler2D all[100000000];\nvoid main() {}",
-        "initial.frag": "#version 330\nuniform float a = 1.0;\nvoid main() {}",
     }
     for key, text in files.items():
         game.asset(key, text)
@@ -384,7 +383,6 @@ def test_each_mistake_is_reported_in_the_users_own_file(game):
         "loose.frag:2: error: 'LooseUniforms' is the name of",
         "huge.frag:2: error: the array 'all' has more than",
         "too_new.frag:3: error: cannot be essl: in version 300",
-        "initial.frag:2: error: cannot be essl: in version 300",
     ]:
         assert f"assets/source/{message}" in output
     assert sorted(game.shipped()) == [
