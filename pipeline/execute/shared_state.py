@@ -7,6 +7,7 @@ from pipeline.execute.recording import SETTINGS, Recording
 from pipeline.trace import Trace
 
 CACHED = type(functools.cache(id))
+WARNINGS = "__warningregistry__"  # Python adds it to a module that, say, leaves a file open
 
 
 class SharedState:
@@ -32,7 +33,10 @@ class SharedState:
 
     def _now(self) -> dict[str, list[object]]:
         members = {name: getattr(sys.modules.get(name), "__dict__", {}) for name in self._modules}
-        return {name: list(map(self._mark, list(each.values()))) for name, each in members.items()}
+        return {
+            name: [self._mark(value) for key, value in list(each.items()) if key != WARNINGS]
+            for name, each in members.items()
+        }
 
     def _mark(self, value: object, depth: int = 1) -> object:
         if type(value) is CACHED:

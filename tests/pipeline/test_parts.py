@@ -173,3 +173,11 @@ def test_a_part_that_leaves_a_file_behind_is_made_anew(game, lines):
         game.asset("a.txt", text)
         game.doit()
         assert game.shipped() == {"book": b"x"}
+
+
+def test_a_file_left_open_by_one_part_is_no_state_that_the_others_share(game):
+    game.write(GENERATOR, (BOOK % "if text == 'a': text += open('ending').read()").replace("(2)", "(1)"))
+    game.write("ending", "!")
+    assert made(game) == "abc"
+    game.write("ending", "?")
+    assert made(game) == "a"
