@@ -16,6 +16,15 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells 
 DODO = (REPOSITORY / "dodo.py").read_text()
 
 
+def delete(folder):
+    """On Windows, a folder is not yet empty while the watcher reads a deleted file of it."""
+    try:
+        shutil.rmtree(folder)
+    except OSError:
+        time.sleep(1)
+        shutil.rmtree(folder)
+
+
 def test_every_way_of_saving_reaches_the_outputs(game):
     game.write("generators/levels_generator.py", LEVELS)
     level, note = game.asset("levels/a.txt", "one"), game.asset("notes/b.txt", "one")
@@ -42,11 +51,11 @@ def test_every_way_of_saving_reaches_the_outputs(game):
         watching.ships("new", None)
         game.asset("moved/deep/c.txt", "edited")
         watching.ships("moved/deep/c.txt", "edited")
-        shutil.rmtree(game.source / "moved")
+        delete(game.source / "moved")
         watching.ships("moved", None)
         assert "error" not in watching.output and "removed levels/a.bin" not in watching.output
 
-        shutil.rmtree(game.source)
+        delete(game.source)
         # Windows may keep a folder for as long as it is watched.
         watching.says("the source folder does not exist" + "|removed levels/a.bin" * WINDOWS)
         game.asset("levels/a.txt", "back")
