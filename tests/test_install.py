@@ -31,7 +31,7 @@ def test_a_wheel_builds_a_game_from_init_to_clean(game, corpus, tmp_path):
     game.run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, REPOSITORY)
     (wheel,) = tmp_path.glob("*.whl")
     tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
-    assert {top for top in tops if not top.endswith(".dist-info")} == {"pipeline"}
+    assert {top for top in tops if not top.endswith(".dist-info")} == {"pipeline", "doit_assets.py"}
     install(game, wheel)
     shutil.copytree(corpus, game.source, dirs_exist_ok=True, copy_function=shutil.copyfile)
     for folder in game.source.glob("**/"):
