@@ -21,6 +21,8 @@ from pipeline.watch.saves import Saves
 CALM = 0.025
 # More files than this at once are no save but a checkout or an export.
 MAX_SAVED = 50
+# Objects. Builds put off collecting garbage, and each leaves a little.
+MAX_UNCOLLECTED = 10_000
 
 
 class Watcher:
@@ -112,6 +114,8 @@ class Watcher:
                 if self._stays_loaded(name):  # and so it must be followed for longer than the engine does
                     self._session.loaded.seen.setdefault(name, mark)
             gc.collect()  # the last plan, now and not during the next save
+        elif gc.get_count()[0] > MAX_UNCOLLECTED:
+            gc.collect()
 
     def _was_saved(self, name: str) -> bool:
         engine = self._session.engine
