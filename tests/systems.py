@@ -68,7 +68,6 @@ SETS = {
         "test_every_way_of_saving_reaches_the_outputs",
         "test_serving.py::test_ranges",
         "test_validators_hold_until",
-        "test_one_build_after_an_edit_is_enough[Ninja]",
         "test_the_documented_lines_work",
     ],
     # Those that lean hardest on a library.
