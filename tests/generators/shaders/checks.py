@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-LINK = """([vertex, fragment]) => {
+# The start of a script: it links a WebGL 2 program, or returns why it cannot.
+WITH_PROGRAM = """([vertex, fragment]) => {
     const gl = new OffscreenCanvas(1, 1).getContext("webgl2"), program = gl.createProgram();
     for (const [kind, text] of [[gl.VERTEX_SHADER, vertex], [gl.FRAGMENT_SHADER, fragment]]) {
         const shader = gl.createShader(kind);
@@ -15,12 +16,17 @@ LINK = """([vertex, fragment]) => {
     }
     gl.linkProgram(program);
     if (!gl.getProgramParameter(program, gl.LINK_STATUS)) return gl.getProgramInfoLog(program);
+"""
+LINK = (
+    WITH_PROGRAM
+    + """\
     const all = (what, name) => [...Array(gl.getProgramParameter(program, what)).keys()].map(name).sort();
     return {
         uniforms: all(gl.ACTIVE_UNIFORMS, index => gl.getActiveUniform(program, index).name),
         blocks: all(gl.ACTIVE_UNIFORM_BLOCKS, index => gl.getActiveUniformBlockName(program, index)),
     };
 }"""
+)
 
 
 def need_slang():

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.game import SCRIPTS, Game, need
-from tests.generators.shaders.checks import numbers, run
+from tests.generators.shaders.checks import WITH_PROGRAM, numbers, run
 from tests.generators.test_embed import embedded
 
 # The stages name their varyings in different orders, and one reads only some: OpenGL matches them by name.
@@ -133,14 +133,9 @@ def test_validators_accept_the_results(built, stage, tmp_path):
     assert re.search(rf"^{kind} \w+ main0\(", (built / f"{stage}.msl").read_text(), re.MULTILINE)
 
 
-DRAW = """([vertex, fragment]) => {
-    const gl = new OffscreenCanvas(1, 1).getContext("webgl2"), program = gl.createProgram();
-    for (const [kind, text] of [[gl.VERTEX_SHADER, vertex], [gl.FRAGMENT_SHADER, fragment]]) {
-        const shader = gl.createShader(kind);
-        gl.shaderSource(shader, text); gl.compileShader(shader); gl.attachShader(program, shader);
-    }
-    gl.linkProgram(program);
-    if (!gl.getProgramParameter(program, gl.LINK_STATUS)) return gl.getProgramInfoLog(program);
+DRAW = (
+    WITH_PROGRAM
+    + """\
     gl.useProgram(program);
     for (const name of ["scale", "u_Push.scale"]) gl.uniform1f(gl.getUniformLocation(program, name), 9);
     gl.uniform4f(gl.getUniformLocation(program, "tint"), 2, 2, 2, 2);
@@ -154,6 +149,7 @@ DRAW = """([vertex, fragment]) => {
     gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, pixel);
     return [...pixel];
 }"""
+)
 
 
 def test_webgl_draws_the_right_colour_with_uniforms_set_by_name(built, page):
