@@ -192,7 +192,7 @@ def test_a_hit_needs_the_same_libraries_and_listings_in_a_python_tool(game, tmp_
         return game.shipped()["levels/a.bin"].strip()
 
     assert rebuilt() == b"1 1 x"
-    game.write("../site/shiny.py", "N = 2")
+    game.write("../site/shiny.py", "N = 2  # longer, or within one second Python would keep the old .pyc")
     library.rename(library.with_name("shiny-2.0.dist-info"))
     assert rebuilt() == b"2 1 x"
     game.write("../loose/bare.py", "N = 2")
