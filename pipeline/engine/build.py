@@ -94,10 +94,13 @@ class Build:
             self._forecast_failed |= list(trace.outputs) != self.plan.outputs_of(job) and not result.errors
         return result
 
+    def has_nothing_to_clear(self) -> bool:
+        """Whether `remove_orphans` would do and say nothing."""
+        return not (self.plan and self.plan.warnings) and not self._orphans()
+
     def remove_orphans(self) -> Result:
         assert self.plan
-        planned, ledger = self.plan.makers, self.engine.records.ledger
-        orphans = [] if self.engine.is_tidy else [name for name, _ in ledger.items() if name not in planned]
+        orphans = self._orphans()
         if orphans and self._unsettled():  # the next plan may want them after all
             orphans = self.plan.in_the_way(orphans)
         return Result(
@@ -157,6 +160,11 @@ class Build:
             ]
             with contextlib.suppress(OSError):
                 Stamp(engine.folders.root, settings.variables, settings.caller).write(stamped)
+
+    def _orphans(self) -> list[str]:
+        assert self.plan
+        planned, ledger = self.plan.makers, self.engine.records.ledger
+        return [] if self.engine.is_tidy else [name for name, _ in ledger.items() if name not in planned]
 
     def _unsettled(self) -> set[str]:
         """The jobs that others were planned on, and that may yet write something else than was forecast."""

@@ -22,7 +22,9 @@ def tasks_of(build: Build, jobs: list[Job]) -> Iterator["AssetTask"]:
         yield Chore(GROUP, lambda: Result(failed_before=True), doc=DESCRIPTION)
         return
     yield Chore(GROUP, build.finish, [ORPHANS, *(task_name(job.name) for job in jobs)], doc=DESCRIPTION)
-    yield Chore(ORPHANS, build.remove_orphans, doc="Remove the outputs that are no longer planned.")
+    # doit starts the tasks that had to wait in no order, so this one runs only if it has work.
+    purpose = "Remove the outputs that are no longer planned."
+    yield Chore(ORPHANS, build.remove_orphans, uptodate=[build.has_nothing_to_clear], doc=purpose)
     names = {job.name for job in jobs}
     for job in jobs:
         needs = (task_name(need) for need in plan.needs.get(job.name, ()) if need in names)
