@@ -24,6 +24,8 @@ def premultiply(image: Image.Image, *, in_linear_light: bool = False) -> Image.I
 
     The stored levels are multiplied, unless the GPU will decode sRGB before it blends.
     """
+    if is_opaque(image):
+        return image
     if not in_linear_light:
         return Image.merge("RGBA", image.convert("RGBa").split())
     *colours, alpha = image.split()

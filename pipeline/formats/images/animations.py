@@ -46,7 +46,7 @@ def _webp_chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
 
 
 def _webp_frames(path: Path, data: bytes) -> Iterator[tuple[Stored, float]]:
-    image = open_header(path, data, "WEBP")
+    image = open_header(path, data, "WebP")
     for number in range(getattr(image, "n_frames", 1)):
         image.seek(number)
         stored = Stored(

@@ -58,7 +58,7 @@ def _decode_blocks(path: Path, data: bytes, code: bytes, dxgi: int) -> Image.Ima
     elif dxgi in _BC6H:
         warn("BC6H's values above 1 are clipped to fit 8 bits", path, remedy="Give the file to [[textures]].")
     try:
-        return open_header(path, data, "DDS").convert("RGBA")
+        return open_header(path, data, "Dds").convert("RGBA")
     except NotImplementedError:
         name = code.decode() if code.isalnum() else int.from_bytes(code, "little")
         raise unsupported(path, f"a DDS in {f'DXGI format {dxgi}' if dxgi else f'format {name}'}") from None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import importlib
 import io
 import re
 import warnings
@@ -130,15 +131,16 @@ def unknown(path: Path, data: bytes) -> AssetError:
 
 
 def open_header(path: Path, data: bytes, kind: str) -> ImageFile:
-    """A file in Pillow's format `kind`, with its pixels not yet decoded."""
-    from PIL import Image, UnidentifiedImageError
+    """A file with its pixels not yet decoded. `kind` is spelled as in Pillow's plugins: "Jpeg", "WebP"."""
+    from PIL import Image
 
     _replace_pillows_limit()
+    plugin = importlib.import_module(f"PIL.{kind}ImagePlugin")  # Image.open would load up to 45 others
     try:
-        image = Image.open(io.BytesIO(data), formats=[kind])
+        image: ImageFile = getattr(plugin, f"{kind}ImageFile")(io.BytesIO(data))
     except Image.DecompressionBombError:
         raise too_large(path, "the image") from None
-    except UnidentifiedImageError:
+    except SyntaxError:
         raise ValueError("its header cannot be read") from None
     check_size(path, *image.size)
     return image

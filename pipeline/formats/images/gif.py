@@ -58,7 +58,7 @@ def _patches(path: Path, data: bytes) -> Iterator[Patch]:
         elif block.startswith(b","):
             flags, delay = struct.unpack_from("<BH", control, 3) if control else (0, 0)
             screen = b"GIF89a" + block[5:9] + data[10 : 13 + _palette_size(data[10])]
-            image = open_header(path, screen + control + b"," + bytes(4) + block[5:] + b";", "GIF")
+            image = open_header(path, screen + control + b"," + bytes(4) + block[5:] + b";", "Gif")
             disposal = _DISPOSALS.get(flags >> 2 & 7, Disposal.KEEP)
             yield Patch(
                 image.convert("RGBA"), struct.unpack_from("<2H", block, 1), delay * 10, disposal, True

@@ -21,7 +21,7 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
     if kind in _SEQUENTIAL and len(scans) == 1:
         # With no end marker to stop at, a scan that is too short is an error.
         data = b"".join([memoryview(data)[:end], _READ_AHEAD])
-    image = open_header(path, data, "JPEG")
+    image = open_header(path, data, "Jpeg")
     if kind < 0xC8 and image.width * image.height > len(data) * 8 * 64:  # each 8x8 block takes a bit at least
         raise ValueError("the file is too small for the size in its header")
     if _finished(scans, progressive=kind & 3 == 2) < 64 * len(set(frame[6::3])):

@@ -7,16 +7,16 @@ from PIL.ImageFile import ImageFile
 from . import profiles
 from .files import Stored, open_header, orientation_in, unsupported
 
-_KINDS = {b"R": "WEBP", b"q": "QOI", b"P": "PPM", b"\x0a": "PCX"}
+_KINDS = {b"R": "WebP", b"q": "Qoi", b"P": "Ppm", b"\x0a": "Pcx"}
 _PCX_LAYOUTS = {(1, 1), (1, 2), (1, 4), (8, 1), (8, 3)}  # bits and planes
 
 
 def decode(path: Path, data: bytes, deep: bool) -> Stored:
     kind = _KINDS[data[:1]]
-    if kind == "PCX" and not (data[2] and (data[3], data[65]) in _PCX_LAYOUTS):
+    if kind == "Pcx" and not (data[2] and (data[3], data[65]) in _PCX_LAYOUTS):
         raise unsupported(path, f"a{'' if data[2] else 'n uncompressed'} PCX of {data[65]} x {data[3]} bits")
     image = open_header(path, data, kind)
-    if kind == "PPM" and (image.mode in ("I", "F") or _largest(image) > 255):
+    if kind == "Ppm" and (image.mode in ("I", "F") or _largest(image) > 255):
         return _deep_pnm(path, image, data)
     return Stored(*profiles.as_rgba(path, image), orientation_in(image.info.get("exif")))
 

@@ -48,7 +48,7 @@ def _pixels(path: Path, page: Page, data: bytes) -> Stored:
     if not (usual or coding in _JPEG + _FAX or colours == _YCBCR):
         return _from_samples(path, page, data, colours)._replace(orientation=page.one(Tag.ORIENTATION, 1))
     try:
-        image = open_header(path, data, "TIFF")
+        image = open_header(path, data, "Tiff")
     except ValueError:
         raise unsupported(path, f"a TIFF of {len(bits)} x {bits[0]} bits with compression {coding}") from None
     if colours == _YCBCR and coding == 1:

@@ -60,7 +60,7 @@ def _expand(path: Path, page: Page, strips: list[bytes], length: int, down: int,
     tags.update({Tag.STRIP_ROWS: down, Tag.STRIP_SIZES: tuple(sizes)})
     tags[Tag.STRIP_STARTS] = tuple(itertools.accumulate(sizes[:-1], initial=0))
     tags.save(file := io.BytesIO())
-    return np.asarray(open_header(path, b"".join([file.getvalue(), *strips]), "TIFF"))
+    return np.asarray(open_header(path, b"".join([file.getvalue(), *strips]), "Tiff"))
 
 
 def _numbers(path: Path, page: Page, rows: Array, channels: int, order: str) -> Array:

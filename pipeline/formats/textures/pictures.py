@@ -23,14 +23,15 @@ def encode_picture(image: Image.Image, options: Options, rule: Helper | None) ->
         problem = f"{options.format} holds at most {longest} pixels a side, not {image.width}x{image.height}"
         raise AssetError(problem, remedy="Set max_size, or choose another format.")
     file = io.BytesIO()
+    file.name = f"picture{options.extension}"  # given a name and no format, Pillow loads only that plugin
     if options.format == "jpeg":
         quality = 90 if quality is None else quality
         full_chroma = quality >= 90 or not options.is_colour
-        image.save(file, "JPEG", quality=quality, subsampling=0 if full_chroma else 2, optimize=True)
+        image.save(file, quality=quality, subsampling=0 if full_chroma else 2, optimize=True)
     elif quality == 100 or (quality is None and not options.is_colour):
         # Lossy WebP keeps chroma at half size, which mixes channels of data. Here `quality` is effort.
-        image.save(file, "WEBP", lossless=True, quality=25, method=2, exact=True)
+        image.save(file, lossless=True, quality=25, method=2, exact=True)
     else:
         keeps_hidden = options.bleed is not False or options.premultiply or not options.alpha_is_opacity
-        image.save(file, "WEBP", quality=90 if quality is None else quality, exact=keeps_hidden)
+        image.save(file, quality=90 if quality is None else quality, exact=keeps_hidden)
     return file.getvalue()
