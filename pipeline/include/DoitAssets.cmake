@@ -87,12 +87,15 @@ function(_doit_assets_check_arguments)
   endif()
 endfunction()
 
-# Prefer the command that was installed with this file: in a POSIX or a Windows environment, or a checkout.
+# Prefer the command that was installed with this file: in an environment, or a checkout.
+# Only the host's layout counts: a checkout that is shared with WSL may hold a command that Windows cannot run.
 function(_doit_assets_find_command)
   set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
-  find_program(DOIT_ASSETS_EXECUTABLE doit-assets NO_CMAKE_FIND_ROOT_PATH
-    HINTS "${here}/../../../../../bin" "${here}/../../../../Scripts"
-          "${here}/../../.venv/bin" "${here}/../../.venv/Scripts"
+  set(places "${here}/../../../../../bin" "${here}/../../.venv/bin")
+  if(CMAKE_HOST_WIN32)
+    set(places "${here}/../../../../Scripts" "${here}/../../.venv/Scripts")
+  endif()
+  find_program(DOIT_ASSETS_EXECUTABLE doit-assets HINTS ${places} NO_CMAKE_FIND_ROOT_PATH
     DOC "The doit-assets command")
   if(NOT DOIT_ASSETS_EXECUTABLE)
     message(FATAL_ERROR "The doit-assets command was not found. Put it on PATH, or set DOIT_ASSETS_EXECUTABLE.")

@@ -33,10 +33,12 @@ local function command_line(...)
     return on_windows and '"' .. line .. '"' or line -- cmd.exe strips the outermost quotes
 end
 
--- Prefer the command that was installed with this file: in a POSIX or a Windows environment, or a checkout.
+-- Prefer the command that was installed with this file: in an environment, or a checkout.
+-- Only the host's layout counts: a checkout that is shared with WSL may hold a command that Windows cannot run.
 local function executable()
-    for _, place in ipairs { "../../../../../bin/doit-assets", "../../../../Scripts/doit-assets.exe",
-                             "../../.venv/bin/doit-assets", "../../.venv/Scripts/doit-assets.exe" } do
+    local posix = { "../../../../../bin/doit-assets", "../../.venv/bin/doit-assets" }
+    local windows = { "../../../../Scripts/doit-assets.exe", "../../.venv/Scripts/doit-assets.exe" }
+    for _, place in ipairs(on_windows and windows or posix) do
         if os.isfile(here .. "/" .. place) then
             return path.getabsolute(place, here)
         end
