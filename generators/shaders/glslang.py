@@ -10,7 +10,7 @@ from pipeline.system.files import relative
 
 from . import macros, names, tools
 from .spirv import Decoration, Module, Op, decode, encode
-from .stage import LOOSE_UNIFORMS, Stage, first_of
+from .stage import LOOSE_UNIFORMS, Stage, first_of, refuse_initializer
 from .tools import Options
 
 _MESSAGE = re.compile(r"(ERROR|WARNING): (?:(?:(\d+)|shader\.\w+):(\d+): )?(?:'' : +)?(.*?)\s*")
@@ -18,6 +18,7 @@ _SUMMARY = re.compile(r"compilation terminated|\d+ compilation errors")
 _HEADING = re.compile(r"shader\.(\w+)|Linked (\w+).* stage:")
 _GLOBAL = re.compile(r"0:\? +'([^']+)' \((.*)\)\s*")
 _SAMPLER_IN_STRUCT = re.compile(r"sampler(?:\dD|Cube|Buffer)\w* (\w+)[,}]")
+_LOST_INITIALIZER = re.compile(r"'(\w+)' : Ignoring initializer for uniform")
 # Most of a run goes into building glslang's tables of built-ins. With glibc, huge pages save a quarter of it.
 _HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864"}
 _PIECE = 60_000  # characters of source in one instruction, which holds 256 KB at most
@@ -107,7 +108,9 @@ def _compile(
         if "-V" in flags and (found := _SAMPLER_IN_STRUCT.search("\n".join(declarations[name].values()))):
             message = "a sampler inside a struct needs a newer glslang, except for the targets glsl and essl"
             raise stages[-1].error(message, found[1], "Update glslang, or make it a uniform of its own.")
-    return stages, warnings
+    for uniform in _LOST_INITIALIZER.findall(output):
+        refuse_initializer(stages, uniform, "spirv, hlsl or msl")
+    return stages, [each for each in warnings if not _LOST_INITIALIZER.match(each.message)]
 
 
 def _undisguised(module: Module) -> Module:

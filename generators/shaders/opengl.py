@@ -7,7 +7,7 @@ from pipeline import AssetError, Rule
 from . import bindings, cross, glslang, locations, opengl_names
 from .compiler import Feeder, Program
 from .spirv import Decoration, Module, Op, Storage, Variable
-from .stage import Stage
+from .stage import Stage, refuse_initializer
 from .tools import Options
 
 _FIRST_DESKTOP_VERSION = {"tesc": 400, "tese": 400, "comp": 430}
@@ -36,7 +36,7 @@ def to_opengl(
         if stage.language != "glsl":
             _count_from_zero(module)
         elif target == "essl":
-            _drop_initializers(rule, stage, module)
+            _drop_initializers(stage, module)
     apart = _rename_unlike_uniforms(program, modules)
 
     def translate(stage: Stage, module: Module) -> str:
@@ -214,14 +214,11 @@ def _match_by_name(stage: Stage, module: Module, previous: str) -> None:
             module.names[variable.id] = name
 
 
-def _drop_initializers(rule: Rule, stage: Stage, module: Module) -> None:
-    """Desktop GLSL lets a uniform have a first value, and ESSL does not."""
+def _drop_initializers(stage: Stage, module: Module) -> None:
     for index, (op, operands) in enumerate(module.instructions):
         if op == Op.VARIABLE and operands[2] == Storage.UNIFORM_CONSTANT and operands[3:]:
+            refuse_initializer([stage], module.names[operands[1]], "essl")
             module.instructions[index] = op, operands[:3]
-            name = module.names[operands[1]]
-            message = f"in the essl, the uniform '{name}' loses its initializer and starts at zero"
-            rule.warn(*stage.error(message, name, "Set it from the game, or make it `const`.").args)
 
 
 def _count_from_zero(module: Module) -> None:

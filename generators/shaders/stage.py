@@ -14,6 +14,7 @@ from .spirv import Decoration, Module, Variable
 LOOSE_UNIFORMS = "LooseUniforms"
 WRAPPERS = ("_Array_", "_MatrixStorage_")  # how the structs begin that Slang puts around one member
 MAX_ELEMENTS = 1 << 20  # each takes a slot or a location; bindless tables stay within this
+_ZERO = re.compile(r"\s*(\w+\s*\()?(0[0.fFuU]*|\.0+[fF]?|false|[,\s])++\)?\s*;")  # such as `vec2(0.0, 0);`
 
 
 @dataclass
@@ -67,6 +68,23 @@ class Stage:
         word = re.compile(rf"\b{re.escape(name.rpartition('.')[2])}\b")
         line = next((line for line in self.lines() if word.search(line.text)), None)
         return AssetError(message, line.path if line else self.path, line and line.number, remedy)
+
+
+def refuse_initializer(stages: list[Stage], name: str, targets: str) -> None:
+    """Only desktop GLSL gives a uniform a first value. Elsewhere it is zero until the game sets it."""
+    declared = re.compile(rf"\buniform\b[^;]*\b{name}\s*=([^;]*;?)")
+    found = (declared.search(line.text) for stage in stages for line in stage.lines())
+    values = [each[1] for each in found if each]
+    if not (values and all(map(_ZERO.fullmatch, values))):
+        errors = [
+            stage.error(
+                f"the uniform '{name}' cannot have an initializer in {targets}",
+                name,
+                "Remove the initializer and set the uniform from the game, or make it `const`.",
+            )
+            for stage in stages
+        ]
+        raise next((error for error in errors if error.line), errors[0])
 
 
 def first_of(errors: list[AssetError]) -> AssetError:

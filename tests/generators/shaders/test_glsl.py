@@ -4,117 +4,15 @@ import shutil
 
 import pytest
 
-from tests.game import SCRIPTS, Game, need
-from tests.generators.shaders.checks import WITH_PROGRAM, numbers, run
+from tests.game import SCRIPTS, need
+from tests.generators.shaders.checks import numbers, run
+from tests.generators.shaders.samples import COMMON, PLAIN, PROGRAMS, STAGES
 from tests.generators.test_embed import embedded
-
-# The stages name their varyings in different orders, and one reads only some: OpenGL matches them by name.
-OPENGL = """\
-#version 330 core
-#include "common.glsl"
-#shader vertex
-in vec2 position;
-layout(location = 0) in vec2 offset;
-in mat2 turn;
-uniform float scale;
-layout(std140) uniform Camera { vec4 pan; };
-out mat3 basis;
-out float red;
-out Extra { float blue; } vs_out;
-out float green;
-void main() {
-    red = 1.0; green = 0.2; vs_out.blue = 0.6; basis = mat3(float(gl_VertexID));
-    gl_Position = vec4((position + 0.0 * turn[0] + offset) * scale, 0.0, 1.0) + pan;
-}
-#shader fragment
-in float green;
-in Extra { float blue; } fs_in;
-in float red;
-in vec2 never_written;
-uniform sampler2D layers[2];
-uniform sampler2D mask;
-uniform vec4 tint;
-out vec4 colour;
-void main() {
-    vec4 black = texture(layers[1], vec2(0.0)) * texture(mask, vec2(0.0));
-    colour = halved(tint) * vec4(red, green, fs_in.blue, 1.0) + vec4(black.rgb, 0.0);
-}
-"""
-COMMON = "#pragma once\nvec4 halved(vec4 value) { return value * 0.5; }\n"
-
-# Here the names differ and the locations match, and two sets both use binding 0.
-VULKAN_VERTEX = """\
-#version 450
-layout(location = 0) in vec2 position;
-layout(location = 3) out vec3 outColour;
-layout(set = 0, binding = 0) uniform Camera { vec4 pan; };
-layout(push_constant) uniform Push { float scale; };
-void main() {
-    outColour = vec3(1.0, 0.2, 0.6);
-    gl_Position = vec4(position * scale, 0 * gl_VertexIndex, 1) + pan;
-}
-"""
-VULKAN_FRAGMENT = """\
-#version 450
-layout(location = 3) in vec3 inColour;
-layout(location = 0) out vec4 colour;
-layout(set = 1, binding = 0) uniform Material { vec4 glow; };
-layout(set = 1, binding = 1) uniform texture2D picture;
-layout(set = 1, binding = 2) uniform sampler smoothly;
-void main() { colour = vec4(inColour + texture(sampler2D(picture, smoothly), vec2(0)).rgb, 1) + glow; }
-"""
-COMPUTE = """\
-#version 450
-layout(local_size_x = 8) in;
-layout(std430, binding = 0) buffer Particles { vec4 particles[]; };
-void main() { particles[gl_GlobalInvocationID.x] *= 2.0; }
-"""
-ES_VERTEX = """\
-#version 300 es
-layout(location = 0) in vec2 position;
-uniform float scale;
-out float a; out float warm;
-void main() { a = 0.0; warm = 1.0; gl_Position = vec4(position * scale, 0.0, 1.0); }
-"""
-ES_FRAGMENT = """\
-#version 300 es
-precision mediump float;
-in float warm; uniform vec4 tint; out vec4 colour;
-void main() { colour = vec4(warm, 0.2, 0.6, 1.0) * tint * 0.5; }
-"""
-PLAIN = "#version 330\nout vec4 colour;\nvoid main() { colour = vec4(VALUE); }\n"
-PROGRAMS = [("gl", "gl"), ("vk", "vk"), ("screen", "blur")]
-STAGES = ["gl.vert", "gl.frag", "vk.vert", "vk.frag", "screen.vert", "blur.frag", "sky.frag", "move.comp"]
 
 
 @pytest.fixture(autouse=True, scope="module")
 def tools():
     need("glslangValidator", "spirv-cross", "spirv-val")
-
-
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    game = Game(tmp_path_factory.mktemp("shaders"))
-    sources = {
-        "gl.glsl": OPENGL,
-        "common.glsl": COMMON,
-        "vk.vert": VULKAN_VERTEX,
-        "vk.frag.glsl": VULKAN_FRAGMENT,
-        "screen.vs": ES_VERTEX,
-        "sky.fs": PLAIN.replace("out", "in float a; out").replace("VALUE", "a"),
-        "blur.fs": ES_FRAGMENT,
-        "move.comp": COMPUTE,
-    }
-    for key, text in sources.items():
-        game.asset(key, text)
-    game.settings("""
-        [[shaders]]
-        files = ["*"]
-        targets = ["spirv", "glsl", "essl", "hlsl", "msl"]
-        reflection = true
-    """)
-    assert "warning" not in game.doit().output
-    return game.built
 
 
 def test_each_stage_gives_one_file_for_each_target_and_includes_give_none(built):
@@ -131,31 +29,6 @@ def test_validators_accept_the_results(built, stage, tmp_path):
     run("glslangValidator", "-V", "-e", "main", built / f"{stage}.hlsl", "-o", tmp_path / "out.spv")
     kind = {"vert": "vertex", "frag": "fragment", "comp": "kernel"}[stage[-4:]]
     assert re.search(rf"^{kind} \w+ main0\(", (built / f"{stage}.msl").read_text(), re.MULTILINE)
-
-
-DRAW = (
-    WITH_PROGRAM
-    + """\
-    gl.useProgram(program);
-    for (const name of ["scale", "u_Push.scale"]) gl.uniform1f(gl.getUniformLocation(program, name), 9);
-    gl.uniform4f(gl.getUniformLocation(program, "tint"), 2, 2, 2, 2);
-    gl.bindBufferBase(gl.UNIFORM_BUFFER, 0, gl.createBuffer());
-    gl.bufferData(gl.UNIFORM_BUFFER, 16, gl.STATIC_DRAW);
-    gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
-    gl.bufferData(gl.ARRAY_BUFFER, new Float32Array([-1, -1, 1, -1, 0, 1]), gl.STATIC_DRAW);
-    const position = gl.getAttribLocation(program, "position"), pixel = new Uint8Array(4);
-    gl.enableVertexAttribArray(position); gl.vertexAttribPointer(position, 2, gl.FLOAT, false, 0, 0);
-    gl.drawArrays(gl.TRIANGLES, 0, 3);
-    gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, pixel);
-    return [...pixel];
-}"""
-)
-
-
-def test_webgl_draws_the_right_colour_with_uniforms_set_by_name(built, page):
-    for vertex, fragment in PROGRAMS:
-        texts = [(built / name).read_text() for name in (f"{vertex}.vert.essl", f"{fragment}.frag.essl")]
-        assert page.evaluate(DRAW, texts) == [255, 51, 153, 255], fragment
 
 
 def test_opengl_keeps_loose_uniforms_and_gets_no_numbers_that_the_user_did_not_give(built):
@@ -387,13 +260,13 @@ def test_each_mistake_is_reported_in_the_users_own_file(game):
 
 
 def test_a_missing_tool_says_how_to_install_it_and_the_projects_own_copy_serves(game):
-    game.asset("a.frag", "#version 330\nuniform float a = 1.0;\nvoid main() {}")
+    game.asset("a.frag", "#version 330\nvoid main() {}")
     game.settings('[[shaders]]\nfiles = ["a.frag"]')
     game.env["PATH"] = str(SCRIPTS)
     assert "apt install glslang-tools" in game.doit(fails=True).output
     (game.root / "tools").mkdir()
     (game.root / "tools" / "glslangValidator").symlink_to(shutil.which("glslangValidator"))
-    assert "a.frag:2: warning: 'a' : Ignoring initializer" in game.doit().output
+    game.doit()
     assert list(game.shipped()) == ["a.frag.spv"]
     assert game.doit().built == []
     (game.root / "tools" / "glslang").symlink_to(shutil.which("glslangValidator"))
@@ -413,11 +286,30 @@ def test_a_mistaken_table_is_an_error_at_its_line(game, keys, message):
     assert re.search(rf"assets.toml:\d+: error: .*{message}", game.doit(fails=True).output)
 
 
-def test_essl_loses_a_uniforms_initializer_with_a_warning_and_glsl_keeps_it(game):
-    game.asset(
-        "a.frag", "#version 330\nuniform float gain = 0.5;\nout vec4 c;\nvoid main() { c = vec4(gain); }"
+def test_a_uniforms_initializer_is_kept_in_glsl_and_refused_where_it_would_be_lost(game):
+    kept = "uniform vec2 gain = vec2(0.0, 0.05);"
+    for target in ("glsl", "essl", "spirv"):
+        for name, uniform in (("kept", kept), ("zero", "uniform vec2 gain = vec2(0.0, .0);")):
+            game.asset(
+                f"{target}/{name}.frag", PLAIN.replace("out", f"{uniform}\nout").replace("VALUE", "gain.y")
+            )
+    game.settings(
+        "".join(
+            f'[[shaders]]\nfiles = "{each}/*"\ntargets = "{each}"\n' for each in ("glsl", "essl", "spirv")
+        )
     )
-    game.settings('[[shaders]]\nfiles = ["*"]\ntargets = ["glsl", "essl"]')
-    assert "a.frag:2: warning: in the essl, the uniform 'gain' loses its initializer" in game.doit().output
-    assert "gain = 0.5;" in (game.built / "a.frag.glsl").read_text("utf-8")
-    assert "float gain;" in (game.built / "a.frag.essl").read_text("utf-8")
+    output = game.doit(fails=True).output
+    assert "warning" not in output
+    for target in ("essl", "spirv"):
+        assert (
+            f"{target}/kept.frag:2: error: the uniform 'gain' cannot have an initializer in {target}"
+            in output
+        )
+    shipped = game.shipped()
+    assert list(shipped) == [
+        "essl/zero.frag.essl",
+        "glsl/kept.frag.glsl",
+        "glsl/zero.frag.glsl",
+        "spirv/zero.frag.spv",
+    ]
+    assert b"gain = vec2(0.0, 0.05" in shipped["glsl/kept.frag.glsl"]
