@@ -41,6 +41,8 @@ ABOUT_THE_MACHINE = re.compile(
     r"PATH(EXT)?|HOME.*|TMP(DIR)?|TEMP|LANG(UAGE)?|LC_.*|USER.*|LOGNAME|SHELL|COMSPEC|SYSTEMROOT|WINDIR|.*APPDATA"
     r"|XDG_.*|TERM|COLUMNS|LINES|.*COLOR.*|.*LIBRARY_PATH|PYTHON.*"
 )
+# These read a variable for whoever calls them, as `Path.home()` and `shutil.which()` do.
+READ_FOR_A_CALLER = {"os", "collections", "posixpath", "ntpath", "pathlib", "shutil", "getpass"}
 FILE_NAME = re.compile(r"[^\n\0]{1,1000}\.\w*[a-zA-Z]\w*")
 
 
@@ -180,7 +182,7 @@ class Tracer:
         if self.listener is None or self._thread.depth or not is_lasting(name):
             return
         frame, in_bulk = sys._getframe(2), not name
-        while frame.f_back and frame.f_globals.get("__name__") in ("os", "collections.abc"):
+        while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in READ_FOR_A_CALLER:
             in_bulk |= frame.f_code.co_name in ("copy", "__iter__", "__or__", "__ror__")
             frame = frame.f_back
         reader = frame.f_code.co_filename

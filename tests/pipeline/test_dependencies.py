@@ -106,6 +106,24 @@ def test_an_environment_variable_of_which_only_a_hash_is_kept(game, tmp_path, re
         assert b"secret" not in record.read_bytes()
 
 
+def test_the_home_folder_and_the_search_path_count_where_a_rule_asks_for_them(game):
+    writes(
+        game,
+        "((pathlib.Path.home() / 'mine').exists(), bool(shutil.which('mine.exe')))",
+        "import pathlib, shutil",
+    )
+    game.write("home/mine", "")
+    game.write("home/mine.exe", "").chmod(0o755)
+    search_path = game.env["PATH"]
+    game.doit()
+    game.env |= dict.fromkeys(["HOME", "USERPROFILE"], str(game.root / "home"))
+    game.doit()
+    assert shipped(game) == "(True, False)"
+    game.env["PATH"] = f"{search_path}{os.pathsep}{game.root / 'home'}"
+    game.doit()
+    assert shipped(game) == "(True, True)"
+
+
 def test_variables_and_temporary_files_that_do_not_matter_rerun_nothing(game):
     body = """
         import tempfile, subprocess

@@ -193,6 +193,13 @@ def test_only_a_variable_that_the_rule_reads_travels(sent):
     assert seen[0] == "yes" and "ASKED" in seen and "A_SECRET" not in seen and places(sent) == {"alpha"}
 
 
+def test_a_rule_sees_this_machines_home_folder_and_not_the_workers(sent):
+    write_rules(sent, "text = str((pathlib.Path.home() / 'mine').exists())")
+    sent.env |= dict.fromkeys(["HOME", "USERPROFILE"], str(sent.write("../home/mine", "").parent))
+    sent.doit()
+    assert sent.shipped()["0.out"] == b"True"
+
+
 def test_two_projects_build_at_once(shared_cluster, tmp_path):
     games = {word: shared_cluster.serve(Game(tmp_path / word)) for word in ("one", "two")}
     for word, game in games.items():
