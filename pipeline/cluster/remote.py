@@ -21,10 +21,10 @@ from pipeline.cluster.messages import SMALL, Lost, Order, Reply, in_pieces, next
 from pipeline.cluster.supplies import StaysHere, Supplies
 from pipeline.errors import AssetError
 from pipeline.execute.facts import ABOUT_A_FILE, Facts
+from pipeline.files.folders import Folders
 from pipeline.files.tree import Tree
 from pipeline.modules import is_built_in
 from pipeline.plan.jobs import Job, Plan
-from pipeline.settings.folders import Folders
 from pipeline.store import checks
 from pipeline.store.entries import Damaged, Missing, new_file
 from pipeline.trace import Request, Trace

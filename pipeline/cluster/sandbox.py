@@ -14,8 +14,8 @@ from pipeline.cluster.blobs import Blobs
 from pipeline.cluster.messages import File, Order, Reply, renamed
 from pipeline.execute.facts import ABOUT_A_FILE
 from pipeline.execute.pool import Pool
+from pipeline.files.folders import Folders
 from pipeline.modules import is_built_in
-from pipeline.settings.folders import Folders
 from pipeline.store import checks
 from pipeline.system.files import signature
 from pipeline.trace import Problem, Trace

@@ -7,9 +7,9 @@ import stat
 from pipeline.cluster.messages import File
 from pipeline.execute.facts import ABOUT_A_FILE, Facts
 from pipeline.execute.recording import SCRIPTS
+from pipeline.files.folders import Folders
 from pipeline.files.names import RECORDS, folder_of, is_below
 from pipeline.files.tree import FOLDER, LFS_POINTER, Tree, digest
-from pipeline.settings.folders import Folders
 from pipeline.store.entries import Blob
 
 # A folder that a rule lists is sent whole, since it will probably read what it finds.

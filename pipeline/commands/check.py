@@ -15,9 +15,9 @@ from pipeline.console import Console
 from pipeline.engine.engine import Engine
 from pipeline.engine.records import lock
 from pipeline.errors import AssetError
+from pipeline.files.folders import Folders
 from pipeline.files.names import as_key
 from pipeline.files.stamp import Stamp
-from pipeline.settings.folders import Folders
 
 REMEDIES = {
     "is missing": "Run `doit`.",

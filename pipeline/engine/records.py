@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from pipeline.console import Console
 from pipeline.errors import AssetError
+from pipeline.files.folders import Folders
 from pipeline.files.log import Log
 from pipeline.files.names import RECORDS
 from pipeline.files.tree import Sighting
 from pipeline.publish.ledger import Ledger, path_of
-from pipeline.settings.folders import Folders
 from pipeline.system.files import signature
 from pipeline.system.lock import locked
 from pipeline.trace import Trace

@@ -33,6 +33,7 @@ class ImportGraph:
         # What each library read as it was loaded, and the means to learn that.
         self.read_by: dict[str, Trace] = {}
         self.section: Callable[[], AbstractContextManager[Trace]] | None = None
+        self._libraries: dict[str, tuple[int, list[str]]] = {}
         self._import = builtins.__import__
         builtins.__import__ = self._observe
 
@@ -76,9 +77,13 @@ class ImportGraph:
         return [node for node in reached if node.startswith("pipeline.") and node in sys.modules]
 
     def libraries_of(self, module: str) -> list[str]:
-        standard = sys.stdlib_module_names
-        reached = reachable({_node(module)} - standard, lambda node: self._edges.get(node, set()) - standard)
-        return [node for node in reached if node in sys.modules and node.partition(".")[0] != "pipeline"]
+        """Edges are only ever added, so an answer holds for as long as their number does."""
+        size = sum(map(len, list(self._edges.values())))
+        if module not in self._libraries or self._libraries[module][0] != size:
+            standard, edges = sys.stdlib_module_names, self._edges
+            reached = reachable({_node(module)} - standard, lambda node: edges.get(node, set()) - standard)
+            self._libraries[module] = size, [node for node in reached if node.partition(".")[0] != "pipeline"]
+        return [node for node in self._libraries[module][1] if node in sys.modules]
 
 
 @functools.cache

@@ -14,10 +14,10 @@ from pipeline.errors import AssetError
 from pipeline.execute.recording import Recording
 from pipeline.execute.shared_state import SharedState
 from pipeline.execute.tracer import Tracer
+from pipeline.files.folders import Folders
 from pipeline.files.tree import digest
 from pipeline.modules import is_built_in
 from pipeline.rule import Rule
-from pipeline.settings.folders import Folders
 from pipeline.store import entries
 from pipeline.store.local import LocalStore
 from pipeline.trace import Output, Request, Trace

@@ -17,14 +17,15 @@ from typing import IO, cast
 
 from pipeline.errors import AssetError
 from pipeline.execute.messages import Reply, Setup, receive, send
+from pipeline.files.folders import Folders
 from pipeline.files.variables import FOR_WORKERS, WORKERS_DEFAULTS
 from pipeline.modules import is_built_in
-from pipeline.settings.folders import Folders
 from pipeline.system.files import BINARY
 from pipeline.system.processes import ProcessTree
 from pipeline.trace import Request, Staged, Trace
 
-START = "import sys; sys.path[:] = sys.argv[1:]; from {} import main; main()"
+# Imports and parsers make very many objects and little garbage, so collections are made rarer.
+START = "import gc, sys; gc.set_threshold(20_000); sys.path[:] = sys.argv[1:]; from {} import main; main()"
 WORKER = "pipeline.execute.worker"
 # A rule is named once it has run for so many seconds, and again each time that they have doubled.
 SLOW = 15

@@ -12,10 +12,10 @@ from pipeline.errors import AssetError
 from pipeline.execute import libraries, python_tool
 from pipeline.execute.facts import ABOUT_A_FILE, Facts
 from pipeline.execute.tracer import Tracer
+from pipeline.files.folders import Folders
 from pipeline.files.names import folder_of, is_below
 from pipeline.files.tree import Tree
 from pipeline.modules import is_built_in, is_installed
-from pipeline.settings.folders import Folders
 from pipeline.system.files import signature
 from pipeline.system.programs import TOOLS
 from pipeline.trace import Request, Trace

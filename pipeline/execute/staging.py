@@ -5,11 +5,11 @@ import stat
 from pathlib import Path
 
 from pipeline.errors import AssetError
+from pipeline.files.folders import Folders
 from pipeline.files.names import as_key, is_below
 from pipeline.files.tree import Tree
 from pipeline.plan.jobs import Job
 from pipeline.rule import AnyPath
-from pipeline.settings.folders import Folders
 from pipeline.system.files import insist, remove_tree
 from pipeline.trace import Output
 

@@ -21,9 +21,9 @@ from pipeline.execute.running_rule import RunningRule
 from pipeline.execute.shared_state import SharedState
 from pipeline.execute.staging import Staging
 from pipeline.execute.tracer import Tracer
+from pipeline.files.folders import Folders
 from pipeline.files.tree import Tree
 from pipeline.plan.jobs import Job
-from pipeline.settings.folders import Folders
 from pipeline.system import cores
 from pipeline.system.files import BINARY
 from pipeline.system.processes import end_own_tree, on_fork

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from pipeline.files import globs
+from pipeline.files.folders import Folders
 from pipeline.plan.jobs import Job
-from pipeline.settings.folders import Folders
 
 
 class Question(NamedTuple):

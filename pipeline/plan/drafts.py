@@ -10,6 +10,7 @@ import msgspec
 
 from pipeline import modules
 from pipeline.errors import AssetError
+from pipeline.files.folders import Folders
 from pipeline.files.names import as_key
 from pipeline.files.tree import hash_of
 from pipeline.own_code import Code
@@ -20,7 +21,6 @@ from pipeline.plan.sources import Sources
 from pipeline.rule import AnyPath, Rule
 from pipeline.settings import Settings
 from pipeline.settings.document import FILE, Document
-from pipeline.settings.folders import Folders
 from pipeline.table import Table
 
 

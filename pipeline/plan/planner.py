@@ -10,6 +10,7 @@ import msgspec
 
 from pipeline.errors import AssetError, suggest
 from pipeline.files import globs
+from pipeline.files.folders import Folders
 from pipeline.files.names import fold
 from pipeline.modules import built_in_kinds
 from pipeline.own_code import Code
@@ -21,7 +22,6 @@ from pipeline.plan.mirror import mirror_jobs
 from pipeline.plan.sources import Sources
 from pipeline.settings import ENGINE_TABLES, Settings
 from pipeline.settings.document import Place
-from pipeline.settings.folders import Folders
 
 # The outputs that the ledger credits to a job.
 History = Callable[[str], list[str]]

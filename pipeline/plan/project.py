@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 from pipeline.errors import AssetError
 from pipeline.files import globs
+from pipeline.files.folders import BUILT
 from pipeline.modules import is_built_in
 from pipeline.plan.catalogue import Answer, Catalogue, Question
 from pipeline.plan.passing_over import is_held_back, is_paperwork
@@ -14,7 +15,6 @@ from pipeline.plan.sources import Sources
 from pipeline.rule import AnyPath
 from pipeline.settings import Settings
 from pipeline.settings.document import Place
-from pipeline.settings.folders import BUILT
 from pipeline.settings.options import as_texts
 from pipeline.table import Table
 

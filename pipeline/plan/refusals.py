@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 
 from pipeline.errors import AssetError
+from pipeline.files.folders import Folders
 from pipeline.files.names import NOT_ON_WINDOWS, fold, folders_above
 from pipeline.plan.jobs import MIRROR, Job
-from pipeline.settings.folders import Folders
 from pipeline.system.files import WINDOWS
 
 

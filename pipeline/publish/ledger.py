@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from pipeline.files.folders import Folders
 from pipeline.files.log import Log
-from pipeline.settings.folders import Folders
 
 TITLE = "doit-assets ledger 1"
 

@@ -9,11 +9,11 @@ import threading
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from pipeline.files.folders import Folders
 from pipeline.files.names import folder_of
 from pipeline.files.tree import Tree
 from pipeline.publish.ledger import Entry, Ledger
 from pipeline.publish.trash import Trash
-from pipeline.settings.folders import Folders
 from pipeline.system.files import insist, is_link, remove_tree
 
 # Where a file rests on an output folder's own volume, if staging is on another.

@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 
-from pipeline.settings.folders import TRASH, Folders
+from pipeline.files.folders import TRASH, Folders
 from pipeline.system.files import is_link
 
 

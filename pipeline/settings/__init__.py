@@ -7,12 +7,12 @@ from collections.abc import Mapping
 import msgspec
 
 from pipeline.errors import AssetError, suggest
+from pipeline.files.folders import Folders
 from pipeline.files.names import is_below
 from pipeline.settings.budgets import Terms, read_budgets
 from pipeline.settings.cache import CacheSettings, read_cache_settings
 from pipeline.settings.cluster import ClusterSettings, read_cluster_settings
 from pipeline.settings.document import Document, Place
-from pipeline.settings.folders import Folders
 from pipeline.settings.options import Option, Options, switch
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import msgspec
 
 from pipeline.errors import AssetError
+from pipeline.files.folders import BUILT
 from pipeline.settings.document import Document, Place
-from pipeline.settings.folders import BUILT
 from pipeline.settings.options import Options, Value, as_texts
 from pipeline.settings.sizes import parse_size
 

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import msgspec
 
 from pipeline.errors import AssetError
+from pipeline.files.folders import Folders
 from pipeline.files.names import RECORDS
 from pipeline.settings.document import Document, Place
-from pipeline.settings.folders import Folders
 from pipeline.settings.options import switch
 from pipeline.settings.sizes import parse_size
 

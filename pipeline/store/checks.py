@@ -4,11 +4,11 @@ import os
 import re
 
 from pipeline.errors import AssetError
+from pipeline.files.folders import Folders
 from pipeline.files.names import as_key, fold, folders_above
 from pipeline.files.tree import CHUNK
 from pipeline.plan import refusals
 from pipeline.plan.jobs import Job, Plan
-from pipeline.settings.folders import Folders
 from pipeline.store.entries import Damaged
 from pipeline.trace import Problem, Trace
 

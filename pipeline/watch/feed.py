@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pipeline.engine.engine import Engine
 from pipeline.errors import AssetError
-from pipeline.settings.folders import Folders
+from pipeline.files.folders import Folders
 
 
 class Feed:
