@@ -11,7 +11,7 @@ from .characters import listed, warn_of_blanks
 from .drawing import Pen, draw_glyphs
 from .font import Font
 from .glyph import Glyph
-from .kerning import by_script, kerning_pairs
+from .kerning import Pair, by_script, kerning_pairs
 from .pages import make_pages
 from .settings import Fonts
 
@@ -30,10 +30,11 @@ def bitmap_files(
         )
 
     pens = [(Pen(font, table.for_drawing()), characters) for font, characters in shares]
-    kerning: dict[tuple[str, str], float] = {}
+    kerning: list[Pair] = []
     for font, characters in shares:
         if table.kerning and characters:
-            kerning |= rule.part(kerning_pairs, font, by_script(characters))
+            kerning += rule.part(kerning_pairs, font, by_script(characters))
+    kerning.sort()
 
     files: dict[str, bytes] = {}
     for size, name in zip(table.each_size, names, strict=True):

@@ -1,5 +1,6 @@
 """A bitmap font's description in AngelCode's BMFont format, as text or as XML."""
 
+import functools
 import html
 import math
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from pipeline.sprites.rectangles import Place
 
 from .glyph import Glyph
+from .kerning import Pair
 from .pages import Pages
 from .settings import Fonts
 
@@ -52,7 +54,13 @@ class Description(NamedTuple):
 
 
 def _as_line(tag: str, fields: Fields) -> str:
-    words = [f'{name}="{value}"' if name in QUOTED else f"{name}={value}" for name, value in fields.items()]
+    return _line_format(tag, *fields) % tuple(fields.values())
+
+
+@functools.cache
+def _line_format(tag: str, *names: str) -> str:
+    """Thousands of lines have the same fields."""
+    words = [f'{name}="%s"' if name in QUOTED else f"{name}=%s" for name in names]
     return f"{tag} {' '.join(words)}\n"
 
 
@@ -72,7 +80,7 @@ def describe(
     line: Line,
     glyphs: dict[str, Glyph],
     pages: Pages,
-    kerning: dict[tuple[str, str], float],
+    kerning: list[Pair],
     table: Fonts,
 ) -> Description:
     border = table.spread if table.field_type else 0
@@ -91,13 +99,12 @@ def describe(
     is_white = all(glyph.mode == "L" for glyph in glyphs.values())
     common |= dict.fromkeys(["redChnl", "greenChnl", "blueChnl"], WHITE if is_white else GLYPH)
 
-    amounts = ((pair, round(ems * line.size)) for pair, ems in sorted(kerning.items()))
     return Description(
         info,
         common,
         [{"id": n, "file": "./" * numeric + page_name(name, n)} for n in range(len(pages.files))],
         [_char(character, glyph, pages.places[character], line) for character, glyph in glyphs.items()],
-        [{"first": ord(a), "second": ord(b), "amount": amount} for (a, b), amount in amounts if amount],
+        [{"first": a, "second": b, "amount": n} for a, b, ems in kerning if (n := round(ems * line.size))],
         {"fieldType": table.field_type, "distanceRange": 2 * table.spread} if table.field_type else {},
     )
 

@@ -12,31 +12,34 @@ SUBSTITUTIONS = {"GSUB", "morx", "mort"}
 APART = "\uffff"  # no font has it, so it keeps one pair from the next
 UNKERNED_SCRIPTS = {"Hani", "Hang"}  # set on a grid, and too many to try every pair
 
+Pair = tuple[int, int, float]  # two code points, and how much further apart they are set, in ems
 
-def kerning_pairs(source: Font, scripts: dict[str, list[str]]) -> dict[tuple[str, str], float]:
-    """How much further apart each pair is set, in ems. `scripts` comes from `by_script`."""
+
+def kerning_pairs(source: Font, scripts: dict[str, list[str]]) -> list[Pair]:
+    """`scripts` comes from `by_script`."""
     typeface = source.typeface
     if not KERNING_TABLES & set(typeface.tables):
-        return {}
+        return []
     # A bitmap font has one glyph a character, so ligatures and alternates must not take their place.
     tables = {tag: data for tag, data in typeface.tables.items() if tag not in SUBSTITUTIONS}
     font = hb.Font(hb.Face.create_for_tables(lambda face, tag, _: tables.get(tag, b""), None))
     font.set_variations(typeface.axes)
 
-    pairs: dict[tuple[str, str], float] = {}
+    amounts: dict[tuple[str, str], int] = {}
     for script, members in scripts.items():
         alone = {c: _shaped(font, c, script) for c in members}
         simple = [c for c in members if len(alone[c]) == 1]
-        advances = {c: alone[c][0].x_advance for c in simple}
         offsets = [alone[c][0].x_offset for c in simple]
         for first in simple:
-            placed = _shaped(font, "".join(first + second + APART for second in simple), script)
+            placed = _shaped(font, first + (APART + first).join(simple) + APART, script)
             if len(placed) != 3 * len(simple):  # it joins or splits, which a bitmap font cannot do
                 continue
+            advance = alone[first][0].x_advance
             for second, offset, left, right in zip(simple, offsets, placed[::3], placed[1::3], strict=True):
-                if amount := left.x_advance - advances[first] + right.x_offset - offset:
-                    pairs.setdefault((first, second), amount / typeface.face.upem)
-    return pairs
+                if amount := left.x_advance - advance + right.x_offset - offset:
+                    amounts.setdefault((first, second), amount)
+    em = typeface.face.upem
+    return [(ord(first), ord(second), amount / em) for (first, second), amount in amounts.items()]
 
 
 def by_script(characters: str) -> dict[str, list[str]]:

@@ -7,11 +7,12 @@ from PIL import Image, ImageColor
 
 from pipeline import AssetError, Rule
 from pipeline.formats.textures import Encoding
-from pipeline.sprites.rectangles import Place, largest_side, pack_rectangles
+from pipeline.sprites.rectangles import Packing, Place, largest_side, pack_rectangles
 
 from .glyph import Glyph
 from .rows import pack_in_rows, suit_rows
 from .settings import Fonts
+from .shelves import pack_on_shelves
 
 NOWHERE = Place(0, 0, 0, rotated=False)
 
@@ -27,11 +28,7 @@ class Pages:
 
 def make_pages(rule: Rule, glyphs: dict[str, Glyph], table: Fonts) -> Pages:
     inked = [glyph for glyph in dict.fromkeys(glyphs.values()) if glyph.pixels]  # some characters share one
-    if suit_rows(inked, table):
-        packing = pack_in_rows(inked, table)
-    else:
-        sizes, powers = [glyph.size for glyph in inked], table.power_of_two
-        packing = pack_rectangles(sizes, table.max_size, padding=table.padding, power_of_two=powers)
+    packing = _pack(inked, table)
     places = dict(zip(inked, packing.places, strict=True))
 
     width, height = map(max, zip((1, 1), *packing.pages, strict=True))
@@ -40,6 +37,16 @@ def make_pages(rule: Rule, glyphs: dict[str, Glyph], table: Fonts) -> Pages:
         by_page[place.page].append((glyph.mode, glyph.size, glyph.pixels, (place.x, place.y)))
     files = [rule.part(_page_file, rule, (width, height), each, table.for_drawing()) for each in by_page]
     return Pages((width, height), files, {c: places.get(glyph, NOWHERE) for c, glyph in glyphs.items()})
+
+
+def _pack(glyphs: list[Glyph], table: Fonts) -> Packing:
+    if suit_rows(glyphs, table):
+        return pack_in_rows(glyphs, table)
+    sizes, powers = [glyph.size for glyph in glyphs], table.power_of_two
+    # A few percent more area could double a power of two, or add a page.
+    if not powers and (packing := pack_on_shelves(sizes, table.max_size, table.padding)):
+        return packing
+    return pack_rectangles(sizes, table.max_size, padding=table.padding, power_of_two=powers)
 
 
 def _page_file(rule: Rule, size: tuple[int, int], places: list[Placed], table: Fonts) -> bytes:
