@@ -26,6 +26,18 @@ export class Bitmaps {
     }
   }
 
+  /** The red, green, blue and alpha of a cell that is spread over a surface of so many pixels, each up to 255. */
+  mean(cell, tint, surface) {
+    const page = this.#pack.pages.get(cell.page), sums = [0, 0, 0, 0];
+    if (!this.#pack.resident(page.blob)) return sums;
+    const pixels = this.#pixels(page);
+    for (let y = cell.y; y < cell.y + cell.h; y++) {
+      for (let at = 4 * (y * page.w + cell.x), end = at + 4 * cell.w; at < end; at++) sums[at % 4] += pixels[at];
+    }
+    const straight = [...sums.slice(0, 3).map((sum) => (255 * sum) / (sums[3] || 1)), Math.min(sums[3] / surface, 255)];
+    return channels(tint).map((share, channel) => share * straight[channel]);
+  }
+
   /** Frees the bitmaps of these blobs, or of all. */
   release(keys = [...this.#by_blob.keys()]) {
     for (const key of keys) {
@@ -37,11 +49,13 @@ export class Bitmaps {
   #piece(page, left, top, tint) {
     if (!this.#by_blob.has(page.blob)) this.#by_blob.set(page.blob, new Map());
     const pieces = this.#by_blob.get(page.blob), name = `${left} ${top} ${tint}`;
-    if (!pieces.has(name)) {
-      if (this.#pack.blobs.get(page.blob).kind !== "rgba") throw new Error(`the page '${page.name}' is not RGBA`);
-      pieces.set(name, bitmap_of(this.#pack.blob(page.blob), page, left, top, tint));
-    }
+    if (!pieces.has(name)) pieces.set(name, bitmap_of(this.#pixels(page), page, left, top, tint));
     return pieces.get(name);
+  }
+
+  #pixels(page) {
+    if (this.#pack.blobs.get(page.blob).kind !== "rgba") throw new Error(`the page '${page.name}' is not RGBA`);
+    return this.#pack.blob(page.blob);
   }
 }
 

@@ -2,10 +2,10 @@
 
 import { css } from "./colours.js";
 import { draw_object } from "./objects.js";
-import { integers, parallax, pictures, property, shapes } from "./scene.js";
+import { paint_overview } from "./overview.js";
+import { integers, parallax, pictures, shapes, value_colour } from "./scene.js";
 
 const OUTSIDE = "#0008"; // dims what lies beyond the scene's edges
-const UNNAMED_VALUE = 0x888888ff;
 
 /** From the scene to the canvas, for a layer that is moved by `shift`. The scene's pixels start on whole ones. */
 export function placement(view, shift = { x: 0, y: 0 }) {
@@ -30,12 +30,8 @@ export function* paint(pen, level, view, playing) {
     pen.globalAlpha = layer.opacity;
     pen.globalCompositeOperation = layer.blend === "add" ? "lighter" : layer.blend || "source-over";
     pen.imageSmoothingEnabled = scale < 1;
-    if (layer.kind === "integers" && layer.blob) yield* paint_integers(pen, place, layer, integers(pack, layer, area));
-    for (const picture of pictures(pack, layer, area, playing)) {
-      pen.globalAlpha = layer.opacity * picture.alpha;
-      for (const part of level.bitmaps.parts(picture.cell, layer.tint)) paint_part(pen, place, picture, part);
-      yield;
-    }
+    pen.setTransform(scale, 0, 0, scale, x, y);
+    if (!paint_overview(pen, level, layer, area, scale, playing)) yield* paint_layer(pen, level, layer, place, area, playing);
     pen.globalAlpha = layer.opacity;
     pen.setTransform(scale, 0, 0, scale, x, y);
     for (const object of layer.kind === "objects" ? shapes(pack, layer) : []) {
@@ -51,6 +47,16 @@ export function* paint(pen, level, view, playing) {
   pen.fill("evenodd");
 }
 
+function* paint_layer(pen, { pack, bitmaps }, layer, place, area, playing) {
+  pen.resetTransform();
+  if (layer.kind === "integers" && layer.blob) yield* paint_integers(pen, place, layer, integers(pack, layer, area));
+  for (const picture of pictures(pack, layer, area, playing)) {
+    pen.globalAlpha = layer.opacity * picture.alpha;
+    for (const part of bitmaps.parts(picture.cell, layer.tint)) paint_part(pen, place, picture, part);
+    yield;
+  }
+}
+
 /** A rectangle with its edges on whole pixels, so that neighbours have no seam between them at any zoom. */
 function on_canvas(place, x, y, w, h) {
   const [left, top] = [Math.round(place.x + x * place.scale), Math.round(place.y + y * place.scale)];
@@ -61,7 +67,7 @@ function on_canvas(place, x, y, w, h) {
 function* paint_integers(pen, place, layer, places) {
   const colours = new Map();
   for (const { value, x, y, w, h } of places) {
-    if (!colours.has(value)) colours.set(value, css(property(layer, `@values.${value}.color`)?.integer ?? UNNAMED_VALUE));
+    if (!colours.has(value)) colours.set(value, css(value_colour(layer, value)));
     pen.fillStyle = colours.get(value);
     yield pen.fillRect(...on_canvas(place, x, y, w, h));
   }

@@ -2,17 +2,15 @@
 
 import { FLIP_DIAGONAL, FLIP_X, FLIP_Y, TILE_MASK, TURN_120 } from "../include/asset_pack.js";
 
+const UNNAMED_VALUE = 0x888888ff;
+
 /**
  * Yields pictures: a cell whose point `origin` is at x, y, scaled by sx, sy and then turned about it.
  * Those far outside `area` may be left out. `playing(seq)` gives the key of the cell that a sequence now shows.
  */
 export function* pictures(pack, layer, area, playing) {
-  const cell_of = (definition, seq) => {
-    seq ||= definition.seq;
-    return pack.cells.get(seq ? playing(seq) : definition.cell);
-  };
-  const tiles = layer.tiles.map((name) => pack.defs.get(name)).map((def) => ({ def, cell: cell_of(def) }));
-  if (layer.kind === "objects") yield* instances(pack, layer, cell_of);
+  const tiles = tiles_of(pack, layer, playing);
+  if (layer.kind === "objects") yield* instances(pack, layer, playing);
   else if (layer.kind === "image" && layer.cell) yield* copies(layer, pack.cells.get(layer.cell), area);
   else if (layer.kind === "tiles" && layer.blob) yield* grid(layer, tiles, words(pack, layer), area);
   else if (layer.kind === "stamps" && layer.blob) yield* stamps(layer, tiles, words(pack, layer));
@@ -41,18 +39,31 @@ export function parallax(scene, layer, camera) {
 
 export const property = (record, name) => record.properties.find((each) => each.name === name);
 
-function words(pack, layer) {
+/** 0xRRGGBBAA, for a value of a layer of integers. */
+export const value_colour = (layer, value) => property(layer, `@values.${value}.color`)?.integer ?? UNNAMED_VALUE;
+
+function cell_of(pack, definition, playing, seq) {
+  seq ||= definition.seq;
+  return pack.cells.get(seq ? playing(seq) : definition.cell);
+}
+
+/** The definition of each of a layer's tiles, and the cell that it now shows. */
+export function tiles_of(pack, layer, playing) {
+  return layer.tiles.map((name) => pack.defs.get(name)).map((def) => ({ def, cell: cell_of(pack, def, playing) }));
+}
+
+export function words(pack, layer) {
   const bytes = pack.blob(layer.blob);
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
-function* instances(pack, layer, cell_of) {
+function* instances(pack, layer, playing) {
   for (const placed of pack.placed(layer.scene)) {
     if (placed.layer !== layer.order || !placed.visible) continue;
     // The sample's maps say what each sprite is doing. In a game, its own state would.
     const text = (name) => property(placed, name)?.text ?? "";
     const seq = pack.anim_of(placed.definition, text("action"), text("facing"));
-    const cell = cell_of(pack.defs.get(placed.definition), seq);
+    const cell = cell_of(pack, pack.defs.get(placed.definition), playing, seq);
     const { x, y, sx, sy, rotation, alpha } = placed;
     if (cell) yield { cell, origin: cell.origin, x, y, sx, sy, rotation, alpha };
   }
@@ -98,17 +109,10 @@ const directions = ({ render_order }) => [render_order.startsWith("left") ? -1 :
 
 /** The places that hold a value and may lie within `margin` of `area`, in the layer's `render_order`. */
 function* filled(layer, data, area, margin) {
-  const corners = [area.left - margin, area.right + margin].flatMap((x) =>
-    [area.top - margin, area.bottom + margin].map((y) => place_at(layer, x - layer.offset.x, y - layer.offset.y)),
-  );
-  const span = (along, count, direction) => {
-    const first = Math.max(0, Math.floor(Math.min(...corners.map(along))) - 1);
-    const end = Math.min(count, Math.ceil(Math.max(...corners.map(along))) + 2);
-    return Array.from({ length: end - first }, (_, index) => (direction > 0 ? first + index : end - 1 - index));
-  };
-  const [across, down] = directions(layer);
-  const columns = span((corner) => corner.column - layer.first_column, layer.columns, across);
-  for (const row of span((corner) => corner.row - layer.first_row, layer.rows, down)) {
+  const in_order = ({ first, end }, direction) =>
+    Array.from({ length: end - first }, (_, index) => (direction > 0 ? first + index : end - 1 - index));
+  const [across, down] = directions(layer), near = span(layer, area, margin), columns = in_order(near.columns, across);
+  for (const row of in_order(near.rows, down)) {
     for (const column of columns) {
       const value = data.getUint32(4 * (row * layer.columns + column), true);
       if (value) yield { value, ...foot(layer, layer.first_column + column, layer.first_row + row) };
@@ -116,18 +120,38 @@ function* filled(layer, data, area, margin) {
   }
 }
 
-/** The reverse of `foot`, to within a place. It measures over two places, after which a stagger repeats. */
+/** The columns and the rows, counted from the layer's first, that may lie within `margin` of `area`. */
+export function span(layer, area, margin) {
+  const corners = [area.left - margin, area.right + margin].flatMap((x) =>
+    [area.top - margin, area.bottom + margin].map((y) => place_at(layer, x - layer.offset.x, y - layer.offset.y)),
+  );
+  const range = (places, count) => ({
+    first: Math.max(0, Math.floor(Math.min(...places)) - 1),
+    end: Math.min(count, Math.ceil(Math.max(...places)) + 2),
+  });
+  return {
+    columns: range(corners.map(({ column }) => column - layer.first_column), layer.columns),
+    rows: range(corners.map(({ row }) => row - layer.first_row), layer.rows),
+  };
+}
+
+const cross = (a, b) => a[0] * b[1] - a[1] * b[0];
+
+/** The way from a place to the next, and a place's surface. It measures over two places, after which a stagger repeats. */
+export function basis(layer) {
+  const zero = foot(layer, 0, 0), half_way = ({ left, bottom }) => [(left - zero.left) / 2, (bottom - zero.bottom) / 2];
+  const [across, down] = [foot(layer, 2, 0), foot(layer, 0, 2)].map(half_way);
+  return { across, down, surface: cross(across, down) };
+}
+
+/** The reverse of `foot`, to within a place. */
 function place_at(layer, x, y) {
-  const zero = foot(layer, 0, 0);
-  const from_zero = ({ left, bottom }) => [left - zero.left, bottom - zero.bottom];
-  const [across, down, point] = [foot(layer, 2, 0), foot(layer, 0, 2), { left: x, bottom: y }].map(from_zero);
-  const cross = (a, b) => a[0] * b[1] - a[1] * b[0];
-  const unit = cross(across, down) / 2;
-  return { column: cross(point, down) / unit, row: cross(across, point) / unit };
+  const { across, down, surface } = basis(layer), zero = foot(layer, 0, 0), point = [x - zero.left, y - zero.bottom];
+  return { column: cross(point, down) / surface, row: cross(across, point) / surface };
 }
 
 /** The bottom left corner of a place in the grid, from the layer's offset. */
-function foot(layer, column, row) {
+export function foot(layer, column, row) {
   const { tile_w: w, tile_h: h, skew } = layer;
   if (layer.orientation === "isometric") {
     return { left: ((column - row - 1) * w) / 2, bottom: ((column + row + 2) * h) / 2 };

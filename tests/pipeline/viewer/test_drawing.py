@@ -80,7 +80,10 @@ def site(tmp_path_factory):
     add_map(game, "objects", 20, 8, {"type": "objectgroup", "objects": objects})
     for orientation, keys in GRIDS.items():
         add_map(game, orientation, 80, 80, tiles(80), orientation=orientation, **keys)
-    add_map(game, "large", 150, 150, tiles(150))
+    add_map(game, "large", 80, 80, *[tiles(80)] * 4)
+    for orientation in ("orthogonal", "isometric"):
+        data = [int(row < 300 and column < 150) for row in range(600) for column in range(600)]
+        add_map(game, f"huge-{orientation}", 600, 600, tiles(600) | {"data": data}, orientation=orientation)
     game.doit("strict=true")
     add_viewer(game.root)
     return game
@@ -166,6 +169,20 @@ def test_a_large_scene_is_painted_over_several_turns_and_has_no_seams(view, page
     frame = viewer.frame()
     middle = frame.crop((450 - 150, 10, 450 + 150, frame.height - 10))
     assert (middle.getchannel("A").getextrema(), page.inner_text("#frames")) == ((255, 255), "1")
+
+
+@pytest.mark.parametrize(
+    ("orientation", "inside", "outside"),
+    [("orthogonal", (0.2, 0.4), (0.3, 0.4)), ("isometric", (0.4, 0.3), (0.6, 0.3))],
+)
+def test_a_huge_map_is_painted_at_once_in_its_tiles_mean_colours(view, site, orientation, inside, outside):
+    viewer = view(f"huge-{orientation}")
+    viewer.press("0")
+    frame = viewer.frame()
+    left = (frame.width - frame.height) / 2
+    found = [frame.getpixel((left + x * frame.height, y * frame.height)) for x, y in (inside, outside)]
+    tile = np.asarray(Image.open(site.source / "maps/tiles.png").convert("RGBA"))[:, :16]
+    assert np.allclose(found, [tile.mean(axis=(0, 1)), (0, 0, 0, 0)], atol=2)
 
 
 def test_blend_modes_and_tints(view):
