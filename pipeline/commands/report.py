@@ -12,6 +12,7 @@ from pipeline.console import Console
 from pipeline.engine.records import lock
 from pipeline.errors import AssetError
 from pipeline.files.names import RECORDS
+from pipeline.report.free_text import without_free_text
 from pipeline.report.survey import Survey, survey
 
 MAX_LISTED = 5
@@ -29,14 +30,15 @@ def main(arguments: list[str]) -> int:
     engine, flags = open_engine(parser, arguments)
     console = Console(os.getcwd(), commands.caller)
     with lock(engine.folders, console):
-        found = survey(engine)
+        surveyed = survey(engine)
+        found = without_free_text(surveyed, engine.settings.options)
         if flags.json:
             content = msgspec.json.format(msgspec.json.encode(found)) + b"\n"
         else:
             from pipeline.report.page import page
             from pipeline.report.previews import previews
 
-            content = page(found, previews(found, max(0, flags.previews)))
+            content = page(found, previews(surveyed, max(0, flags.previews)))
     _warn_if_stale(found, console)
     if flags.json and not flags.output:
         sys.stdout.buffer.write(content)

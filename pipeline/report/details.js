@@ -9,7 +9,7 @@ const paths = (title, items) => listing(title, items, (path) => pathLink(path));
 
 /** Copying mirrored files and removing left-over ones are tasks too, but have no details. */
 function ruleLink(name) {
-  const text = name.replace(/^assets:/, "");
+  const text = name.replace(/^assets:/, "").replace(/%(25|2A|3A|3D)/g, decodeURIComponent); // escaped for doit
   return rules.has(name) ? link(text, () => showRule(rules.get(name))) : text;
 }
 

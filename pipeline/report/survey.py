@@ -1,7 +1,6 @@
 """The last build as plain data. docs/report.md describes each field, since CI scripts read them."""
 
 import os
-import re
 import stat
 from collections import defaultdict
 
@@ -13,11 +12,7 @@ from pipeline.errors import AssetError
 from pipeline.execute.facts import ABOUT_A_FILE
 from pipeline.plan.jobs import MIRROR, Job, Plan, task_name
 from pipeline.publish import budgets
-from pipeline.settings.options import Options
 from pipeline.trace import Trace
-
-# A shorter value is no secret, and would be found in many a word.
-SHORTEST_HIDDEN = 4
 
 
 class File(msgspec.Struct, omit_defaults=True):
@@ -96,29 +91,7 @@ def survey(engine: Engine) -> Survey:
     unmatched = [each for each in budgets.problems(engine.settings, shipped) if each[0] == "warning"]
     result.warnings = [problem.describe("warning") for problem in plan.warnings]
     result.warnings += [problem.describe(severity) for severity, problem in (*plan.doubts, *unmatched)]
-    _hide_free_text(result, options)
     return result
-
-
-def _hide_free_text(survey: Survey, options: Options) -> None:
-    """A message may quote an option's value, as in the command line of a tool that failed."""
-    names = {
-        value: name
-        for name, value in options.values.items()
-        if not options.allowed[name] and len(value) >= SHORTEST_HIDDEN
-    }
-    if not names:
-        return
-    values = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
-
-    def hidden(text: str) -> str:
-        return values.sub(lambda found: f"{{{names[found[0]]}}}", text)
-
-    for texts in (survey.failures, survey.why_out_of_date):
-        texts.update({task: hidden(text) for task, text in texts.items()})
-    survey.warnings = list(map(hidden, survey.warnings))
-    for rule in survey.rules:
-        rule.reason, rule.warnings = hidden(rule.reason), list(map(hidden, rule.warnings))
 
 
 def _rule(job: Job, trace: Trace) -> Rule:

@@ -115,6 +115,26 @@ def test_no_free_text_option_is_shown_even_where_a_message_quotes_it(troubled, s
     assert "weak key {pack_key}" in shown.inner_text("#problems")
 
 
+def test_nor_where_it_is_part_of_a_path(game, page):
+    game.settings("""
+        project = { built = "out/{key}" }
+        options.key = { default = "none" }
+        atlas = [{ name = "a/hunter2=", files = "a/*" }]
+    """)
+    add_sprite(game, "a/red.png", (4, 4), "red")
+    game.doit("key=hunter2=")
+    report = report_of(game, "key=hunter2=")
+    assert (report["folders"]["built"], report["rules"][0]["name"]) == (
+        "out/{key}",
+        "assets:atlas:a/{key}.png",
+    )
+    game.command("report", "key=hunter2=")
+    page.goto((game.root / ".doit-assets/report.html").as_uri())
+    page.click("#pictures button")
+    assert "assets/source/a/red.png" in page.inner_text("dialog")
+    assert "hunter2" not in json.dumps(report) + page.content()
+
+
 def test_folders_sizes_can_be_walked_by_keyboard_and_the_focus_is_never_lost(shown):
     shown.focus("#contents >> text=many/")
     shown.keyboard.press("Enter")
