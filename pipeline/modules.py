@@ -130,7 +130,8 @@ def loaded(
     `names` gains the name of each.
     """
     if is_built_in(generator):
-        yield _built_in(generator)
+        expose_built_ins()
+        yield importlib.import_module(f"pipeline.generators.{generator}")
         return
     path = os.path.normpath(os.path.join(root, generator))
     folders = [os.path.dirname(path), root]
@@ -153,13 +154,13 @@ def loaded(
             sys.modules.pop(name, None)
 
 
-def _built_in(kind: str) -> ModuleType:
+def expose_built_ins() -> None:
+    """Make them importable as `pipeline.generators`."""
     if "pipeline.generators" not in sys.modules:
         # The folder has no __init__.py: in a checkout, that would hide a game's own `generators`.
         spec = ModuleSpec("pipeline.generators", None, is_package=True)
         spec.submodule_search_locations = [BUILT_INS]
         sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    return importlib.import_module(f"pipeline.generators.{kind}")
 
 
 def blame(error: BaseException, generator: str, subject: str | None) -> AssetError:

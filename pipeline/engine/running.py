@@ -13,6 +13,7 @@ import msgspec
 
 from pipeline.engine import staleness
 from pipeline.engine.engine import Engine
+from pipeline.engine.foresight import likely_modules
 from pipeline.engine.mirroring import Copier, lfs_pointer
 from pipeline.engine.result import Result
 from pipeline.errors import AssetError, explained
@@ -21,6 +22,7 @@ from pipeline.modules import is_built_in
 from pipeline.plan import refusals
 from pipeline.plan.jobs import MIRROR, Job, Plan
 from pipeline.publish.publisher import Finished, Publisher
+from pipeline.system.files import signature
 from pipeline.trace import FORGOTTEN, Request, Staged, Trace
 
 if TYPE_CHECKING:
@@ -28,7 +30,6 @@ if TYPE_CHECKING:
     from pipeline.execute.pool import Pool
     from pipeline.store.cache import Cache
 
-SLOW_TO_LOAD = {"numpy": "numpy", "pillow": "PIL.Image"}  # modules, by their distributions
 NEARLY_FULL = 1 << 20
 
 
@@ -58,17 +59,10 @@ class Runner:
             self.publisher.discard_unfinished()
 
     def warm_up(self) -> None:
-        """If an input has changed, start a worker now. It is ready by the time that the plan is."""
-        tree = self.engine.tree
-        tree.known = self.engine.records.hashes.entries
+        """If a rule is likely to run, start a worker now. It is ready by the time that the plan is."""
         with contextlib.suppress(OSError):
-            for trace in () if self._pool else self.engine.records.traces.entries.values():
-                if any(tree.hash(name) != content for name, content in trace.inputs.items()):
-                    libraries = trace.read("library")
-                    self._workers().warm_up(
-                        tuple(SLOW_TO_LOAD[each] for each in SLOW_TO_LOAD if each in libraries)
-                    )
-                    break
+            if not self._pool and (modules := likely_modules(self.engine)):
+                self._workers().warm_up(modules)
 
     def prepare_cluster(self, plan_may_grow: bool) -> int:
         """Returns how many threads doit needs, since each rule waits for its result on one."""
@@ -141,7 +135,11 @@ class Runner:
         last = engine.records.traces.entries.get(job.name)
         request.threads, request.afresh = self.threads, afresh or last == FORGOTTEN
         with self._staged(request, last) as (trace, staged):
-            inputs_held = all([tree.look(name) == sighting for name, sighting in before.items()])  # noqa: C419
+            inputs_held = not [
+                name
+                for name, sighting in before.items()
+                if request.signatures.get(name) != signature(tree.path(name)) and tree.look(name) != sighting
+            ]
             trace.inputs, trace.fingerprint = request.inputs, trace.fingerprint if inputs_held else None
             yield request, trace, staged, inputs_held
 

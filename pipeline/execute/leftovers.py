@@ -3,8 +3,8 @@
 import builtins
 import io
 import os
-import sys
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 
@@ -22,11 +22,16 @@ class Leftovers:
             return file
 
         builtins.open = io.open = open_and_note
-        sys.addaudithook(self._hear)
+        os.putenv, os.unsetenv = self._noting(os.putenv), self._noting(os.unsetenv)
 
-    def _hear(self, event: str, arguments: object) -> None:
-        if event in ("os.putenv", "os.unsetenv"):
+    def _noting(self, change: Callable[..., None]) -> Callable[..., None]:
+        """`os.environ` makes every change through one of those two."""
+
+        def note_and_change(*arguments: Any) -> None:
             self._environment_changed = True
+            change(*arguments)
+
+        return note_and_change
 
     def unclosed(self) -> set[str]:
         """The files whose last bytes may not be on the disk yet."""

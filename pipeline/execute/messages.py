@@ -14,7 +14,7 @@ class Setup(NamedTuple):
     files: str  # the worker's staging folder; its other files have this name and an extension
     busy: str
     parts: tuple[str, int]  # the folder and the size limit of the store for parts
-    preload: tuple[str, ...] = ()  # modules to import while it waits for its first request
+    preload: tuple[str, ...] = ()  # modules to import for as long as no request has come
 
 
 class Reply(NamedTuple):

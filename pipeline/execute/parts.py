@@ -24,6 +24,7 @@ from pipeline.trace import Output, Request, Trace
 
 R = TypeVar("R")
 RESULT = ""  # the name of a part's one output
+DESCRIBED = (PurePath, Rule)
 
 
 class Arguments(pickle.Pickler):
@@ -37,7 +38,7 @@ class Arguments(pickle.Pickler):
         self.fast = True  # or equal values would differ by whether they are one object
 
     def reducer_override(self, value: Any) -> Any:
-        return (str, self._describe(value)) if isinstance(value, PurePath | Rule) else NotImplemented
+        return (str, self._describe(value)) if isinstance(value, DESCRIBED) else NotImplemented
 
 
 class Result(pickle.Pickler):
@@ -48,7 +49,8 @@ class Result(pickle.Pickler):
         self.data = file.getvalue()
 
     def reducer_override(self, value: Any) -> Any:
-        self.paths += [value] if isinstance(value, PurePath) else []
+        if isinstance(value, PurePath):
+            self.paths.append(value)
         return NotImplemented
 
 
@@ -103,12 +105,14 @@ class Parts:
             self._store.flush()
 
     def _key(self, function: Callable[..., Any], arguments: tuple[Any, ...], files: Trace) -> str:
+        inputs, staging = self._request.inputs, f"{self._folders.staging}/"
+
         def describe(path: PurePath | Rule) -> tuple[str, str]:
             if isinstance(path, Rule):  # one that lies deeper in the arguments shows all that it has
                 return self._request.fingerprint[:2] if path.inputs or path.outputs else ("", "")
-            name = self._recording.input_names.get(str(path)) or self._folders.name(path)
-            content = self._recording.content_of(name)
-            if name.startswith(f"{self._folders.staging}/"):
+            name = self._folders.name(path)
+            content = inputs.get(name) or self._recording.content_of(name)
+            if name.startswith(staging):
                 files.opaque |= not content  # the function is to write it, which restoring would not do
                 return name[len(self._folders.staging) :].split("/", 2)[-1], content
             files.facts[f"file:{name}"] = content

@@ -119,9 +119,9 @@ class Pool:
                 self._mark(process, b"\0")
                 self._idle.append(process)
 
-    def warm_up(self, preload: tuple[str, ...]) -> None:
+    def warm_up(self, preload: list[str]) -> None:
         with self._lock:
-            self._start(preload)
+            self._start(tuple(preload))
 
     def close(self) -> None:
         with self._lock:

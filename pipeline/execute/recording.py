@@ -35,7 +35,7 @@ class Recording:
         self._inputs = request.inputs
         self._guessed: set[str] = set()  # the facts about files that were only tested for or passed on
         self._signatures = request.signatures
-        self.input_names = {folders.native(name): name for name in request.inputs}  # by path
+        self._input_names = {folders.native(name): name for name in request.inputs}  # by path
         self._staging = os.path.join(folders.absolute(folders.staging), "")
         self._folders = folders
         self._tree = tree
@@ -76,8 +76,9 @@ class Recording:
         return (fact.startswith("file:") and self._inputs.get(fact[5:])) or self._facts(fact)
 
     def content_of(self, name: str) -> str:
+        """Of a file that is no input."""
         is_staged = is_below(name, self._folders.staging)  # and so the rule may have written it anew
-        return self._inputs.get(name) or (self._tree.look(name)[1] if is_staged else self._tree.hash(name))
+        return self._tree.look(name)[1] if is_staged else self._tree.hash(name)
 
     def take_over(self, earlier: Trace) -> None:
         """Count what an earlier run or a section read as read now."""
@@ -105,7 +106,7 @@ class Recording:
 
     def is_routine(self, path: str | bytes) -> bool:
         """The tracer's shortcut. Most that a rule opens is an input or an output, and needs no thought."""
-        if (name := self.input_names.get(path)) is None:  # type: ignore[arg-type]
+        if (name := self._input_names.get(path)) is None:  # type: ignore[arg-type]
             return isinstance(path, str) and path.startswith(self._staging) and ".." not in path
         for facts in [section.facts for section in self.open_sections()] or [self.outside_sections]:
             facts[f"file:{name}"] = self._inputs[name]

@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -50,20 +50,19 @@ class RunningRule:
         self._status = status
 
     def rule(self) -> Rule:
-        job, absolute = self._job, self._folders.native
+        job, as_path = self._job, self._folders.as_path
         rule = Rule(
-            inputs=[absolute(name) for name in job.inputs],
+            inputs=list(map(as_path, job.inputs)),
             outputs=self._staging.prepare(),
             params=json.loads(job.params),
-            reads=[absolute(name) for name in job.reads],
-            output_patterns=[absolute(name) for name in job.patterns],
+            reads=list(map(as_path, job.reads)),
+            output_patterns=list(map(as_path, job.patterns)),
         )
         rule.running = self
         return rule
 
     def key(self, path: AnyPath) -> str:
-        name = self._recording.input_names.get(os.fspath(path))
-        return self._folders.key_of(name or self._staging.final_name(path))
+        return self._folders.key_of(self._staging.final_name(path))
 
     def settings(self, kind: type[T]) -> T:
         if self._job.settings == "{}":
@@ -89,8 +88,11 @@ class RunningRule:
         self._staging.reused[name] = last.outputs[name]
         return True
 
-    def made_from(self, output: AnyPath, inputs: tuple[int, ...]) -> None:
-        self._staging.inputs[self._staging.output_name(output)] = inputs
+    def made_from(self, inputs_by_output: Mapping[Path, Iterable[Path]]) -> None:
+        places = {name: place for place, name in enumerate(dict.fromkeys(self._job.inputs))}
+        for output, inputs in inputs_by_output.items():
+            held = {places[name] for name in map(self._folders.name, inputs) if name in places}
+            self._staging.inputs[self._staging.output_name(output)] = tuple(sorted(held))
 
     def part(self, function: Callable[..., R], arguments: tuple[Any, ...]) -> R:
         result: R = self._call_part(function, tuple(map(self._for_a_part, arguments)))

@@ -21,7 +21,7 @@ class Staging:
         self.inputs: dict[str, tuple[int, ...]] = {}
         self.reused: dict[str, Output] = {}
         self._job = job
-        self._folder = folder
+        self._folder, self._start = folder, f"{folder}/"
         hidden = any(is_below(name, folders.intermediate) for name in job.outputs + job.patterns)
         self._areas = {
             "built": folders.intermediate if hidden else folders.built,
@@ -56,8 +56,10 @@ class Staging:
     def final_name(self, path: AnyPath) -> str:
         """For a staged file, the name that it will have."""
         name = self.folders.name(path)
-        area, _, key = name.removeprefix(f"{self._folder}/").partition("/")
-        return f"{self._areas[area]}/{key}" if is_below(name, self._folder) and area in self._areas else name
+        if not name.startswith(self._start):
+            return name
+        area, _, key = name.removeprefix(self._start).partition("/")
+        return f"{self._areas[area]}/{key}" if area in self._areas else name
 
     def output_name(self, path: AnyPath) -> str:
         name = self.final_name(path)

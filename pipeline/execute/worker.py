@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import os
 import queue
 import sys
@@ -56,13 +57,14 @@ class Worker:
 
         threading.Thread.start = start_in_sections  # type: ignore[assignment, method-assign]
 
-    def preload(self) -> None:
+    def preload(self, is_idle: Callable[[], bool]) -> None:
         """What a library reads as it loads counts for each rule that imports it, so this is traced too."""
         nothing = Request(Job("", "", [], []), {}, Fingerprint("", "", ""))
         recording = Recording(nothing, self.folders, self.tree, self.facts, self.tracer)
         self.imports.section = recording.section
-        with self.tracer.listening(recording.hear), contextlib.suppress(ImportError):
-            for module in self.setup.preload:
+        modules.expose_built_ins()
+        for module in itertools.takewhile(lambda _: is_idle(), self.setup.preload):
+            with self.tracer.listening(recording.hear), contextlib.suppress(ImportError):
                 __import__(module)
 
     def answer(self, request: Request) -> Reply:
@@ -215,6 +217,6 @@ def main(on_start: Callable[[Worker], None] = lambda worker: None) -> None:
     on_start(worker := Worker(receive(requests, Setup)))
     inbox: queue.SimpleQueue[Request] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
-    worker.preload()
+    worker.preload(inbox.empty)
     while True:
         send(replies, worker.answer(inbox.get()))

@@ -1,6 +1,7 @@
 """The project's folders, and the names of the paths in them."""
 
 import os
+from pathlib import Path
 
 import xxhash
 
@@ -10,6 +11,7 @@ from pipeline.system.files import is_link, paths_below, relative
 
 TRASH = f"{RECORDS}/trash"
 BUILT = "built:"  # begins a glob that matches outputs
+_address = object.__hash__  # `id` would call the tracer's audit hook each time
 
 
 class Folders:
@@ -17,6 +19,8 @@ class Folders:
         self.root = root
         self.path = paths_below(root)  # of a name
         self._known = [(os.path.join(self.root, ""), "")]
+        self._paths: dict[str, Path] = {}  # by name
+        self._names: dict[int, str] = {}  # by the address of one of those
         self.source, self.built, self.generated = map(self.name, (source, built, generated))
         for folder in (self.source, self.built, self.generated):
             self._known.append((os.path.join(self.absolute(folder), ""), f"{folder}/"))
@@ -26,6 +30,7 @@ class Folders:
         self.staging = f"{self.state}/staging"
         # Longest first, because one output folder may hold another.
         self.outputs = sorted([self.built, self.generated, self.intermediate], key=len, reverse=True)
+        self._output_starts = tuple(f"{folder}/" for folder in self.outputs)
         # No name starts with two slashes, so these cannot be mistaken for a source.
         self._areas = {
             self.built: "//built",
@@ -34,6 +39,8 @@ class Folders:
         }
 
     def name(self, path: str | os.PathLike[str]) -> str:
+        if name := self._names.get(_address(path)):
+            return name
         absolute = os.fspath(path)
         absolute = (
             os.path.normpath(absolute) if absolute.startswith(self._known[0][0]) else self.absolute(absolute)
@@ -52,8 +59,15 @@ class Folders:
         """`absolute` for a name, which is quicker."""
         return self.absolute(name) if os.sep != "/" or name[:2] == ".." else self.path(name)
 
+    def as_path(self, name: str) -> Path:
+        """For generators. Each is kept, as pathlib is slow both to make one and to spell it out again."""
+        if (path := self._paths.get(name)) is None:
+            path = self._paths.setdefault(name, Path(self.native(name)))
+            self._names[_address(path)] = name
+        return path
+
     def output_folder(self, name: str) -> str | None:
-        for folder in self.outputs:
+        for folder in self.outputs if name.startswith(self._output_starts) else ():
             if name.startswith(f"{folder}/"):
                 return folder
         return None

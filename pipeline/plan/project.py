@@ -80,7 +80,7 @@ class Project:
         """The files that match, sorted by key. `below` names a folder to search instead of the sources."""
         listed = [patterns] if isinstance(patterns, str) else patterns
         matches = self._match(listed, below, self._notes.lists.get(id(patterns)))
-        return [Path(self._folders.native(name)) for _, name in matches]
+        return [self._folders.as_path(name) for _, name in matches]
 
     def glob_all(self, tables: Sequence[Table], key: str = "files") -> list[Path]:
         """What the globs in `key` of these tables match, sorted by key. No two of the files share a key."""
@@ -91,7 +91,7 @@ class Project:
                     problem = f"`{key}` matches both a source and an output with the key '{asset}'"
                     remedy = f"Match only one of them. The glob '!{BUILT}{asset}' leaves out the output."
                     raise self.error(table, problem, remedy, key)
-        return [Path(self._folders.native(names[asset])) for asset in sorted(names)]
+        return [self._folders.as_path(names[asset]) for asset in sorted(names)]
 
     def tables(
         self, name: str, kind: type[T], references: Callable[[T, Path], Iterable[AnyPath]] | None = None
@@ -156,7 +156,7 @@ class Project:
                 # The rule that reads a damaged file reports it, and the other rules go on.
                 with contextlib.suppress(AssetError):
                     assert references
-                    for referred in references(table, Path(self._folders.native(name))):
+                    for referred in references(table, self._folders.as_path(name)):
                         self._notes.taken.add(self._folders.name(referred))
 
     def _match(
