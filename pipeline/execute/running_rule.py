@@ -71,15 +71,12 @@ class RunningRule:
         return msgspec.convert(json.loads(self._job.settings), kind)
 
     def stage(self, path: AnyPath) -> Path:
-        for section in self._recording.open_sections():  # restoring a part would not write the output
-            section.opaque = True
-        with self._tracer.paused():
-            return self._staging.stage(path)
+        return Path(self._stage(path))
 
     def reuse(self, output: AnyPath, content: bytes) -> bool:
         name, last, origin = self._staging.output_name(output), self._request.reusable, digest(content)
         if not (last and name in last.outputs and last.outputs[name].origin == origin):
-            name = self._staging.output_name(self.stage(output))  # which also checks it, and makes its folder
+            name = self._staging.output_name(self._stage(output))  # which also checks it and makes its folder
             self._staging.origins[name] = origin
         if not (last and name in last.outputs and last.outputs[name].origin == origin):
             return False
@@ -128,6 +125,12 @@ class RunningRule:
         with self._tracer.paused():
             self._recording.depend_on(os.path.abspath(path))
         self._recording.named_folders = None
+
+    def _stage(self, path: AnyPath) -> str:
+        for section in self._recording.open_sections():  # restoring a part would not write the output
+            section.opaque = True
+        with self._tracer.paused():
+            return self._staging.stage(path)
 
     def _for_a_part(self, argument: Any) -> Any:
         return RuleInPart(self, self._recording, argument.params) if isinstance(argument, Rule) else argument

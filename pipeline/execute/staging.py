@@ -36,15 +36,16 @@ class Staging:
             os.makedirs(parent, exist_ok=True)
         return list(self._declared.values())
 
-    def stage(self, path: AnyPath) -> Path:
+    def stage(self, path: AnyPath) -> str:
         name = self.final_name(path)
         if self.folders.output_folder(name) == self.folders.built:
             name = self._areas["built"] + name.removeprefix(self.folders.built)
         if not (name in self._declared or self._job.may_write(as_key(name))):
             remedy = "Give stage() the output's whole path, such as rule.output_patterns[0].with_name(...)."
             raise AssetError(f"{name} matches none of the rule's output_patterns", remedy=remedy)
-        staged = Path(self._path(name))
-        staged.parent.mkdir(parents=True, exist_ok=True)
+        staged = self._path(name)
+        if not os.path.isdir(folder := os.path.dirname(staged)):
+            os.makedirs(folder, exist_ok=True)
         return staged
 
     def scratch(self) -> Path:
