@@ -299,9 +299,12 @@ def test_the_schema_takes_the_samples_settings_and_refuses_mistakes(schema):
             jsonschema.validate(wrong, schema)
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_every_link_leads_somewhere(name):
-    page = PAGES[name]
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES.values(), *sorted(REPOSITORY.glob("examples/*/README.md"))],
+    ids=lambda page: f"{page.parent.name}/{page.stem}",
+)
+def test_every_link_leads_somewhere(page):
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
     for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / file if file else page

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pipeline.cluster.messages import identity
-from pipeline.cluster.notes import Notes
+from pipeline.cluster.notes import INSTALL_THE_SAME, Notes
 from pipeline.errors import how_to_install
 from pipeline.execute.facts import Facts
 from pipeline.files.tree import hash_of
@@ -88,14 +88,13 @@ class Members:
         self._link.connect()
 
     def _admit(self, name: str, theirs: dict[str, str] | Exception) -> bool:
-        remedy = "Install the same on both, and restart the worker."
         if isinstance(theirs, Exception):
-            self.notes.of_worker(name, f"gets no rules: it {theirs}", remedy)
+            self.notes.of_worker(name, f"gets no rules: it {theirs}", INSTALL_THE_SAME)
             return False
         for what, ours in self._ours.items():
             if theirs.get(what) != ours and not (what == "system" and self._settings.cache.across_hosts):
                 problem = f"gets no rules: its {what} is {theirs.get(what)}, where this machine's is {ours}"
-                self.notes.of_worker(name, problem, remedy)
+                self.notes.of_worker(name, problem, INSTALL_THE_SAME)
                 return False
         return True
 

@@ -3,6 +3,7 @@
 from pipeline.errors import AssetError
 
 ONLY_TIME = "This costs only time."
+INSTALL_THE_SAME = "Install the same on both, and restart the worker."
 
 
 class Notes:
@@ -28,8 +29,7 @@ class Notes:
             problem = f"has {subject} {theirs}, where this machine has {ours}"
         else:
             problem = f"has another build of {subject}"
-        remedy = "Install the same on both, and restart the worker."
-        self.of_worker(name, f"{problem}, so it gets no rule that uses it", remedy)
+        self.of_worker(name, f"{problem}, so it gets no rule that uses it", INSTALL_THE_SAME)
 
     def warnings(self) -> list[AssetError]:
         found = list(self._said.values())

@@ -46,6 +46,8 @@ class Document:
             problem, _, path = str(error).partition(" - at `$.")
         except AssetError as error:  # from a table's __post_init__
             raise self.error(place, error.message, error.remedy) from None
+        if not path and (missing := re.fullmatch("Object missing required field `(.*)`", problem)):
+            raise self.error(place, f"[{place.table}] needs the key '{missing[1]}'", "Add it to this table.")
         key = re.split(r"[.\[`]", path)[0]
         if problem.startswith("Expected `array") and path == f"{key}`":
             return self.convert({**raw, key: [raw[key]]}, kind, place)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from doit.cmd_base import DodoTaskLoader
-from doit.doit_cmd import DoitMain
 from doit.exceptions import InvalidCommand, InvalidDodoFile, InvalidTask
 
 from pipeline.console import Console
@@ -18,6 +17,7 @@ from pipeline.execute.tracer import Tracer
 from pipeline.files.tree import Tree
 from pipeline.modules import blame, is_installed, project_modules
 from pipeline.system.files import relative, signature
+from pipeline.tasks import doit_for
 from pipeline.tasks.assets import JoinedCommand
 
 
@@ -67,7 +67,7 @@ class Session:
             os.environ.update(self._environment)
         for name in CONFIGURATION:
             self.loaded.watch(name)
-        main = DoitMain(Loader(self), extra_config={"GLOBAL": {"dodoFile": self.loaded.path("dodo.py")}})
+        main = doit_for(self.loaded.path("dodo.py"), Loader(self))
         with contextlib.chdir(self._console.caller):
             self._survive(lambda: main.run(list(self._arguments)))
 

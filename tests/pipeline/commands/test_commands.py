@@ -118,3 +118,6 @@ def test_mistakes_on_the_command_line_are_explained(game, tmp_path):
     assert "doit-assets init" in game.command("build", cwd=tmp_path, fails=True).output
     assert "nowhere: error: " in game.command("build", "-C", "nowhere", fails=True).output
     assert "include-dir" in game.command("--help").output
+    assert 'Type "doit list"' in game.command("build", "run", "nosuchtask", fails=True).output
+    game.settings("[[atlas]]")
+    assert "assets.toml:1: error: [atlas] needs the key 'name'" in game.doit(fails=True).output
