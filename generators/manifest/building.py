@@ -14,23 +14,24 @@ import msgspec
 import xxhash
 
 from pipeline import Rule
+from pipeline.formats.named_files import Mention
 from pipeline.graphs import reachable
 from pipeline.sprites.batches import map_parts
 from pipeline.sprites.by_name import covers
 
-from .links import SUFFIXES, Link, find_links, with_hashes
+from .links import SUFFIXES, find_links, with_hashes
 from .settings import Manifest, keeps_its_name
 
 LARGE_FILE = 1 << 20  # such a file is a part by itself, so that a small neighbour's edit does not read it
 DEFAULT_BUNDLE = "default"
 
-Links = dict[str, list[tuple[Link, str]]]  # by key: each link, and the key that it leads to
+Links = dict[str, list[tuple[Mention, str]]]  # by key: each link, and the key that it leads to
 
 
 class Facts(NamedTuple):
     digest: str
     size: int
-    links: list[Link]
+    links: list[Mention]
     multipack: bool  # it is a page of an atlas, with a list of other pages
 
 
@@ -50,7 +51,7 @@ def build(rule: Rule, table: Manifest) -> None:
         ships_here = key in hashes or key in copies
         if ships_here and not rule.reuse(built / name, hashes.get(key, facts[key].digest).encode()):
             if changes:
-                rule.stage(built / name).write_bytes(with_hashes(path.read_bytes(), changes))
+                rule.stage(built / name).write_bytes(with_hashes(path, changes))
             else:
                 shutil.copyfile(path, rule.stage(built / name))
         size = facts[key].size + sum(len(digest) + 1 for _, digest in changes)
@@ -85,7 +86,9 @@ def _examine(paths: list[Path]) -> list[Facts | None]:
     return found
 
 
-def _listed_links(rule: Rule, key: str, files: dict[str, Path], links: list[Link]) -> list[tuple[Link, str]]:
+def _listed_links(
+    rule: Rule, key: str, files: dict[str, Path], links: list[Mention]
+) -> list[tuple[Mention, str]]:
     """Each link of a description, with the key of the file that it leads to."""
     listed = []
     for link in links:

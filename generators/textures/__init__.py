@@ -40,12 +40,12 @@ def rules(project: Project) -> list[Rule]:
 
 def _measured(project: Project) -> dict[Path, str]:
     """The pictures that a font, an atlas or a map measures in pixels, each with that file's key."""
-    from pipeline.formats.named_pictures import MODELS, SUFFIXES, named_pictures
+    from pipeline.formats.named_files import MODELS, SUFFIXES, named_files
 
     return {
         beside(path, name): project.key(path)
         for path in project.glob([f"**/*{suffix}" for suffix in SUFFIXES if suffix not in MODELS])
-        for name in project.remember(named_pictures, path)
+        for name in project.remember(named_files, path)
     }
 
 

@@ -16,9 +16,9 @@ def companions(root: str, sources: Sources, mirrored: set[str], taken: set[str])
     """The keys of such pictures, each with the key of a mirrored file that names it."""
     if not any(name.lower().endswith(PICTURES) for name in taken):
         return {}
-    from pipeline.formats import named_pictures
+    from pipeline.formats import named_files
 
-    naming = sorted(key for key in mirrored if key.lower().endswith(named_pictures.SUFFIXES))
+    naming = sorted(key for key in mirrored if key.lower().endswith(named_files.SUFFIXES))
     pictures = {
         fold(key): key
         for key in (sources.keys if naming else ())
@@ -26,11 +26,11 @@ def companions(root: str, sources: Sources, mirrored: set[str], taken: set[str])
     }
     if not pictures:
         return {}
-    code = digest(Path(named_pictures.__file__).read_bytes())
+    code = digest(Path(named_files.__file__).read_bytes())
     found: dict[str, str] = {}
     for key in naming:
         try:
-            names = sources.remember(named_pictures.named_pictures, Path(root, sources.files[key]), (), code)
+            names = sources.remember(named_files.named_files, Path(root, sources.files[key]), (), code)
         except AssetError:  # it has just gone, which mirroring will report
             continue
         for name in names:

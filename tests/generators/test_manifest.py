@@ -157,6 +157,9 @@ DESCRIPTIONS = {
     "m/map.json": '{"tiledversion": "1.10", "tilesets": [{"image": "..\\/<>"}]}',
     "world.ldtk": '{"defs": {"tilesets": [{"relPath": "<>"}, {"relPath": null}]}}',
     "box.gltf": '{"images": [{"uri": "<>"}, {"uri": "data:image/png;base64,a.b"}]}',
+    "box.mtl": "newmtl a.png\r\nmap_Kd -s 1 1 1 <> \r\n",
+    "box.dae": "<COLLADA><image id='a.png'><init_from> <> </init_from></image></COLLADA>",
+    "cocos.plist": "<plist><key>a.png</key><key>textureFileName</key><string><></string></plist>",
     "monsters.json": '{"orc": {"image": "a.png", "frames": 3}}',
 }
 
@@ -166,6 +169,7 @@ def test_names_inside_descriptions_follow_and_nothing_else_changes(game):
     for key, text in DESCRIPTIONS.items():
         game.asset(key, text.replace("<>", "a.png").encode())
     game.asset("one.json", SHEET.replace("<>", "a.png") % "two.json")
+    game.asset("box.obj", "mtllib box.mtl\nv 0 0 0\n")
     game.asset("two.json", SHEET.replace("<>", "gone.png") % "one.json")
     game.settings('[[pack]]\nname = "p"\nfiles = ["a.png"]\nintermediate = true\n'
                   '[[manifest]]\nfiles = ["**", "built:p.*"]\nhashed = true')  # fmt: skip
@@ -177,8 +181,17 @@ def test_names_inside_descriptions_follow_and_nothing_else_changes(game):
     files, shipped = listed(game), game.shipped()
     for key, text in DESCRIPTIONS.items():
         assert shipped[files[key]] == text.replace("<>", files["a.png"]).encode(), key
+    assert shipped[files["box.obj"]].startswith(f"mtllib {files['box.mtl']}\n".encode())
     for key, other in (("one.json", "two.json"), ("two.json", "one.json")):
         assert json.loads(shipped[files[key]])["meta"]["related_multi_packs"] == [files[other]]
     assert shipped["manifest.json"].count(b"ignoreMultiPack") == 1
     with open_pack(game.built / "p") as pack:
         assert bytes(pack.blob("a.png")) == shipped[files["a.png"]]
+
+
+def test_a_glb_whose_picture_would_get_a_hash_is_refused(game):
+    add(game, {"a": noise(1, 1, 1)})
+    text = b'{"images": [{"uri": "a.png"}]}'
+    game.asset("box.glb", b"glTF" + bytes(8) + len(text).to_bytes(4, "little") + b"JSON" + text)
+    game.settings('[[manifest]]\nfiles = ["*"]\nhashed = true')
+    assert "box.glb: error: this names a.png" in game.doit(fails=True).output
