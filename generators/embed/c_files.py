@@ -11,7 +11,7 @@ import xxhash
 from pipeline import Rule
 from pipeline.formats import c_source
 
-from .contents import Asset, Source, data_of, described, read
+from .contents import Asset, Piece, Source, described, read
 from .methods import READ_FILES, data_file, data_folder, definition, preamble
 
 # A split table's data is in this many files. The number is fixed, since Visual Studio must reload a project
@@ -61,8 +61,8 @@ class Writer:
 
     def write(self) -> list[Asset]:
         name, (main, header, *pieces) = self.name, self.rule.outputs
-        for piece, sources in zip(pieces, self._dealt(), strict=False):
-            self._write_piece(piece, sources)
+        for output, sources in zip(pieces, self._dealt(), strict=False):
+            self._write_piece(output, Piece(sources, self.root))
         folder = self._data_folder(main)
         with main.open("wb") as file:
             opening = "" if pieces else preamble(self.methods, main)
@@ -96,21 +96,21 @@ class Writer:
         self.assets[symbol] = asset
         return symbol
 
-    def _write_piece(self, piece: Path, sources: list[Source]) -> None:
+    def _write_piece(self, output: Path, piece: Piece) -> None:
         """It declares its own symbols: with the header, every new key would recompile it."""
-        assets = self.rule.part(described, self.rule, sources, self.root)
-        symbols, folder = list(map(self._enter, assets)), self._data_folder(piece)
+        assets = self.rule.part(described, self.rule, piece)
+        symbols, folder = list(map(self._enter, assets)), self._data_folder(output)
         for symbol, asset in zip(symbols, assets, strict=True):
             if path := self._file_to_write(symbol, asset, folder):
-                path.write_bytes(self._data(asset))
-        if self.rule.reuse(piece, msgspec.json.encode(assets)):
+                path.write_bytes(piece.data(self.rule, asset))
+        if self.rule.reuse(output, msgspec.json.encode(assets)):
             return
         declarations = c_source.with_c_linkage("".join(map(_declaration, symbols)))
-        with piece.open("wb") as file:
-            opening = f"{preamble(self.methods, piece)}\n{declarations}"
+        with output.open("wb") as file:
+            opening = f"{preamble(self.methods, output)}\n{declarations}"
             file.write(c_source.source_file(opening, ["<stddef.h>"]).encode())
             for symbol, asset in zip(symbols, assets, strict=True):
-                data = b"" if asset.method in READ_FILES else self._data(asset)
+                data = b"" if asset.method in READ_FILES else piece.data(self.rule, asset)
                 file.writelines(definition(symbol, asset, data, folder))
 
     def _data_folder(self, source: Path) -> Path:
@@ -125,9 +125,6 @@ class Writer:
             return None
         path = folder / data_file(symbol)
         return None if self.rule.reuse(path, asset.digest.encode()) else path
-
-    def _data(self, asset: Asset) -> bytes:
-        return data_of(self.rule, self.sources[asset.origin], self.root)[asset.key]
 
 
 def _declaration(symbol: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import xxhash
 
 from pipeline import AssetError, Rule
@@ -45,12 +46,12 @@ def read(rule: Rule, sources: list[Source], folder: str) -> Iterator[tuple[Asset
     """An asset for each source, or for each stage of a shader. `folder` is the project's source folder."""
     for source in sources:
         decoded_from = source.path.stat().st_size if _is_decoded(source) else 0
-        for key, data in data_of(rule, source, folder).items():
+        for key, data in _data_of(rule, source, folder).items():
             digest = xxhash.xxh3_128_hexdigest(data)
             yield Asset(key, len(data), digest, source.treatment.method, source.key, decoded_from), data
 
 
-def data_of(rule: Rule, source: Source, folder: str) -> dict[str, bytes]:
+def _data_of(rule: Rule, source: Source, folder: str) -> dict[str, bytes]:
     """By the key of each asset that the source gives."""
     key, path, treatment = source
     if treatment.raw or not is_shader(path):
@@ -67,13 +68,28 @@ def _is_decoded(source: Source) -> bool:
     return not source.treatment.raw and images.is_image(path) and path.suffix.lower() not in _UNDECODED_IMAGES
 
 
-def described(rule: Rule, sources: list[Source], folder: str) -> list[Asset]:
-    """As a part, this spares reading files that have not changed."""
-    return [asset for asset, _ in read(rule, sources, folder)]
+class Piece(msgspec.Struct, dict=True):
+    """The sources of one C file, as the argument of a part. They are read once, and only if need be."""
+
+    sources: list[Source]
+    folder: str
+
+    def contents(self, rule: Rule) -> dict[str, tuple[Asset, bytes]]:
+        """By the assets' keys."""
+        if not hasattr(self, "_contents"):
+            self._contents = {each[0].key: each for each in read(rule, self.sources, self.folder)}
+        return self._contents
+
+    def data(self, rule: Rule, asset: Asset) -> bytes:
+        return self.contents(rule)[asset.key][1]
+
+
+def described(rule: Rule, piece: Piece) -> list[Asset]:
+    return [asset for asset, _ in piece.contents(rule).values()]
 
 
 def _bytes(path: Path) -> bytes:
-    with path.open("rb") as file:
+    with open(path, "rb", buffering=0) as file:
         if os.fstat(file.fileno()).st_size > MAX_BYTES:
             remedy = "Ship it loose or in a [[pack]]."
             raise AssetError("a file above 1 GB is too large to embed", path, remedy=remedy)
