@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import lameenc
 import numpy as np
 
 from pipeline import AssetError
@@ -81,6 +80,8 @@ def _libsndfile(mix: Mix, table: Audio, path: Path) -> Iterator[Write]:
 @contextmanager
 def _lame(mix: Mix, table: Audio, path: Path) -> Iterator[Write]:
     """The LAME in soundfile's Linux wheel takes three times as long as this one."""
+    import lameenc
+
     lame = lameenc.Encoder()
     lame.set_channels(len(mix.speakers))
     lame.set_in_sample_rate(mix.rate)

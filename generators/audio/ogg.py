@@ -40,21 +40,23 @@ class PageWriter:
 
     def __init__(self, file: BinaryIO) -> None:
         self.file = file
-        self.page = Page(FIRST, 0, SERIAL, 0, b"", b"")
+        self.number = self.position = 0
+        self.lacing, self.body = b"", b""
 
     def add(self, packet: bytes, position: int) -> None:
         lacing = _lacing(packet)
-        if len(self.page.lacing) + len(lacing) > 255:
+        if len(self.lacing) + len(lacing) > 255:
             self.end_page()
-        page = self.page
-        self.page = Page(page.flags, position, SERIAL, page.number, page.lacing + lacing, page.body + packet)
+        self.position, self.lacing, self.body = position, self.lacing + lacing, self.body + packet
 
-    def end_page(self) -> None:
-        self.file.write(self.page.encode())
-        self.page = Page(0, 0, SERIAL, self.page.number + 1, b"", b"")
+    def end_page(self, flags: int = 0) -> None:
+        flags |= 0 if self.number else FIRST
+        self.file.write(Page(flags, self.position, SERIAL, self.number, self.lacing, self.body).encode())
+        self.number, self.lacing, self.body = self.number + 1, b"", b""
 
     def end_stream(self, position: int) -> None:
-        self.file.write(replace(self.page, flags=LAST, position=position).encode())
+        self.position = position
+        self.end_page(LAST)
 
 
 def _lacing(packet: bytes) -> bytes:
