@@ -53,7 +53,7 @@ def triangulate(points: Floats, sizes: Integers) -> tuple[Integers, Integers]:
     areas = area_vectors(points[triangles])
     facing = np.add.reduceat(areas, offsets)
     keep = np.ones(len(triangles), bool)
-    for polygon in np.unique(polygons[sum((areas * facing[polygons]).T) < 0]):
+    for polygon in dict.fromkeys(polygons[sum((areas * facing[polygons]).T) < 0].tolist()):
         first, start = firsts[polygon], offsets[polygon]
         outline = points[first : first + sizes[polygon]]
         flat = np.delete(outline, np.abs(facing[polygon]).argmax(), axis=1).astype(float, order="C")
@@ -76,8 +76,9 @@ def from_strips(indices: Integers) -> Integers:
 
 
 def area_vectors(triangles: NDArray[np.floating]) -> NDArray[np.float64]:
-    first, second, third = triangles.astype(float).transpose(1, 0, 2)
-    return np.cross(second - first, third - first)
+    first, *others = triangles.transpose(1, 2, 0)  # np.cross would copy them twice more
+    (x, y, z), (u, v, w) = (np.subtract(corner, first, dtype=float, order="C") for corner in others)
+    return np.stack([y * w - z * v, z * u - x * w, x * v - y * u], axis=1)
 
 
 def unit(vectors: NDArray[np.floating]) -> Floats:

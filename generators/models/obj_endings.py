@@ -27,7 +27,12 @@ def check_whole(
     last_face = corners[-sizes[-1] :] >= 0
     if last_line.startswith("f") and (last_face[:-1].all(axis=0) & ~last_face[-1]).any():
         raise damaged(path, "it is cut short in the middle of a face", int(found["f"].lines[-1]))
-    if not (sign := _missing_faces(text, len(sizes)) or _unused(found, corners, ends_in_a_statement)):
+    sign = _missing_faces(text, len(sizes)) or _unused(found, corners, ends_in_a_statement)
+    if not sign and last_line.strip() and text.startswith("\n# Blender"):
+        # An editor may have dropped the last line break, so a closed surface is taken as whole.
+        is_whole = last_line.startswith("f") and _is_closed(corners[:, 0], sizes)
+        sign = "" if is_whole or last_line.startswith("#") else "Blender ends every line"
+    if not sign:
         return
     if ends_in_a_statement:
         remedy = "Export or copy it again. If it is whole, add a line break at its end."
@@ -40,6 +45,14 @@ def _missing_faces(text: str, count: int) -> str:
     stated = STATED_FACES.search(text, 0, 2000)
     expected = int(stated[1] or stated[2]) if stated else 0
     return f"it has {count} of the {expected} faces that its comment states" if count < expected else ""
+
+
+def _is_closed(positions: Integers, sizes: Integers) -> bool:
+    """Whether each edge has an even number of faces, which a missing face or a cut number would spoil."""
+    following, ends = np.roll(positions, -1), np.cumsum(sizes)
+    following[ends - 1] = positions[ends - sizes]
+    edges = np.sort(np.minimum(positions, following) << 32 | np.maximum(positions, following))
+    return np.array_equal(edges[::2], edges[1::2])
 
 
 def _unused(found: dict[str, Statements], corners: Integers, cut_in_a_line: bool) -> str:

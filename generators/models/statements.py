@@ -2,10 +2,12 @@
 
 import io
 import re
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from pipeline import AssetError
@@ -13,8 +15,9 @@ from pipeline import AssetError
 from .geometry import Floats, Integers
 
 KEYWORDS = ("v", "vt", "vn", "f", "o", "g", "s", "usemtl", "mtllib", "#MRGB")
-NEWLINE, SPACE, SLASH, HASH = b"\n /#"
+NEWLINE, SPACE, SLASH, HASH, COMMA = b"\n /#,"
 WINDOWS_NAN = re.compile(rb"1\.#(?:IND|INF|QNAN)\w*|nan\(ind\)")
+BLOCK = 1 << 18  # bytes parsed at a time, which stay in the processor's cache
 NOT_CORNERS = re.compile(rb"[^-+/\d\s]|\s/|[^\s/][-+]|[-+]\D")
 
 
@@ -53,7 +56,7 @@ class Statements:
             return np.zeros((0, width), np.float32)
         text = WINDOWS_NAN.sub(b"nan", self.text) if b"#" in self.text or b"(" in self.text else self.text
         with suppress(ValueError):  # Nearly always they are all alike.
-            rows = np.loadtxt(io.BytesIO(text), np.float32, ndmin=2)
+            rows = np.concatenate([_even_rows(block.text) for block in replace(self, text=text)._blocks()])
             if len(rows) == len(self) and rows.shape[1] >= needed:
                 return rows[:, : width if rows.shape[1] >= width else needed]
         rows, used = np.empty((len(self), width), np.float32), needed
@@ -71,9 +74,20 @@ class Statements:
 
     def corners(self) -> tuple[Integers, Integers]:
         """Every corner as three numbers, with 0 for a missing one; and how many corners each line has."""
-        text = (
-            re.sub(rb"#.*", b"", self.text).replace(b"//", b"/0/") + b" 0"
-        )  # shows a parse that stops early
+        corners, sizes = zip(*(block._corners() for block in self._blocks()), strict=True)
+        return np.concatenate(corners, axis=1).T, np.concatenate(sizes)
+
+    def _blocks(self) -> Iterator["Statements"]:
+        start, first = 0, 0
+        while start < len(self.text):
+            text = self.text[start : self.text.find(b"\n", start + BLOCK) + 1 or None]
+            count = text.count(b"\n")
+            yield Statements(self.path, self.lines[first : first + count], text)
+            start, first = start + len(text), first + count
+
+    def _corners(self) -> tuple[Integers, Integers]:
+        # The last 0 shows a parse that stops early.
+        text = re.sub(rb"#.*", b"", self.text).replace(b"//", b"/0/") + b" 0"
         characters = np.frombuffer(text, np.uint8)
         gaps = (characters <= SPACE) | (characters == SLASH)
         gaps_before = np.flatnonzero(gaps[:-1] & ~gaps[1:])
@@ -89,11 +103,27 @@ class Statements:
         for part in range(min(3, counts.max(initial=0))):
             corners[part] = values.take(firsts[:-1] + part, mode="clip") * (counts > part)
         ends = np.searchsorted(gaps_before[firsts], np.flatnonzero(characters == NEWLINE))
-        return corners.T, np.diff(ends, prepend=0)
+        return corners, np.diff(ends, prepend=0)
 
     def _error(self, index: int, expected: str) -> AssetError:
         remedy = "Export the model again; numbers need a decimal point, not a comma."
         return AssetError(f"expected {expected}", self.path, int(self.lines[index]), remedy)
+
+
+def _even_rows(text: bytes) -> Floats:
+    """A ValueError unless every line has as many numbers."""
+    characters = np.frombuffer(text, np.uint8).copy()
+    blank = characters <= SPACE
+    ends = np.flatnonzero(~blank[:-1] & blank[1:]) + 1
+    counts = np.diff(np.searchsorted(ends, np.flatnonzero(characters == NEWLINE), "right"), prepend=0)
+    if counts.min() == counts.max() > 0:
+        characters[ends] = COMMA
+        # JSON's parser takes a third of numpy's time, but not every spelling: .5, +1, nan.
+        with suppress(msgspec.DecodeError):
+            values = msgspec.json.decode(b"[%b]" % characters[: ends[-1]].tobytes(), type=list[float])
+            if len(values) == len(ends):  # a decimal comma would give more
+                return np.fromiter(values, np.float32, len(values)).reshape(len(counts), -1)
+    return np.loadtxt(io.BytesIO(text), np.float32, ndmin=2)
 
 
 def read_statements(path: Path, lines: str) -> dict[str, Statements]:

@@ -163,3 +163,31 @@ def test_an_obj_that_is_cut_among_its_faces_does_not_pass_in_silence(tmp_path):
     for place in places:
         assert messages(result, f"{place}.obj", "warning" if text[place - 1] == "\n" else "error"), place
     assert "cut short" in messages(result, "zeros.obj") and "whole.obj" not in result.output
+
+
+def test_a_blender_obj_that_is_cut_in_its_last_faces_is_refused_though_every_vertex_is_used(game):
+    game.settings('[[models]]\nfiles = "*"')
+    ball = trimesh.creation.icosphere(1)
+    lines = ["# Blender 4.2.0", *("v {} {} {}".format(*each) for each in ball.vertices)]
+    text = "\n".join(lines + ["f {} {} {}".format(*face) for face in ball.faces + 1])
+    cuts = {"number": text[:-1], "face": text[: text.rindex("\n")], "object": text + "\no Next\nv 1 2 3"}
+    for name, cut in (cuts | {"whole": text}).items():
+        game.asset(f"{name}.obj", cut)
+    result = game.doit(fails=True)
+    assert all("cut short" in messages(result, f"{name}.obj") for name in cuts)
+    assert "whole.obj" not in result.output
+
+
+def test_a_large_obj_is_read_exactly_however_its_numbers_are_spelled(game):
+    game.settings('[[models]]\nfiles = "*"')
+    points = np.random.default_rng(1).uniform(-1, 1, (60000, 3)).round(4)
+    rows = ["v  {}\t{} {} ".format(*point) for point in points]
+    rows[20000:20100] = [row.replace("0.", ".") + "# no zeros" for row in rows[20000:20100]]
+    faces = [f"f {n} {n + 1} {n + 2}" for n in range(1, len(points), 3)]
+    game.asset("large.obj", "\n".join([*rows, *faces, ""]))
+    game.asset("corner.obj", "\n".join([*rows, *faces, "f 1 2 x", ""]))
+    game.asset("commas.obj", "\n".join([*rows, *faces, ""]).replace(".", ","))
+    result = game.doit(fails=True)
+    assert "corner.obj:80001" in result.output and "commas.obj:1:" in result.output
+    built = trimesh.load(game.built / "large.glb", force="mesh", process=False)
+    assert (built.triangles.reshape(-1, 3) == points.astype(np.float32)).all()
