@@ -8,8 +8,9 @@ import numpy as np
 
 from pipeline.formats.images import claims
 from pipeline.formats.images.files import check_size, warn_of_pixel_shape
+from pipeline.pictures.chromaticities import XYZ
 from pipeline.pictures.floats import Array, with_alpha
-from pipeline.pictures.primaries import XYZ, to_bt709
+from pipeline.pictures.primaries import to_bt709
 
 HEADER = re.compile(rb"#\?.*?\n\r?\n([-+])([XY]) +(\d+) +([-+])[XY] +(\d+) *\r?\n", re.DOTALL)
 MAX_HEADER = 1 << 16

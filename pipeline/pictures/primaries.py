@@ -4,13 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pipeline.pictures.chromaticities import BT709, XYZ
 from pipeline.pictures.floats import Array
 
-# The chromaticities x and y of red, green, blue and white.
-BT709 = (0.64, 0.33, 0.3, 0.6, 0.15, 0.06, 0.3127, 0.329)
-BT2020 = (0.708, 0.292, 0.17, 0.797, 0.131, 0.046, 0.3127, 0.329)
-DISPLAY_P3 = (0.68, 0.32, 0.265, 0.69, 0.15, 0.06, 0.3127, 0.329)
-XYZ = (1, 0, 0, 1, 0, 0, 1 / 3, 1 / 3)
 BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])
 
 

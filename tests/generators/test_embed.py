@@ -175,7 +175,7 @@ def test_the_whole_png_suite_arrives_as_an_independent_decoder_reads_it(game, co
     assert len(sound) > 150
     for path in sound:
         game.copy(path, path.name)
-    game.settings('[[embed]]\nname = "editor"\nfiles = ["*.png"]')
+    game.settings('[[embed]]\nname = "editor"\nfiles = ["*.png"]\nsrgb = false')  # most state a gamma of 1
     game.doit()
     assets = embedded(game)
     for path in sound:

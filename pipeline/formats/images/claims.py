@@ -1,12 +1,12 @@
-"""What a file states about its colours or the shape of its pixels, and we do not apply.
+"""What a file states about its colours or the shape of its pixels.
 
-Some viewers obey such a statement, while most editors and engines do not. Each function gives the words
-for a warning, or "" where the statement changes nothing.
+Each function gives the words for a warning, or "" where the statement changes nothing.
 """
 
 from collections.abc import Sequence
 
-_SRGB_POINTS = (0.64, 0.33, 0.30, 0.60, 0.15, 0.06, 0.3127, 0.3290)
+from pipeline.pictures.chromaticities import BT709
+
 _NEARLY_SQUARE = 1.05  # video that is scaled to even sides is left a little off
 
 
@@ -17,7 +17,7 @@ def gamma(value: float) -> str:
 
 def primaries(points: Sequence[float]) -> str:
     """x and y of red, green, blue and, if the file has it, white."""
-    is_srgb = all(abs(ours - theirs) <= 0.01 for ours, theirs in zip(_SRGB_POINTS, points, strict=False))
+    is_srgb = all(abs(ours - theirs) <= 0.01 for ours, theirs in zip(BT709, points, strict=False))
     return "" if is_srgb else "primaries other than sRGB's"
 
 

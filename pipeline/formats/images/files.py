@@ -75,7 +75,7 @@ class Stored(NamedTuple):
     pixels: Image | NDArray[Any]  # RGBA; an array holds more than 8 bits
     profile: bytes | None = None
     orientation: int = 1  # as in EXIF
-    other_colours: str = ""  # what the file says of its colours, if they are not sRGB and have no profile
+    other_colours: str = ""  # what the file says of its colours, if they are not sRGB and cannot be converted
     pixel_shape: str = ""  # what it says of its pixels, if they are not square
 
 

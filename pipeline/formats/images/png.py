@@ -7,7 +7,10 @@ from pathlib import Path
 
 from PIL import Image
 
+from pipeline.pictures.chromaticities import BT2020, DISPLAY_P3
+
 from . import claims, profiles
+from .calibration import calibrate
 from .files import Stored, check_size, orientation_in
 
 Chunks = dict[bytes, bytes]
@@ -18,6 +21,9 @@ _MODES = {0: "L", 2: "RGB", 3: "P", 4: "LA", 6: "RGBA"}  # by colour type
 _CHECKED = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"fcTL", b"fdAT")
 # Each pass's first column and row, and its steps across and down.
 _ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)]
+# By their codes in H.273. No primaries and a gamma of 0 stand for sRGB's.
+_CICP_PRIMARIES = {1: (), 9: BT2020, 12: DISPLAY_P3}
+_CICP_GAMMAS = {4: 2.2, 5: 2.8, 8: 1, 13: 0}
 _MAX_SHRINKING = 1032  # that deflate can reach
 _PIECE = 1 << 14  # of compressed bytes at a time, which bounds the memory
 
@@ -66,7 +72,7 @@ def animation_control(data: bytes) -> tuple[int, int]:
 
 def describe(found: Chunks) -> tuple[bytes | None, int, str, str]:
     """What `Stored` holds beside the pixels."""
-    profile = None
+    profile, colours = (None, "") if b"iCCP" in found else _stated_colours(found)
     if b"iCCP" in found:
         packed = found[b"iCCP"].partition(b"\0")[2][1:]
         try:
@@ -76,21 +82,21 @@ def describe(found: Chunks) -> tuple[bytes | None, int, str, str]:
     shape = ""
     if (density := found.get(b"pHYs")) and density[:4] != density[4:8]:
         shape = claims.pixel_shape(int.from_bytes(density[4:8]), int.from_bytes(density[:4]))
-    return profile, orientation_in(found.get(b"eXIf")), "" if profile else _other_colours(found), shape
+    return profile, orientation_in(found.get(b"eXIf")), colours, shape
 
 
-def _other_colours(found: Chunks) -> str:
+def _stated_colours(found: Chunks) -> tuple[bytes | None, str]:
+    """For a file with no profile: one that stands for its other chunks, or else the words for a warning."""
     if b"cICP" in found:
-        return "" if found[b"cICP"][:2] == b"\x01\x0d" else "a colour space other than sRGB (cICP)"
+        primaries, curve, *form = found[b"cICP"].ljust(4, b"\0")
+        if primaries not in _CICP_PRIMARIES or curve not in _CICP_GAMMAS or form != [0, 1]:
+            return None, "a colour space for video or HDR (cICP)"
+        return calibrate(_CICP_GAMMAS[curve], _CICP_PRIMARIES[primaries])
     if b"sRGB" in found:
-        return ""
-    if (inverse := int.from_bytes(found.get(b"gAMA", b""))) and (claim := claims.gamma(100000 / inverse)):
-        return f"{claim} (gAMA)"
-    if len(found.get(b"cHRM", b"")) == 32:
-        points = [number / 100000 for number in struct.unpack(">8I", found[b"cHRM"])]
-        if claim := claims.primaries(points[2:] + points[:2]):  # white comes first
-            return f"{claim} (cHRM)"
-    return ""
+        return None, ""
+    inverse, chromaticities = int.from_bytes(found.get(b"gAMA", b"")), found.get(b"cHRM", b"")
+    points = [n / 100000 for n in struct.unpack(">8I", chromaticities)] if len(chromaticities) == 32 else []
+    return calibrate(inverse and 100000 / inverse, points[2:] + points[:2])  # white comes first
 
 
 class Rows:

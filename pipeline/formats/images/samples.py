@@ -12,13 +12,12 @@ from pipeline.errors import warn
 from pipeline.pictures import floats
 
 from . import profiles
+from .calibration import SRGB_COLOURS
 from .files import Stored
 
 Array = NDArray[Any]
 
 COLOURS = {"L": 1, "RGB": 3, "LAB": 3, "CMYK": 4}  # how many channels each mode has
-# sRGB's primaries in the XYZ of ICC profiles, one to a column.
-_SRGB = np.array([[0.43607, 0.38515, 0.14307], [0.22249, 0.71687, 0.06061], [0.01392, 0.09708, 0.71410]])
 LINEAR = b"linear"  # in place of a profile: linear light with sRGB's primaries
 _BAND = 1 << 18  # pixels converted at a time, which bounds the memory
 
@@ -121,7 +120,7 @@ def _read_profile(profile: bytes) -> tuple[list[bytes], Array | None]:
     else:
         curves = [tags[name] for name in (b"rTRC", b"gTRC", b"bTRC")]
         primaries = [struct.unpack_from(">3i", tags[name], 8) for name in (b"rXYZ", b"gXYZ", b"bXYZ")]
-        matrix = np.linalg.solve(_SRGB, np.array(primaries).T / 65536)
+        matrix = np.linalg.solve(np.transpose(SRGB_COLOURS), np.array(primaries).T / 65536)
     return curves, None if np.allclose(matrix, np.eye(3), atol=0.002) else matrix.astype(np.float32)
 
 

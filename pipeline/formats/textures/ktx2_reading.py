@@ -12,7 +12,8 @@ from pipeline.formats.textures import ktx2
 from pipeline.formats.textures.decoding import decode_picture, picture_bytes
 from pipeline.formats.textures.packed import Packed, as_light, checked, count_levels, cut, straight
 from pipeline.formats.textures.texture import Picture, Shape, size_at, upside_down
-from pipeline.pictures.primaries import BT2020, DISPLAY_P3, to_bt709
+from pipeline.pictures.chromaticities import BT2020, DISPLAY_P3
+from pipeline.pictures.primaries import to_bt709
 
 # Our forms by VkFormat. A form's SRGB twin has the same pixels.
 VULKAN = {64: "rgb10a2", 122: "rg11b10f", 123: "rgb9e5", 139: "bc4", 141: "bc5", 143: "bc6h"}

@@ -45,7 +45,7 @@ def test_every_png_form_matches_an_independent_decoder(corpus):
     paths = sorted((corpus / "png").glob("*.png"))
     assert len(paths) > 150
     for path in paths:
-        image = read_image(path)
+        image = read_image(path, as_data=True)
         assert (image.size, image.tobytes()) == by_pypng(path), path.name
         assert image.info == {}
 

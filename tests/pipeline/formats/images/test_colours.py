@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import png
 import pytest
-from PIL import Image, ImageCms, PngImagePlugin
+from PIL import Image, ImageCms
 
 from pipeline.formats.aseprite import read_aseprite, render_frame
 from pipeline.formats.images import read_image, read_samples
@@ -59,14 +59,70 @@ def test_deep_colour_is_converted_at_its_depth(save):
     assert read_samples(path, as_data=True).ravel().tolist() == row
 
 
-def test_colours_that_cannot_be_converted_are_kept_with_a_warning_unless_they_are_data(read, said):
-    picture, gamma = Image.new("RGB", (1, 1), STORED), PngImagePlugin.PngInfo()
-    gamma.add(b"gAMA", (100000).to_bytes(4))
-    for how, words in ({"icc_profile": b"not one"}, "unreadable"), ({"pnginfo": gamma}, "gamma of 1"):
-        read("a.png", encoded(picture, **how), as_data=True)
-        assert said == []
-        assert read("a.png", encoded(picture, **how)).getpixel((0, 0)) == (*STORED, 255)
-        assert words in said.pop()
+def stating(**chunks):
+    """A PNG of 216 colours, with these chunks."""
+    header, *rest = png.Reader(bytes=encoded(CUBE)).chunks()
+    added = [(name.encode(), content) for name, content in chunks.items()]
+    png.write_chunks(file := io.BytesIO(), [header, *added, *rest])
+    return file.getvalue()
+
+
+def in_png(*numbers):
+    return struct.pack(f">{len(numbers)}I", *(round(number * 100000) for number in numbers))
+
+
+CUBE = Image.fromarray((np.mgrid[:6, :6, :6].T.reshape(6, 36, 3) * 45 + 30).astype(np.uint8))
+ADOBE = in_png(0.3127, 0.329, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06)
+PRO_PHOTO = in_png(0.3457, 0.3585, 0.7347, 0.2653, 0.1596, 0.8404, 0.0366, 0.0001)
+STATED = {
+    "linear": stating(gAMA=in_png(1)),
+    "old Macintosh": stating(gAMA=in_png(1 / 1.8)),
+    "Adobe RGB": stating(gAMA=in_png(1 / 2.2), cHRM=ADOBE),
+    "another white": stating(gAMA=in_png(1 / 1.8), cHRM=PRO_PHOTO),
+    "Display P3": stating(cICP=bytes([12, 13, 0, 1])),
+    "linear BT.2020": stating(cICP=bytes([9, 8, 0, 1])),
+    "sRGB overrules": stating(sRGB=b"\0", gAMA=in_png(1)),
+}
+SHOW = """async bytes => {
+    const context = new OffscreenCanvas(36, 6).getContext("2d");
+    context.drawImage(await createImageBitmap(new Blob([new Uint8Array(bytes)])), 0, 0);
+    return [...context.getImageData(0, 0, 36, 6).data];
+}"""
+
+
+def test_a_stated_gamma_and_primaries_give_the_colours_that_chromium_shows(page, read, said):
+    for name, content in STATED.items():
+        shown = page.evaluate(SHOW, list(content))
+        assert list(read("a.img", content).tobytes()) == pytest.approx(shown, abs=2), name
+        assert read("a.img", content, as_data=True).convert("RGB").tobytes() == CUBE.tobytes(), name
+    assert said == []
+
+
+def test_a_stated_gamma_of_srgb_changes_no_byte(read):
+    assert read("a.png", stating(gAMA=in_png(0.45455))).convert("RGB").tobytes() == CUBE.tobytes()
+
+
+def test_deep_linear_colour_keeps_its_shadows(read):
+    png.Writer(1, 1, greyscale=True, bitdepth=16, gamma=1).write(file := io.BytesIO(), [[100]])
+    assert read("a.png", file.getvalue()).getpixel((0, 0)) == (5, 5, 5, 255)  # 100 / 65535 * 12.92 * 255
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (encoded(CUBE, icc_profile=b"not one"), "unreadable"),
+        (stating(gAMA=in_png(2.2)), "gamma of 0.45"),
+        (stating(cHRM=bytes(32)), "no colour space"),
+        (stating(cHRM=in_png(*[0.3] * 8)), "no colour space"),
+        (stating(cICP=bytes([9, 16, 0, 1])), "HDR"),
+    ],
+    ids=["profile", "gamma", "zeros", "one point", "HDR"],
+)
+def test_colours_that_cannot_be_converted_are_kept_with_a_warning_unless_data(read, said, content, words):
+    read("a.png", content, as_data=True)
+    assert said == []
+    assert read("a.png", content).convert("RGB").tobytes() == CUBE.tobytes()
+    assert words in said.pop()
 
 
 def sprite(*chunks):
