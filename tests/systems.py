@@ -13,12 +13,7 @@ ONLY_ON_LINUX = {
     "elsewhere all names are Unicode": ["test_a_name_that_is_not_unicode"],
 }
 NOT_ON_WINDOWS = {
-    "it needs a POSIX shell": [
-        "test_tools_are_found_in_order",
-        "test_own_tasks_run_too_and_nothing",
-        "test_a_task_that_always_writes_a_source",
-        "test_going_back_restores_each_kind",
-    ],
+    "it needs a POSIX shell": ["test_tools_are_found_in_order"],
     "it needs Make": ["Unix Makefiles"],
     "its frozen records were made on Linux, and Windows names their folders otherwise": [
         "test_a_project_that_the_first_release_built",

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 if sys.platform == "win32":
-    from pipeline.system.windows_jobs import OWN_GROUP, SUSPENDED, Job
+    from pipeline.system.windows_jobs import OWN_GROUP, SUSPENDED, Job, resume_in_job
 
 
 class ProcessTree(subprocess.Popen[bytes]):
@@ -41,11 +41,12 @@ def end_own_tree() -> NoReturn:
 
 def start_over(command: list[str]) -> int:
     """Replace this process. On Windows that would hand the terminal back to the shell, so we wait."""
-    if sys.platform != "win32":
-        os.execv(command[0], command)
-    successor = subprocess.Popen(command)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches it too
-    return successor.wait()
+    if sys.platform == "win32":
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the successor too
+        successor = subprocess.Popen(command, creationflags=SUSPENDED)
+        resume_in_job(successor.pid)  # so that killing us ends it too
+        return successor.wait()
+    os.execv(command[0], command)
 
 
 def on_fork(before: Callable[[], object], in_child: Callable[[], object]) -> None:

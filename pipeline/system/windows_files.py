@@ -53,8 +53,8 @@ def stat(path: str) -> Status | os.stat_result:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
         return os.stat(path)  # which says what is wrong
     basic, by_handle = ctypes.create_string_buffer(BASIC.size), ctypes.create_string_buffer(BY_HANDLE.size)
-    is_on_a_disk = kernel.GetFileInformationByHandle(handle, by_handle)
-    is_on_a_disk &= kernel.GetFileInformationByHandleEx(handle, BASIC_INFO, basic, BASIC.size)
+    has_times = kernel.GetFileInformationByHandleEx(handle, BASIC_INFO, basic, BASIC.size)
+    is_on_a_disk = has_times and kernel.GetFileInformationByHandle(handle, by_handle)
     kernel.CloseHandle(handle)
     if not is_on_a_disk:
         return os.stat(path)

@@ -11,7 +11,7 @@ assert sys.platform == "win32"
 
 # A process starts suspended, so that it cannot start another before it is in its job.
 SUSPENDED, OWN_GROUP = 0x4, 0x200
-ALL_ACCESS = 0x1FFFFF
+ASSIGN_AND_RESUME = 0x901  # PROCESS_SET_QUOTA, PROCESS_TERMINATE and PROCESS_SUSPEND_RESUME
 LIMITS_INFO, LIMITS = 9, struct.Struct("qqIPPIPII0q6Q4P0q")  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 KILL_ON_CLOSE = 0x2000
 
@@ -25,15 +25,23 @@ kernel.TerminateJobObject.argtypes = [c_void_p, c_uint32]
 _running: set["Job"] = set()
 
 
+def resume_in_job(suspended_process: int) -> int:
+    """Returns the handle of a new job, which ends with this process at the latest."""
+    handle: int = kernel.CreateJobObjectW(None, None)
+    limits = LIMITS.pack(0, 0, KILL_ON_CLOSE, *[0] * 16)
+    kernel.SetInformationJobObject(handle, LIMITS_INFO, limits, len(limits))
+    process = c_void_p(kernel.OpenProcess(ASSIGN_AND_RESUME, False, suspended_process))
+    kernel.AssignProcessToJobObject(handle, process)
+    ctypes.WinDLL("ntdll").NtResumeProcess(process)
+    kernel.CloseHandle(process)
+    return handle
+
+
 class Job:
+    """One that also ends on request, and on Ctrl-C."""
+
     def __init__(self, suspended_process: int) -> None:
-        self._handle = kernel.CreateJobObjectW(None, None)
-        limits = LIMITS.pack(0, 0, KILL_ON_CLOSE, *[0] * 16)
-        kernel.SetInformationJobObject(self._handle, LIMITS_INFO, limits, len(limits))
-        process = c_void_p(kernel.OpenProcess(ALL_ACCESS, False, suspended_process))
-        kernel.AssignProcessToJobObject(self._handle, process)
-        ctypes.WinDLL("ntdll").NtResumeProcess(process)
-        kernel.CloseHandle(process)
+        self._handle = resume_in_job(suspended_process)
         _running.add(self)
 
     def end(self) -> None:

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from tests.game import REPOSITORY, files_in
+from tests.game import REPOSITORY, WINDOWS, files_in
 from tests.generators_of_a_game import JOIN, add_kinds, levels_that
 from tests.pipeline.watch.watching import watch
 
@@ -35,13 +35,13 @@ def test_going_back_restores_each_kind_of_output_and_an_idle_build_loads_no_cach
     assert "3 restored, 1 up to date in" in back.output
     assert game.shipped() == right
     assert os.access(game.built / "levels/a.bin", os.X_OK)
-    assert not os.access(game.built / "all.list", os.X_OK)
+    assert WINDOWS or not os.access(game.built / "all.list", os.X_OK)  # where any file may run
     warning = "assets/built/levels/a.bin:3: warning: odd\n  Look."
     assert warning in first.output and warning in back.output
     assert "was last restored from the cache" in game.command("why", "all.list").output
 
     game.env["PYTHONVERBOSE"] = "1"
-    idle = game.run("sh", "-c", "doit 2>&1 | grep -E '^import|up to date'").output
+    idle = "\n".join(re.findall(r"(?m)^import \S+|.*up to date", game.doit().output))
     assert "4 up to date" in idle and "pipeline.tasks" in idle
     assert "pipeline.store" not in idle and "sqlite" not in idle
 
@@ -113,7 +113,7 @@ def test_a_rule_that_is_forced_forgotten_failed_or_checked_really_runs(game):
 
 @pytest.mark.parametrize("file", ["assets/source/levels/a.txt", "part", "tools/tool.py"])
 def test_a_result_whose_inputs_changed_while_it_ran_is_not_kept(game, file):
-    edit = f"subprocess.run('test -e once || (touch once; printf 2 >> {file})', shell=True)"
+    edit = f"subprocess.run('mkdir once && echo 2 >> {file}', shell=True)"
     read = "output.write_text(source.read_text() + open('part').read() + str(rule.run(['tool']).stdout))"
     game.write(GENERATOR, levels_that("\n".join([read, edit, read]), "import subprocess"))
     game.write("part", "1")
@@ -153,14 +153,14 @@ def test_the_sample_game_is_restored_into_another_checkout_and_other_folders(gam
 
 def test_a_tool_named_by_its_whole_path_is_this_checkouts_own(game, checkout, tmp_path):
     game.write(GENERATOR, levels_that("output.write_bytes(rule.run([os.path.abspath('tool.py')]).stdout)"))
-    game.write("tool.py", "print(1)")
+    game.write("tool.py", "print(1, end='')")
     game.asset("levels/b.txt", "b")
     game.env["DOIT_ASSETS_CACHE_FOLDER"] = str(tmp_path / "cache")
     game.doit("-n", "1")
     other = checkout()
-    other.write("tool.py", "print(2)")
+    other.write("tool.py", "print(2, end='')")
     other.doit()
-    assert other.shipped() == {"levels/a.bin": b"2\n", "levels/b.bin": b"2\n"}
+    assert other.shipped() == {"levels/a.bin": b"2", "levels/b.bin": b"2"}
 
 
 def test_an_output_that_spells_out_a_folder_is_not_restored_for_another(game, checkout, tmp_path):

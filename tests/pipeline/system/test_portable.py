@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import urllib.parse
 
@@ -9,7 +10,7 @@ import pytest
 
 from tests.game import install_in
 from tests.generators_of_a_game import LEVELS, levels_that
-from tests.pipeline.watch.watching import watch
+from tests.pipeline.watch.watching import TIMEOUT, watch
 from tests.processes import is_running
 
 GENERATOR = "generators/levels_generator.py"
@@ -119,6 +120,22 @@ def test_a_build_beside_a_watcher_is_right_when_it_returns(game):
             game.asset("levels/a.txt", text)
             game.command("build")
             assert game.shipped() == {"levels/a.bin": text.upper().encode()}
+
+
+def test_a_watcher_that_has_started_again_can_still_be_killed(game, tmp_path):
+    library = game.write(tmp_path / "libraries/studio.py", "")
+    game.env["PYTHONPATH"] = str(library.parent)
+    game.write(GENERATOR, levels_that("output.write_text(str(os.getppid()))", "import studio\n"))
+    game.asset("levels/a.txt", "")
+    with watch(game, ends_well=False) as watching:
+        library.write_text("changed = True")
+        watching.says("starting again")
+        watching.says("watching for changes")
+        watching.process.kill()
+        watching.reader.join(TIMEOUT)  # the pipe closes when the last process that has it ends
+        if survives := watching.reader.is_alive():
+            os.kill(int(game.shipped()["levels/a.bin"]), signal.SIGTERM)
+        assert not survives
 
 
 def test_pipes_get_utf8_whatever_the_code_page(game, tmp_path):

@@ -204,7 +204,10 @@ def task_stamp():
     return {"actions": ["echo x >> assets/source/runs.txt"], "targets": ["assets/source/runs.txt"]}
 
 def task_compile():
-    return {"actions": ["cat main.c assets/built/a.txt > game"], "file_dep": ["main.c", "assets/built/a.txt"]}
+    from pathlib import Path
+    def join():
+        Path("game").write_text(Path("main.c").read_text() + Path("assets/built/a.txt").read_text())
+    return {"actions": [join], "file_dep": ["main.c", "assets/built/a.txt"]}
 """
     game.write("dodo.py", DODO + tasks)
     game.write("main.c", "main ")
@@ -233,7 +236,7 @@ def task_compile():
 
 def test_a_task_that_always_writes_a_source_that_it_does_not_name_comes_to_rest(game):
     task = (
-        "def task_stamp(): return {'actions': ['echo x >> assets/source/runs.txt'], 'task_dep': ['assets']}"
+        "def task_stamp(): return {'actions': ['echo x>> assets/source/runs.txt'], 'task_dep': ['assets']}"
     )
     game.write("dodo.py", f"{DODO}\n{task}\n")
     note, runs = game.asset("a.txt", "a"), game.source / "runs.txt"
