@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import venv
@@ -53,6 +54,7 @@ def main(arguments: list[str]) -> None:
     os.environ["PATH"] = f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"
     program = shutil.which(arguments[0]) or sys.exit(f"error: {arguments[0]}: no such command")
     if os.name == "nt":
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the command
         sys.exit(subprocess.call([program, *arguments[1:]]))
     os.execv(program, arguments)
 

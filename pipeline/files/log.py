@@ -14,6 +14,8 @@ from typing import IO, Any, Generic, TypeVar
 import msgspec
 import xxhash
 
+from pipeline.system.files import insist
+
 V = TypeVar("V")
 CHECKSUM = 16
 
@@ -79,7 +81,7 @@ class Log(Generic[V]):
         os.makedirs(os.path.dirname(self.path), exist_ok=True)
         with open(f"{self.path}.new", "wb") as file:
             file.write(self._title + _line(self.entries))
-        os.replace(f"{self.path}.new", self.path)
+        insist(os.replace, f"{self.path}.new", self.path)
         self._written = len(self.entries)
         self._readable = True
 

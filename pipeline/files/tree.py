@@ -127,7 +127,8 @@ class Tree:
     def wrote(self, name: str, content: str = "") -> None:
         """Take note of a file that we have just put in place."""
         # An mtime from the fine clock is one that no later write, on the coarse clock, will repeat.
-        now, path = time.time_ns(), self.path(name)
+        # On Windows, Python before 3.13 has only the coarse one, so step off its tick.
+        now, path = time.time_ns() - 100, self.path(name)
         self.unsure.discard(name)
         try:
             os.utime(path, ns=(now, now))

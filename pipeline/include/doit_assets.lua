@@ -18,8 +18,8 @@ local function fail(message)
 end
 
 local function quote(word)
-    if on_windows then
-        return '"' .. word .. '"'
+    if on_windows then -- a backslash counts only before a quote, and cmd.exe knows no \"
+        return '"' .. word:gsub('(\\*)"', '%1%1""'):gsub("\\+$", "%0%0") .. '"'
     end
     return "'" .. word:gsub("'", [['\'']]) .. "'"
 end

@@ -15,6 +15,7 @@ from pipeline.settings import Settings
 from pipeline.store import checks, entries
 from pipeline.store.entries import Damaged, Missing, Store
 from pipeline.store.local import LocalStore
+from pipeline.system.waiting import interruptibly
 from pipeline.trace import Request, Staged, Trace
 
 if TYPE_CHECKING:
@@ -98,8 +99,10 @@ class Cache:
         """Returns at most one warning for each of the two stores."""
         try:
             self._store_batch()
-            if self._uploads:
-                self._uploads.shutdown(wait=not interrupted)
+            if self._uploads and interrupted:
+                self._uploads.shutdown(wait=False)
+            elif self._uploads:
+                interruptibly(self._uploads.shutdown)
             return list(self._warnings.values())
         finally:  # also after a Ctrl-C during that wait: Python does not exit while an upload is running
             self._readable, self._writable, self._uploads = [], [], None

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 if sys.platform == "win32":
-    from pipeline.system.windows_jobs import OWN_GROUP, SUSPENDED, Job, resume_in_job
+    from pipeline.system.windows_jobs import OWN_GROUP, SUSPENDED, Job, start_tied
 
 
 class ProcessTree(subprocess.Popen[bytes]):
@@ -39,13 +39,11 @@ def end_own_tree() -> NoReturn:
     os._exit(1)
 
 
-def start_over(command: list[str]) -> int:
+def start_over(command: list[str]) -> NoReturn:
     """Replace this process. On Windows that would hand the terminal back to the shell, so we wait."""
     if sys.platform == "win32":
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the successor too
-        successor = subprocess.Popen(command, creationflags=SUSPENDED)
-        resume_in_job(successor.pid)  # so that killing us ends it too
-        return successor.wait()
+        sys.exit(start_tied(command).wait())
     os.execv(command[0], command)
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import struct
+import subprocess
 import sys
 import threading
 from ctypes import c_int, c_uint32, c_void_p
@@ -25,7 +26,14 @@ kernel.TerminateJobObject.argtypes = [c_void_p, c_uint32]
 _running: set["Job"] = set()
 
 
-def resume_in_job(suspended_process: int) -> int:
+def start_tied(command: list[str]) -> subprocess.Popen[bytes]:
+    """A process that ends when this one does, and hears Ctrl-C for itself."""
+    process = subprocess.Popen(command, creationflags=SUSPENDED)
+    _resume_in_job(process.pid)
+    return process
+
+
+def _resume_in_job(suspended_process: int) -> int:
     """Returns the handle of a new job, which ends with this process at the latest."""
     handle: int = kernel.CreateJobObjectW(None, None)
     limits = LIMITS.pack(0, 0, KILL_ON_CLOSE, *[0] * 16)
@@ -41,7 +49,7 @@ class Job:
     """One that also ends on request, and on Ctrl-C."""
 
     def __init__(self, suspended_process: int) -> None:
-        self._handle = resume_in_job(suspended_process)
+        self._handle = _resume_in_job(suspended_process)
         _running.add(self)
 
     def end(self) -> None:
@@ -58,7 +66,7 @@ def _end_all() -> None:
 
 @ctypes.WINFUNCTYPE(c_int, c_uint32)  # type: ignore[untyped-decorator]
 def _on_ctrl_c(event: int) -> bool:
-    """Ctrl-C does not wake a thread that waits for a lock, as doit's does for a rule, so the rules must end.
+    """Ctrl-C does not wake a thread that reads a worker's pipe, as under `doit -n 0`, so the rules must end.
 
     They do so a moment later, when Python's own handler has noted the interrupt.
     """

@@ -162,6 +162,7 @@ class JoinedCommand:
         rounds = Rounds(self.command, self._build, self._console, self._load, trust_files)
         arguments, plan = self._arguments, self._build.plan
         may_grow = not plan or plan.awaited or any(task.targets for task in own_among(self.command.task_list))
+        reaches.hear_ctrl_c()
         if threads := self.runner.prepare_cluster(bool(may_grow)):
             reaches.let_idle_threads_sleep()
             arguments, rounds.turn = arguments | {"num_process": threads}, self.runner.turn

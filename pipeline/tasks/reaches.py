@@ -5,12 +5,13 @@ This is why doit's minor version is pinned.
 
 import inspect
 from collections.abc import Iterable
-from queue import SimpleQueue
 from typing import Any
 
 from doit import doit_cmd
 from doit.runner import JobHold, MThreadRunner
 from doit.task import Task
+
+from pipeline.system.waiting import Queue
 
 # doit's backends are told these keys of a row. It names them in no constant.
 VALUES, DEPENDENCIES, IGNORED, CHECKER, RESULT = "_values_:", "deps:", "ignore:", "checker:", "result:"
@@ -32,10 +33,15 @@ def check_first(task: Task, check: object) -> None:
     task.uptodate.insert(0, (check, [], {}))
 
 
+def hear_ctrl_c() -> None:
+    """On Windows, doit's main thread would not notice it until some task had ended."""
+    MThreadRunner.Queue = staticmethod(Queue)
+
+
 def let_idle_threads_sleep() -> None:
     """After each task, doit wakes every idle thread to tell it to wait. With hundreds, that takes seconds."""
 
-    class Jobs(SimpleQueue[object]):
+    class Jobs(Queue):
         def put(self, item: object, block: bool = True, timeout: float | None = None) -> None:
             if not isinstance(item, JobHold):
                 super().put(item)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.game import Game, need, need_npm
+from tests.game import WINDOWS, Game, need, need_npm
 from tests.generators.atlas.pictures import Loaded, add, assortment, noise, visible
 
 COMMON = """
@@ -20,12 +20,13 @@ nine_slices = { "s/wide2" = [1, 2, 3, 4] }
 animations = { "s/wide" = { fps = 10, mode = "once" } }
 """
 TALL = [f"s/tall_{n}" for n in range(1, 13)]
+ODD = "odd/é'" if WINDOWS else "odd/é??'*"  # hard to spell in C, as far as the system allows
 
 
 @pytest.fixture(scope="module")
 def game(tmp_path_factory):
     game = Game(tmp_path_factory.mktemp("exports"))
-    add(game, assortment() | {"odd/é??'*": noise(0, 1, 1)})
+    add(game, assortment() | {ODD: noise(0, 1, 1)})
     game.settings(
         f'[[atlas]]\nname = "web"\nexport = ["c"]\nscales = [1, 0.5]{COMMON}'
         f'[[atlas]]\nname = "multi"\nexport = ["phaser"]{COMMON}'
@@ -218,4 +219,4 @@ def test_the_c_header_compiles_and_says_what_the_json_says(game, compiler):
         expected.append(" ".join(map(str, [name, atlas.files[frame["page"]].name, *numbers])))
     assert sorted(frames) == sorted(expected)
     assert tall.split() == TALL
-    assert rest == "14.5 2 1 odd/é??'* 0"
+    assert rest == f"14.5 2 1 {ODD} 0"

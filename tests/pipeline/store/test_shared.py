@@ -155,15 +155,14 @@ def test_a_server_that_never_answers_costs_one_warning_and_one_wait(game):
     assert len(result.built) == 2
 
 
-def test_ctrl_c_during_an_upload_ends_the_build_and_keeps_its_work(game):
+def interrupt_at_the_first_connection(game, *arguments):
     game.asset("levels/b.txt", "b")
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, **INTERRUPTIBLE}
     with socket.create_server(("127.0.0.1", 0)) as silent:
         silent.settimeout(60)
         url = f"ftp://127.0.0.1:{silent.getsockname()[1]}/"
         game.settings(f"[cache]\nshared = '{url}'\nwrite = true\ntimeout = 3600")
-        # Under -a nothing is looked up, so the first connection is an upload's.
-        with subprocess.Popen([SCRIPTS / "doit", "-a"], cwd=game.root, env=game.env, **pipes) as build:
+        with subprocess.Popen([SCRIPTS / "doit", *arguments], cwd=game.root, env=game.env, **pipes) as build:
             try:
                 with silent.accept()[0]:
                     interrupt(build)
@@ -171,6 +170,14 @@ def test_ctrl_c_during_an_upload_ends_the_build_and_keeps_its_work(game):
             finally:
                 build.kill()
     assert build.returncode and "interrupted" in output and "Traceback" not in output
+
+
+def test_ctrl_c_during_a_lookup_ends_the_build(game):
+    interrupt_at_the_first_connection(game, "-n", "2")
+
+
+def test_ctrl_c_during_an_upload_ends_the_build_and_keeps_its_work(game):
+    interrupt_at_the_first_connection(game, "-a")  # which looks nothing up
     game.env["DOIT_ASSETS_CACHE_SHARED"] = ""
     after = game.doit()
     assert after.built + after.restored == [] and len(game.shipped()) == 2

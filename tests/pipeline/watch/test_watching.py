@@ -235,9 +235,7 @@ def task_compile():
 
 
 def test_a_task_that_always_writes_a_source_that_it_does_not_name_comes_to_rest(game):
-    task = (
-        "def task_stamp(): return {'actions': ['echo x>> assets/source/runs.txt'], 'task_dep': ['assets']}"
-    )
+    task = "def task_stamp(): return {'actions': ['echo x>> assets/source/runs.txt'], 'task_dep': ['assets']}"
     game.write("dodo.py", f"{DODO}\n{task}\n")
     note, runs = game.asset("a.txt", "a"), game.source / "runs.txt"
     with watch(game) as watching:
