@@ -166,7 +166,7 @@ def constants(prefix: str, texts: Sequence[str]) -> list[str]:
 
 def file_name(key: str) -> str:
     """A key as the path of a source file: `_` stands for what make, Ninja, CMake or MSBuild would misread."""
-    return re.sub(r"[][\0-\x1f!\"#$%'*:;<=>?@\\^`{|}~]", "_", key)
+    return re.sub(r"[][\0-\x1f!\"#$%&'*:;<=>?@\\^`{|}~]", "_", key)
 
 
 def hides_system_header(stem: str) -> bool:

@@ -7,7 +7,7 @@ import yaml
 
 from pipeline.formats.c_source import identifier
 from tests.c_program import CPP, STRICT, C, check_as_msvc, output_of
-from tests.game import REPOSITORY, Game, need
+from tests.game import REPOSITORY, WINDOWS, Game, need
 
 PROGRAM = """
 #include <math.h>
@@ -77,7 +77,8 @@ FILES = {
     "typed.tsv": "id\tlevel\tscale\tok\tcode\tbonus\n-5\t255\t0.1\tyes\t007\t1\n3\t2.0\t3\t0\t12\t2\n",
     "reals.csv": "x,y\n,1\n,2\n,3\n1e16,4\n-0.0000001,5\n3000000000,6\n5e-324,7\n",
     "nobody.csv": "id,hp,bonus\n",
-    "données.csv": "text,_inline,OUT\né1,1,2\n",
+    # On Windows, GCC reads the name in an #include in the system's code page.
+    "donnees.csv" if WINDOWS else "données.csv": "text,_inline,OUT\né1,1,2\n",
     "log.json": "[]",
     "grid.json": "[[1, 2], [], [3, null]]",
     "words.json": json.dumps(["a", None, "é" * 5000]),
