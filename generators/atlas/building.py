@@ -2,24 +2,22 @@
 
 import math
 import posixpath
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import starmap
 from pathlib import Path
 
 from pipeline import AssetError, Rule
 from pipeline.formats.textures import WITHOUT_ALPHA
+from pipeline.formats.textures.bands import write_drawing
 from pipeline.pictures.pixels import is_opaque
-from pipeline.sprites.frames import Frame
-from pipeline.sprites.loading import load_sprites, scaled_frames
-from pipeline.sprites.pages import Layout
-from pipeline.sprites.sheet import Sheet
+from pipeline.sprites.batches import map_parts
+from pipeline.sprites.loading import read_sprites, scaled_sprites
+from pipeline.sprites.outlines import Contents, ReadFile, outlines_of
+from pipeline.sprites.pages import Layout, Page
 from pipeline.system.cores import cores
 
-from .header import c_header
-from .libgdx import libgdx_atlas
-from .packed import Packed
+from .describing import describe
 from .settings import Atlas
-from .web import json_hashes, phaser_multiatlas
 
 OPAQUE_FORMATS = (*WITHOUT_ALPHA, "bc1")
 # Each export's engine, and the formats that its loader of atlases reads.
@@ -29,62 +27,52 @@ ENGINES = {"phaser": ("Phaser", ("png", "webp", "jpeg")), "libgdx": ("libGDX", (
 def build(rule: Rule, table: Atlas) -> None:
     encoding = table.encoding()
     files = {rule.key(path): path for path in rule.inputs}
-    sprites = load_sprites(files, table, rule.part, as_data=not encoding.srgb)
-    if not sprites.frames:
-        problem = f"the atlas {table.name!r} has no frames"
-        raise AssetError(problem, "assets.toml", remedy="Check its `files` and `layers`.")
-    layout, animations = _layout(rule, table), sprites.animations
+    read = read_sprites(files, table, rule.part, as_data=not encoding.srgb)
+    layout = _layout(rule, table)
     _warn_of_unreadable_pages(rule, table)
     if encoding.format in OPAQUE_FORMATS:
-        _refuse_transparency(sprites.frames.values(), table)
+        map_parts(rule.part, _refuse_transparency, {k: (files[k], read[k]) for k in read}, encoding.format)
 
-    def output(name: str) -> Path:
-        return rule.outputs[0].with_name(posixpath.basename(name))
+    def at(scale: float) -> dict[str, ReadFile]:
+        nearest = table.filter == "nearest"
+        return (
+            read
+            if scale == 1
+            else scaled_sprites(read, files, table, rule.part, scale, nearest, encoding.srgb)
+        )
 
-    scales = []
-    for scale in table.scales:
-        frames = sprites.frames
-        if scale != 1:
-            frames = scaled_frames(frames, table, rule.part, scale, table.filter == "nearest", encoding.srgb)
-        sheet = Sheet(frames.values(), animations.values(), layout, rule.part)
-        if table.max_pages and len(sheet.pages) > table.max_pages:
-            problem = (
-                f"the atlas {table.name!r} needs {len(sheet.pages)} pages; `max_pages` is {table.max_pages}"
-            )
-            raise AssetError(problem, "assets.toml", remedy="Raise it or `max_size`, or take sprites out.")
-        scales.append(packed := Packed(table, scale, frames, animations, sheet))
-        if table.json:
-            for page, text in enumerate(json_hashes(packed)):
-                output(packed.key(".json", page)).write_bytes(text)
-        if "libgdx" in table.export:
-            output(packed.key(".atlas")).write_bytes(libgdx_atlas(packed).encode())
-        if "phaser" in table.export:
-            output(packed.key(".phaser.json")).write_bytes(phaser_multiatlas(packed))
-    if "c" in table.export:
-        rule.outputs[-1].write_bytes(c_header(scales).encode())
+    outlines, pictures = zip(*(outlines_of(at(scale), files) for scale in table.scales), strict=True)
+    described = rule.part(describe, rule, table, layout, list(outlines))
 
-    def write_page(job: tuple[Packed, int]) -> None:
-        packed, page = job
-        path = output(packed.image_key(page))
-        if rule.reuse(path, packed.sheet.pages[page].digest()):
+    def output(key: str) -> Path:
+        return rule.outputs[0].with_name(posixpath.basename(key))
+
+    for key, content in described.files.items():
+        if not rule.reuse(output(key), content):
+            output(key).write_bytes(content)
+    if described.header:
+        rule.outputs[-1].write_bytes(described.header)
+    paths = [files[key] for key in read]
+    rule.made_from({output(key): [paths[n] for n in places] for key, places in described.sources.items()})
+
+    def write_page(key: str, page: Page) -> None:
+        if rule.reuse(output(key), page.digest()):
             return
-        image = packed.sheet.pages[page].compose()
         if encoding.format in OPAQUE_FORMATS:
+            image = page.compose()
             image.putalpha(255)  # or the padding turns black, and darkens the edges beside it
-        path.write_bytes(encoding.encode(image, rule=rule))
+            output(key).write_bytes(encoding.encode(image, rule=rule))
+        else:
+            output(key).write_bytes(write_drawing(page, encoding, rule))
 
-    pages = [(each, page) for each in scales for page in range(len(each.sheet.pages))]
-    rule.made_from(
-        {
-            output(key): [frame.path for frame in frames]
-            for each in scales
-            for page, frames in enumerate(each.by_page())
-            for key in (each.image_key(page), each.key(".json", page))
-        }
-    )
+    pages = {
+        key: page.painted(own)
+        for of_scale, own in zip(described.pages, pictures, strict=True)
+        for key, page in of_scale.items()
+    }
     # Encoders use all cores for one page, so a few pages at a time are enough to keep them busy.
     with ThreadPoolExecutor(min(4, cores())) as threads:
-        list(threads.map(write_page, pages))
+        list(threads.map(write_page, pages, pages.values()))
 
 
 def _layout(rule: Rule, table: Atlas) -> Layout:
@@ -130,9 +118,10 @@ def _warn_of_unreadable_pages(rule: Rule, table: Atlas) -> None:
             rule.warn(problem, "assets.toml", remedy=remedy)
 
 
-def _refuse_transparency(frames: Iterable[Frame], table: Atlas) -> None:
-    for frame in frames:
+def _refuse_transparency(files: list[tuple[Path, ReadFile]], format: str) -> list[bool]:
+    for frame in (frame for contents in starmap(Contents.of, files) for frame in contents.frames):
         if not is_opaque(frame.pixels.image()):
-            problem = f"{frame.name!r} has transparent pixels, which {table.encoding().format} cannot hold"
+            problem = f"{frame.name!r} has transparent pixels, which {format} cannot hold"
             remedy = "Choose a `format` with alpha, such as png, webp, bc7 or astc4x4."
             raise AssetError(problem, frame.path, remedy=remedy)
+    return [True] * len(files)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pipeline import Rule
 from pipeline.pack import BlobKind, Pack
+from pipeline.pack.writer import Writer
 
 from .settings import PackTable
 
@@ -17,19 +18,22 @@ KINDS = {
 def build_pack(rule: Rule, table: PackTable) -> None:
     files, sprites, scenes = (_by_key(rule, role) for role in PackTable.takes)
     pack = Pack()
-    for key, path in files.items():
-        pack.blob_put(key, KINDS.get(posixpath.splitext(key)[1].lower(), BlobKind.BYTES), path)
+    for key in files:  # their bytes come last, so that nothing else depends on them
+        pack.blob_put(key, KINDS.get(posixpath.splitext(key)[1].lower(), BlobKind.BYTES), b"")
     # Nearly all of a pack's many records live to the end, so looking for garbage among them is time lost.
     thresholds = gc.get_threshold()
     gc.set_threshold(1_000_000)
     try:
         if sprites or scenes:
             # Pillow and numpy take longer to load than a pack of plain files takes to build.
-            from .scenes import add_sprites_and_scenes
+            from .scenes import with_sprites_and_scenes
 
-            add_sprites_and_scenes(rule, table, pack, sprites, scenes)
+            writer = with_sprites_and_scenes(rule, table, pack, sprites, scenes)
+        else:
+            writer = Writer(pack)
+        writer.sources |= files
         stem = rule.outputs[0].parent / posixpath.basename(table.name)
-        pack.write(stem, single=table.single, hashed=table.hashed, compression=table.compression)
+        writer.write(stem, table.single, table.hashed, table.compression)
     finally:
         gc.set_threshold(*thresholds)
 

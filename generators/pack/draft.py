@@ -29,10 +29,11 @@ class Draft:
         self.cuts: dict[str, tuple[str, Box]] = {}  # the cells that are parts of `images`
         self.defs: dict[str, Def] = {}
         self.sprites: dict[str, Def] = {}
-        self.sprite_frames: set[str] = set()
+        self.sprite_boxes: dict[str, list[Box]] = {}  # for collisions, of each frame of a sprite
         self.sprite_files: dict[str, Def] = {}  # by the key of the file
         self.sprite_cells: dict[str, Def] = {}  # by the cell of its first frame
         self.mentioned: dict[str, list[str]] = defaultdict(list)  # by scene, what its properties name
+        self.objects_files: dict[str, list[Property]] = {}  # by scene: see `ReadScene`
         self.scene_files: dict[str, Path] = {}
         self.tally = Tally()
         self._guesses: dict[str, str] = {}
@@ -54,7 +55,8 @@ class Draft:
             raise AssetError(problem, path, remedy="Check its size, and its layers' offsets.")
         self.pack.scenes.append(scene)
         self.pack.layers += read.layers
-        self.pack.objects += read.objects
+        self.pack.objects.append(read.objects)
+        self.objects_files[scene.name] = read.objects_files
         for key, stored in read.blobs.items():
             self.pack.blob_put(key, BlobKind.BYTES, stored)
 

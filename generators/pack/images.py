@@ -79,6 +79,15 @@ def texels(pixels: Pixels) -> NDArray[np.uint8]:
     return np.frombuffer(lz4.block.decompress(pixels.lz4), np.uint8).reshape(*pixels.size[::-1], 4)
 
 
+def boxes_of(pictures: list[tuple[Pixels, tuple[int, int]]]) -> list[list[Box]]:
+    """The collision boxes of trimmed pictures, each given with its offset in the whole picture."""
+    found = collision_boxes_of_each([texels(pixels)[..., 3] for pixels, _ in pictures])
+    return [
+        [(left + x, top + y, w, h) for x, y, w, h in boxes]
+        for boxes, (_, (left, top)) in zip(found, pictures, strict=True)
+    ]
+
+
 def crop_all(pixels: Pixels, xs: NDArray[np.int64], ys: NDArray[np.int64], w: int, h: int) -> Tiles:
     """The parts of one size at these corners. What sticks out of the image is transparent."""
     right, below = max(0, int(xs.max()) + w - pixels.size[0]), max(0, int(ys.max()) + h - pixels.size[1])

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import cast
@@ -14,17 +13,17 @@ import xxhash
 from pipeline.pack import BlobKind, Box, Cell, PageInfo, Point, Property, PropertyKind
 from pipeline.pack.blocks import Stored, store
 from pipeline.sprites.batches import map_parts
-from pipeline.sprites.frames import Frame, Pixels
+from pipeline.sprites.frames import Frame
 from pipeline.sprites.pages import Layout, Page
 from pipeline.sprites.sheet import Sheet
 
-from . import collision
 from .draft import ORIGIN, Draft
-from .images import cut_blocks, texels
+from .images import boxes_of, cut_blocks
 
 
-def add_pages(draft: Draft, layout: Layout, compression: str) -> None:
-    pack, cells_of = draft.pack, draft.pack.cells_shown()
+def add_pages(draft: Draft, layout: Layout) -> dict[str, Page]:
+    """Returns them by the keys of their blobs, which are still empty."""
+    pack, cells_of, by_key = draft.pack, draft.pack.cells_shown(), {}
     named = _named_by_properties(draft, cells_of)
     for group, keys in _groups(draft, cells_of, named).items():
         # Each picture that goes onto a page, and the cells in it, whose x and y count from its corner.
@@ -36,7 +35,8 @@ def add_pages(draft: Draft, layout: Layout, compression: str) -> None:
             pages += len(names)
             for name, page in zip(names, sheet.pages, strict=True):
                 pack.pages.append(PageInfo(name, *page.size, blob=f"page/{name}"))
-                pack.blob_put(f"page/{name}", BlobKind.RGBA, partial(draft.part, _pixels, page, compression))
+                pack.blob_put(f"page/{name}", BlobKind.RGBA, b"")
+                by_key[f"page/{name}"] = page
             for picture, (number, x, y, _) in sheet.places.items():
                 for cell in cells_in[picture]:
                     cell.page, cell.x, cell.y = names[number], cell.x + x, cell.y + y
@@ -45,28 +45,24 @@ def add_pages(draft: Draft, layout: Layout, compression: str) -> None:
     for scene in pack.scenes:
         files, cells = named[scene.name]
         scene.blobs = sorted(files | {f"page/{page_of[cell]}" for cell in cells})
+    return by_key
 
 
-def _pixels(page: Page, compression: str) -> Stored:
+def stored_page(page: Page, compression: str) -> Stored:
     return store(page.compose().tobytes(), compression)
 
 
 def _frames(draft: Draft, keys: list[str]) -> Iterator[tuple[Frame, list[Cell]]]:
     frames = {key: draft.frames[key] for key in keys if key in draft.frames}
-    shown = {key: (frame.pixels, frame.offset) for key, frame in frames.items()}
-    for key, boxes in map_parts(draft.part, _boxes, shown).items():
-        frame = frames[key]
+    images = {
+        key: (each.pixels, each.offset) for key, each in frames.items() if key not in draft.sprite_boxes
+    }
+    images_boxes = map_parts(draft.part, boxes_of, images)
+    for key, frame in frames.items():
+        boxes = images_boxes[key] if key in images else draft.sprite_boxes[key]
         origin = Point(*frame.pivot) if frame.pivot else ORIGIN
         measures = (*frame.pixels.size, origin, Point(*frame.offset), *frame.size)
         yield frame, [Cell(key, "", 0, 0, *measures, cast("list[Box]", boxes))]
-
-
-def _boxes(pictures: list[tuple[Pixels, tuple[int, int]]]) -> list[list[collision.Box]]:
-    found = collision.collision_boxes_of_each([texels(pixels)[..., 3] for pixels, _ in pictures])
-    return [
-        [(left + x, top + y, w, h) for x, y, w, h in boxes]
-        for boxes, (_, (left, top)) in zip(found, pictures, strict=True)
-    ]
 
 
 def _blocks(draft: Draft, keys: list[str], layout: Layout) -> Iterator[tuple[Frame, list[Cell]]]:
@@ -104,7 +100,7 @@ def _named_by_properties(draft: Draft, cells_of: dict[str, set[str]]) -> dict[st
     holders: Iterable[tuple[str, list[Property]]] = chain(
         ((scene.name, scene.properties) for scene in pack.scenes),
         ((each.scene, each.properties) for each in pack.layers),
-        ((each.scene, each.properties) for each in pack.objects),
+        draft.objects_files.items(),
         ((each.scene, each.properties) for each in pack.placed),
         ((layer.scene, naming[tile]) for layer in pack.layers for tile in naming.keys() & layer.tiles),
     )
@@ -147,7 +143,7 @@ def _groups(
     used = set[str]().union(*used_by.values())
     groups = defaultdict(list)
     for key, unit in unit_of.items():
-        unused = "sprites" if key in draft.sprite_frames else "spare"
+        unused = "sprites" if key in draft.sprite_boxes else "spare"
         groups[names[unit] if key in used else unused].append(key)
     return groups
 

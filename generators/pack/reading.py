@@ -16,6 +16,7 @@ from pipeline.formats.images import is_aseprite
 from pipeline.formats.references import beside, existing
 from pipeline.pack import Layer, Object, Property, PropertyKind, Scene
 from pipeline.pack.blocks import Stored, store
+from pipeline.pack.flat import FlatObjects
 
 from .documents import rgba, typed
 from .limits import Tally
@@ -36,7 +37,8 @@ class ReadScene(Struct):
 
     scene: Scene
     layers: list[Layer]
-    objects: list[Object]
+    objects: FlatObjects
+    objects_files: list[Property]  # those of the objects' properties that name a file
     blobs: dict[str, Stored]
     images: dict[str, ImageReference]
 
@@ -97,4 +99,5 @@ class Reading:
         self.blobs[layer.blob] = store(data, self.compression)
 
     def finished(self, scene: Scene, layers: list[Layer], objects: list[Object]) -> ReadScene:
-        return ReadScene(scene, layers, objects, self.blobs, self.images)
+        files = [each for shape in objects for each in shape.properties if each.kind == PropertyKind.FILE]
+        return ReadScene(scene, layers, FlatObjects.of(scene.name, objects), files, self.blobs, self.images)

@@ -1,6 +1,7 @@
 """The steps from a table's sprites and maps to a pack's records and pages."""
 
 import posixpath
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -8,17 +9,21 @@ from msgspec.structs import replace
 from pipeline import AssetError, Rule
 from pipeline.errors import warn
 from pipeline.pack import Pack, Point, Property
-from pipeline.sprites.pages import Layout
+from pipeline.pack.writer import Writer
+from pipeline.sprites.batches import map_parts
+from pipeline.sprites.loading import load_sprites, read_sprites
+from pipeline.sprites.outlines import Outlines, outlines_of
+from pipeline.sprites.pages import Layout, Page
 
 from .documents import checking
 from .draft import Draft
 from .ldtk import ReadProject, add_project, read_project
-from .pages import add_pages
+from .pages import add_pages, stored_page
 from .reading import Reading, drop
 from .references import SUFFIXES, kind_of, load
 from .settings import PackTable
 from .spare import add_spare_tiles
-from .sprites import add_sprites
+from .sprites import add_sprites, boxes_of_files
 from .tiled import ReadMap, convert_map
 from .tiled_properties import read_properties
 from .tiled_scenes import add_maps
@@ -26,12 +31,33 @@ from .tiled_tiles import TiledTilesets
 from .worlds import WORLD_SUFFIX, files_of, names_beside, places_in, read_world
 
 
-def add_sprites_and_scenes(
+def with_sprites_and_scenes(
     rule: Rule, table: PackTable, pack: Pack, sprites: dict[str, Path], scenes: dict[str, Path]
-) -> None:
-    draft = Draft(pack, rule.part, table.trim_threshold if table.trim else None)
+) -> Writer:
+    """The records are one part, which an edit to a plain file or to a sprite's colours leaves as it is."""
+    read = read_sprites(sprites, table, rule.part)
+    outlines, pictures = outlines_of(read, sprites)
+    boxes = list(map_parts(rule.part, boxes_of_files, read).values())
     projects = [rule.inputs[index] for index in rule.params["projects"]]
-    add_sprites(draft, sprites, table)
+    writer, pages = rule.part(_records, rule, table, pack, outlines, boxes, scenes, projects, rule.reads)
+    for key, page in pages.items():
+        writer.sources[key] = partial(rule.part, stored_page, page.painted(pictures), table.compression)
+    return writer
+
+
+def _records(
+    rule: Rule,
+    table: PackTable,
+    pack: Pack,
+    outlines: Outlines,
+    boxes: list[bytes],
+    scenes: dict[str, Path],
+    projects: list[Path],
+    worlds_around: list[Path],
+) -> tuple[Writer, dict[str, Page]]:
+    """With the pages that are yet to be drawn, by the keys of their blobs."""
+    draft = Draft(pack, rule.part, table.trim_threshold if table.trim else None)
+    add_sprites(draft, load_sprites(outlines, table), boxes)
 
     maps, tilesets, others = {}, [], []
     for key, path in scenes.items():
@@ -46,7 +72,7 @@ def add_sprites_and_scenes(
     tiled = TiledTilesets(rule, draft, projects)
     add_maps(tiled, maps, table.compression)
     worlds = [path for path in others if path.suffix.lower() == WORLD_SUFFIX]
-    _place_in_worlds(Reading(rule, projects), maps, worlds or rule.reads, whole=bool(worlds))
+    _place_in_worlds(Reading(rule, projects), maps, worlds or worlds_around, whole=bool(worlds))
     for path in others:
         if path not in draft.image_files and path not in projects and path not in worlds:
             drop("this file, which is not a map", path, "Leave it out of `scenes`.")
@@ -60,7 +86,8 @@ def add_sprites_and_scenes(
     elif table.unused_tiles == "together":
         for tiles in tilesets:
             tiles.define_all_but(set())
-    add_pages(draft, layout, table.compression)
+    pages = add_pages(draft, layout)
+    return Writer(pack), pages
 
 
 def _read_file(

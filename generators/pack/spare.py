@@ -1,6 +1,7 @@
 """The tiles that no scene uses: a pack of their own for each tileset, so that no game reads them at boot."""
 
 from collections import defaultdict
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from pipeline.sprites.frames import Pixels
 from pipeline.sprites.pages import Layout
 
 from .draft import Draft
-from .pages import add_pages
+from .pages import add_pages, stored_page
 from .tilesets import Tiles
 
 
@@ -51,5 +52,6 @@ def _spare_pack(
         Tiles(draft, name, content, place).define_all_but(set(used.tolist()))
     if not draft.defs:
         return None
-    add_pages(draft, layout, compression)
+    for key, page in add_pages(draft, layout).items():
+        draft.pack.sources[key] = BlobKind.RGBA, partial(stored_page, page, compression)
     return store(draft.pack.to_bytes(compression=compression), compression)

@@ -2,24 +2,35 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
+
+import msgspec
 
 from pipeline import AssetError
 from pipeline.pack import Anim, Def, Property, Seq, SeqMode
 from pipeline.sprites.animations import Animation
 from pipeline.sprites.frames import Frame
-from pipeline.sprites.loading import Sprites, load_sprites
+from pipeline.sprites.loading import Sprites
 from pipeline.sprites.naming import faces
-from pipeline.sprites.settings import SpriteTable
+from pipeline.sprites.outlines import Contents, ReadFile
 
 from .draft import Draft
+from .images import boxes_of
 
 
-def add_sprites(draft: Draft, files: Mapping[str, Path], table: SpriteTable) -> None:
-    sprites = load_sprites(files, table, draft.part)
+def boxes_of_files(files: list[ReadFile]) -> list[bytes]:
+    """For each file, the collision boxes of each frame; encoded, which is quick to compare."""
+    by_file = [Contents.of(Path(), file).frames for file in files]
+    boxes = iter(boxes_of([(frame.pixels, frame.offset) for frames in by_file for frame in frames]))
+    return [msgspec.msgpack.encode(list(islice(boxes, len(frames)))) for frames in by_file]
+
+
+def add_sprites(draft: Draft, sprites: Sprites, boxes: list[bytes]) -> None:
+    """`boxes` is from `boxes_of_files`."""
+    draft.sprite_boxes.update(zip(sprites.frames, chain(*map(msgspec.msgpack.decode, boxes)), strict=True))
     draft.frames |= sprites.frames
-    draft.sprite_frames.update(sprites.frames)
 
     def define(name: str, cell: str) -> Def:
         draft.sprites[name] = draft.define(Def(name, cell, properties=_marks(draft.frames[cell])))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from .blocks import Stored
 from .errors import PackError
+from .flat import FlatObjects
 from .records import Anim, BlobKind, Cell, Def, Layer, Object, PageInfo, Placed, Scene, Seq
 
 BlobSource = bytes | bytearray | memoryview | os.PathLike[str] | Stored | Callable[[], bytes | Stored]
@@ -19,7 +20,7 @@ class Contents:
         self.anims: list[Anim] = []
         self.scenes: list[Scene] = []
         self.layers: list[Layer] = []
-        self.objects: list[Object] = []
+        self.objects: list[Object | FlatObjects] = []
         self.placed: list[Placed] = []
         self.sources: dict[str, tuple[BlobKind, BlobSource]] = {}
 

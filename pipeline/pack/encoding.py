@@ -1,9 +1,9 @@
-"""Records to the bytes of the metadata. It works a column at a time, which keeps the loops out of Python."""
+"""Records to the bytes of the metadata: first flat, then with texts, references and lists linked."""
 
 import re
 import struct
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import accumulate, chain, compress, filterfalse
+from itertools import accumulate, compress, filterfalse, groupby
 from operator import attrgetter
 from typing import Any
 
@@ -13,7 +13,8 @@ from pipeline.errors import suggest
 
 from . import layout
 from .errors import PackError
-from .layout import ALIGNMENT, CHECKED_FROM, DIRECTORY, HEADER, NAMED, NONE, POOLS, TABLES, Type, type_of
+from .flat import Flat, FlatObjects, flatten, joined, links_of
+from .layout import ALIGNMENT, CHECKED_FROM, DIRECTORY, HEADER, NAMED, NONE, POOLS, TABLES, Field, type_of
 from .records import Blob, Form
 
 # What sorts the records of one owner. Objects and needs keep the order in which they were added.
@@ -46,50 +47,38 @@ class Encoder:
     def add_table(self, name: str, rows: Sequence[Any]) -> None:
         # Python's order of strings is the order of their UTF-8 bytes, by which readers search.
         rows = sorted(sorted(rows, key=ORDER[name]) if name in ORDER else rows, key=first_field(name))
-        self.data[name] += self.encode(type_of(TABLES[name]), rows)
+        pieces: list[Flat] = []
+        for is_flat, group in groupby(rows, lambda row: isinstance(row, FlatObjects)):
+            run = list(group)
+            pieces += [each.rows for each in run] if is_flat else [flatten(name, run)]
+        self.data[name] += self.link(name, joined(name, pieces), rows)
 
-    def encode(self, stored: Type, rows: Sequence[Any]) -> bytes:
-        try:
-            return (
-                b"".join(map(struct.Struct("<" + stored.code).pack, *self.columns(stored, rows)))
-                if rows
-                else b""
-            )
-        except (struct.error, OverflowError, ValueError, TypeError) as error:
-            for row in rows if len(rows) > 1 else ():
-                self.encode(stored, [row])  # to name the one at fault
-            raise PackError(f"cannot store {rows[0]!r:.300}: {error}") from None
+    def link(self, table: str, flat: Flat, rows: Sequence[Any] = ()) -> bytes:
+        """The finished rows. `rows` are the records, for a message."""
+        data, step = bytearray(flat[0]), type_of(TABLES[table]).size // 4
+        words = memoryview(data).cast("I")
+        for field, column in zip(links_of(table), flat[1], strict=True):
+            try:
+                columns = self.places_of(field, column)
+            except KeyError as error:
+                if not rows:
+                    raise
+                raise self.lacking(rows, field, error.args[0]) from None
+            for word, numbers in enumerate(columns, field.offset // 4):
+                words[word::step] = memoryview(struct.pack(f"<{len(numbers)}I", *numbers)).cast("I")
+        return bytes(data)
 
-    def columns(self, stored: Type, values: Sequence[Any]) -> list[Sequence[Any]]:
-        """One column of numbers for each code in `stored.code`."""
-        if stored.kind == "record":
-            if issubclass(stored.target, tuple):
-                fields = list(zip(*values, strict=True))
-            else:
-                fields = [tuple(map(attrgetter(field.name), values)) for field in stored.fields]
-            columns = []
-            for field, column in zip(stored.fields, fields, strict=True):
-                try:
-                    columns += self.columns(field.type, column)
-                except KeyError as error:
-                    raise self.lacking(values, field.name, field.type, error.args[0]) from None
-            return columns
-        if stored.kind == "list":
-            return self.spans_of(stored.target, values)
-        numbers: Mapping[Any, int]
-        if stored.kind == "text":
-            values = list(map(str, values))
-            self.add_texts(values)
-            numbers = self.texts
-        elif stored.kind == "enum":
-            numbers = {value: list(stored.target).index(stored.target(value)) for value in set(values)}
-        elif stored.kind in ("ref", "ref?"):
-            numbers = self.indexes[stored.target]
-            if stored.kind == "ref?":
-                return [[numbers[value] if value else NONE for value in values]]
-        else:
-            return [values]
-        return [list(map(numbers.__getitem__, values))]
+    def places_of(self, field: Field, column: Any) -> list[Sequence[int]]:
+        """One column of numbers for each word of the field."""
+        kind, target = field.type.kind, field.type.target
+        if kind == "list":
+            return self.spans_of(target, *column)
+        if kind == "text":
+            self.add_texts(column)
+        numbers = self.texts if kind == "text" else self.indexes[target]
+        if kind == "ref?":
+            return [[numbers[value] if value else NONE for value in column]]
+        return [list(map(numbers.__getitem__, column))]
 
     def add_texts(self, values: Iterable[str]) -> None:
         new = [value for value in dict.fromkeys(values) if value not in self.texts]
@@ -101,12 +90,11 @@ class Encoder:
         self.texts.update(zip(new, offsets, strict=False))
         self.data["text"] += b"".join(encoded)
 
-    def spans_of(self, pool: str, lists: Sequence[Sequence[Any]]) -> list[Sequence[int]]:
+    def spans_of(self, pool: str, counts: list[int], items: Flat) -> list[Sequence[int]]:
         """Each list's first row in the pool, and its length. Equal lists share their rows."""
-        stored, data, known = type_of(TABLES[pool]), self.data[pool], self.spans[pool]
-        encoded = self.encode(stored, list(chain.from_iterable(lists)))
-        counts, firsts, end, size = list(map(len, lists)), [0] * len(lists), 0, stored.size
-        for index in compress(range(len(lists)), counts):  # most are empty
+        data, known, size = self.data[pool], self.spans[pool], type_of(TABLES[pool]).size
+        encoded, firsts, end = self.link(pool, items), [0] * len(counts), 0
+        for index in compress(range(len(counts)), counts):  # most are empty
             rows = encoded[end : (end := end + counts[index] * size)]
             if rows not in known:
                 known[rows] = len(data) // size
@@ -114,15 +102,25 @@ class Encoder:
             firsts[index] = known[rows]
         return [firsts, counts]
 
-    def lacking(self, rows: Sequence[Any], field: str, stored: Type, name: str) -> PackError:
-        listed = stored.kind == "list"
-        table = type_of(TABLES[stored.target]).target if listed else stored.target
-        row = next(r for r in rows if name in (getattr(r, field) if listed else [getattr(r, field)]))
+    def lacking(self, rows: Sequence[Any], field: Field, name: str) -> PackError:
+        table, holds = field.type.target, [getattr(row, field.name, ()) for row in rows]
+        if field.type.kind == "list":
+            [reference] = (each for each in links_of(table) if each.type.kind.startswith("ref"))
+            table = reference.type.target
+            holds = [[getattr(item, reference.name, item) for item in items] for items in holds]
+        else:
+            holds = [[each] for each in holds]
+        row = next(row for row, names in zip(rows, holds, strict=True) if name in names)
         known = self.indexes[table]
         return PackError(
-            f"the pack's {table} lack '{name}', the `{field}` of {row!r:.200}",
+            f"the pack's {table} lack '{name}', the `{field.name}` of {row!r:.200}",
             remedy=suggest(str(name), known) if 0 < len(known) <= 20 else "Add it, or correct the name.",
         )
+
+    def keep_only_tables(self) -> None:
+        """Forget what only further records would need."""
+        self.texts = {key: self.texts[key] for key in self.indexes["blobs"]}
+        self.indexes, self.spans = {"blobs": self.indexes["blobs"]}, {}
 
     def size(self) -> int:
         """The size that the metadata will have."""

@@ -1,9 +1,10 @@
 """Work on thousands of sprites as parts of a rule, so that an edit repeats only a little of it."""
 
-import zlib
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol, TypeVar, cast
+
+import xxhash
 
 from pipeline.system.cores import cores
 
@@ -11,6 +12,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 BATCH = 64  # items in a part, on average: a part for each would cost as much as reading a small picture
+HEAVY = 16  # a heavy item, such as a sheet of many frames, counts as so many
 
 
 class Part(Protocol):
@@ -29,20 +31,13 @@ def map_parts(
     function: Callable[..., Sequence[R | None]],
     items: Mapping[str, T],
     *shared: object,
-    large: Container[str] = (),
+    heavy: Container[str] = (),
 ) -> dict[str, R]:
     """Each item's result by its name, where `function(some_items, *shared)` gives a list of results.
 
-    Names alone decide where a batch ends, so a new item changes one batch. Each `large` item is a batch by
-    itself, on a thread; so is one for which `function`, given several, returns None. The time of small ones
-    goes to Python, where threads would only contend.
+    An item for which `function`, given several, returns None is large: it is then a batch by itself, on a
+    thread. The time of small ones goes to Python, where threads would only contend.
     """
-    batches: list[list[str]] = [[]]
-    for name in items:
-        if name not in large:
-            batches[-1].append(name)
-            if zlib.crc32(name.encode(errors="replace")) % BATCH == 0:
-                batches.append([])
 
     def run(names: list[str]) -> dict[str, R | None]:
         return dict(zip(names, part(function, [items[name] for name in names], *shared), strict=True))
@@ -50,8 +45,8 @@ def map_parts(
     results: dict[str, R | None] = {}
     threads = ThreadPoolExecutor(cores())
     try:
-        started = [threads.submit(run, [name]) for name in items if name in large]
-        for batch in filter(None, batches):
+        started = []
+        for batch in _batches(items, heavy):
             results |= run(batch)
             started += [threads.submit(run, [name]) for name in batch if results[name] is None]
         for each in started:
@@ -59,3 +54,19 @@ def map_parts(
     finally:
         threads.shutdown(cancel_futures=True)
     return cast(dict[str, R], {name: results[name] for name in items})
+
+
+def _batches(names: Iterable[str], heavy: Container[str]) -> list[list[str]]:
+    """A name's hash decides whether a batch ends with it, so a new item seldom changes more than one."""
+    batches: list[list[str]] = []
+    room = 0
+    for name in names:
+        if room <= 0:
+            batches.append([])
+            room = 2 * BATCH  # by chance alone, some would be many times the average
+        batches[-1].append(name)
+        weight = HEAVY if name in heavy else 1
+        room = (
+            0 if xxhash.xxh3_64_intdigest(name.encode(errors="replace")) % BATCH < weight else room - weight
+        )
+    return batches

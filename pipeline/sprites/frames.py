@@ -17,7 +17,7 @@ MAX_SCALED_PIXELS = 8192 * 8192
 Size = tuple[int, int]
 
 
-class Pixels(Struct, frozen=True, gc=False):
+class Pixels(Struct, frozen=True, gc=False, array_like=True):
     """An RGBA image with straight alpha as plain data: small to hold and to store, and quick to compare."""
 
     size: Size
@@ -35,6 +35,12 @@ class Pixels(Struct, frozen=True, gc=False):
         return Image.frombytes("RGBA", self.size, self.rgba())
 
 
+class StandIn(Pixels, frozen=True):
+    """For pixels that have been set aside, as `outlines` explains. It has only their size."""
+
+    number: int
+
+
 BLANK = Pixels.of(Image.new("RGBA", (1, 1)))
 
 
@@ -45,7 +51,7 @@ class Borders(NamedTuple):
     bottom: int
 
 
-class Frame(Struct, frozen=True, gc=False):
+class Frame(Struct, frozen=True, gc=False, array_like=True):
     """All measures are in pixels from the top left of the untrimmed picture, so trimming moves nothing."""
 
     name: str

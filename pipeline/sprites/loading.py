@@ -1,12 +1,14 @@
 """From a table's files to its frames and animations."""
 
 from collections.abc import Collection, Iterator, Mapping
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from pipeline.errors import AssetError, warn
+from pipeline.formats.textures.strips import on_all_cores
 
 from .animations import Animation
 from .batches import Part, just_call, map_parts
@@ -14,8 +16,9 @@ from .by_name import covers
 from .found import trimmed
 from .frames import Frame, scaled
 from .naming import folder_animations, named_animations, numbered_animations, role_of
+from .outlines import Contents, Outlines, ReadFile
 from .settings import SpriteTable
-from .sources import NOWHERE, find_sources, read_sources
+from .sources import find_sources, has_many_frames, read_sources
 
 Named = TypeVar("Named", Frame, Animation)
 
@@ -33,40 +36,60 @@ class Sprites(NamedTuple):
     files: dict[str, list[Frame]]  # by the key of each picture or Aseprite file
 
 
-def load_sprites(
+def read_sprites(
     files: Mapping[str, Path], table: SpriteTable, part: Part = just_call, as_data: bool = False
-) -> Sprites:
-    """The frames and animations of files, which are given by key, as docs/sprites.md describes them.
-
-    With `as_data`, the files' colour profiles are not applied.
-    """
+) -> dict[str, ReadFile]:
+    """Each picture or Aseprite file, by key. With `as_data`, their colour profiles are not applied."""
     sources = find_sources(files, table, part)
     exact = sorted(table.sheets.keys() & {source.name for source in sources.values()})
-    contents = map_parts(part, read_sources, sources, _for_reading(table), as_data, exact)
+    heavy = {key for key, source in sources.items() if has_many_frames(source, table)}
+    fields = {key: astuple(source) for key, source in sources.items()}
+    return map_parts(part, read_sources, fields, _for_reading(table), as_data, exact, heavy=heavy)
 
+
+def load_sprites(outlines: Outlines, table: SpriteTable) -> Sprites:
+    """The frames and animations of the files that were read, as docs/sprites.md describes them."""
     sprites, own, used = Sprites({}, {}, {}), [], set()
-    for key, (frames, animations, globs) in contents.items():
-        path = files[key]
-        sprites.files[key] = [_add(sprites.frames, replace(frame, path=path)) for frame in frames]
-        own += [animation._replace(path=path) for animation in animations]
-        used.update(globs)
+    for key, contents in outlines.contents():
+        sprites.files[key] = [_add(sprites.frames, frame) for frame in contents.frames]
+        own += contents.animations
+        used.update(contents.used)
     for animation in _animations(sprites.frames.values(), own, table, used):
         _add(sprites.animations, animation.timed(table))
     _warn_of_unused(sprites, table, used)
     return sprites
 
 
-def scaled_frames(
-    frames: dict[str, Frame], table: SpriteTable, part: Part, scale: float, nearest: bool, srgb: bool
-) -> dict[str, Frame]:
-    """The frames at another size, and trimmed again."""
-    large = {name for name, frame in frames.items() if frame.size[0] * frame.size[1] > LARGE_FRAME}
-    results = map_parts(part, _scale, frames, _for_reading(table), scale, nearest, srgb, large=large)
-    return {name: replace(frame, path=frames[name].path) for name, frame in results.items()}
+def scaled_sprites(
+    read: Mapping[str, ReadFile],
+    files: Mapping[str, Path],
+    table: SpriteTable,
+    part: Part,
+    scale: float,
+    nearest: bool,
+    srgb: bool,
+) -> dict[str, ReadFile]:
+    """The files with their frames at another size, and trimmed again."""
+    items = {key: (files[key], each) for key, each in read.items()}
+    heavy = {key for key, (_, pictures) in read.items() if len(pictures) > 1}
+    return map_parts(part, _scale, items, _for_reading(table), scale, nearest, srgb, heavy=heavy)
 
 
-def _scale(frames: list[Frame], table: SpriteTable, scale: float, nearest: bool, srgb: bool) -> list[Frame]:
-    return [replace(trimmed(*scaled(frame, scale, nearest, srgb), table), path=NOWHERE) for frame in frames]
+def _scale(
+    files: list[tuple[Path, ReadFile]], table: SpriteTable, scale: float, nearest: bool, srgb: bool
+) -> list[ReadFile | None]:
+    def scale_one(frame: Frame) -> Frame:
+        return trimmed(*scaled(frame, scale, nearest, srgb), table)
+
+    results: list[ReadFile | None] = []
+    for contents in starmap(Contents.of, files):
+        is_large = any(frame.size[0] * frame.size[1] > LARGE_FRAME for frame in contents.frames)
+        if is_large and len(files) > 1:
+            results.append(None)
+            continue
+        frames = on_all_cores(scale_one, contents.frames) if is_large else map(scale_one, contents.frames)
+        results.append(replace(contents, frames=list(frames)).taken_apart())
+    return results
 
 
 def _for_reading(table: SpriteTable) -> SpriteTable:

@@ -1,16 +1,21 @@
 """One page of frames: plain data, from which its pixels are made."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
+import lz4.block
 import msgspec
 import xxhash
 from PIL import Image
 
 from pipeline.pictures.pixels import premultiply
 
-from .frames import Pixels, Size
+from .frames import Pixels, Size, StandIn
 from .rectangles import largest_side
+
+# Each band unpacks all of the pictures that reach into it. Above so many times the page, bands do not pay.
+MOST_UNPACKED = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,33 +50,64 @@ class Layout:
 class Page:
     size: Size
     layout: Layout
-    contents: list[tuple[Pixels, int, int, bool]]  # each with its x and y, and whether it is rotated
+    boxes: list[tuple[int, int, int, int, bool]] = field(default_factory=list)  # x, y, w, h, and rotated
+    pictures: list[bytes | int] = field(default_factory=list)  # in each box: `lz4`, or a stand-in's number
+
+    def add(self, pixels: Pixels, x: int, y: int, rotated: bool) -> None:
+        self.boxes.append((x, y, pixels.size[rotated], pixels.size[not rotated], rotated))
+        self.pictures.append(pixels.number if isinstance(pixels, StandIn) else pixels.lz4)
+
+    def painted(self, pictures: Sequence[bytes]) -> "Page":
+        """With the pictures that its stand-ins are for."""
+        return replace(self, pictures=[pictures[p] if isinstance(p, int) else p for p in self.pictures])
 
     def digest(self) -> bytes:
         """The same for pages with the same pixels, and far quicker than making those."""
         return xxhash.xxh3_128_digest(msgspec.msgpack.encode(self))
 
+    def has_gaps(self) -> bool:
+        around = 2 * self.layout.extrude
+        return sum((w + around) * (h + around) for _, _, w, h, _ in self.boxes) < math.prod(self.size)
+
+    def bands(self, rows: int) -> list["Page"]:
+        """The page cut into pages of so many rows, whose boxes may reach beyond them."""
+        (width, height), reach = self.size, self.layout.extrude + self.layout.bleed
+        if sum(w * h * (1 + h / rows) for _, _, w, h, _ in self.boxes) > MOST_UNPACKED * width * height:
+            return [self]
+        bands = [Page((width, min(rows, height - top)), self.layout) for top in range(0, height, rows)]
+        for (x, y, w, h, rotated), picture in zip(self.boxes, self.pictures, strict=True):
+            for number in range(max(0, y - reach) // rows, (min(height, y + h + reach) - 1) // rows + 1):
+                bands[number].boxes.append((x, y - number * rows, w, h, rotated))
+                bands[number].pictures.append(picture)
+        return bands
+
     def compose(self) -> Image.Image:
         """Its RGBA pixels. Several threads may each compose one."""
         import numpy as np
 
-        layout, margin = self.layout, self.layout.extrude
-        texels = np.zeros(self.size[::-1], np.uint32)
-        for pixels, x, y, rotated in self.contents:
-            rows = np.frombuffer(pixels.rgba(), np.uint32).reshape(pixels.size[::-1])
-            if rotated:
-                rows = np.rot90(rows, -1 if layout.clockwise else 1)
-            height, width = rows.shape
-            area = texels[y - margin : y + height + margin, x - margin : x + width + margin]
-            area[margin : margin + height, margin : margin + width] = rows
+        layout, margin, (width, height) = self.layout, self.layout.extrude, self.size
+        # A band is drawn with all of its pictures whole, and bled with the rows that are within reach.
+        above = max([0, *(margin - box[1] for box in self.boxes)])
+        below = max([0, *(box[1] + box[3] + margin - height for box in self.boxes)])
+        texels = np.zeros((above + height + below, width), np.uint32)
+        for (x, y, w, h, rotated), picture in zip(self.boxes, self.pictures, strict=True):
+            rows = np.frombuffer(lz4.block.decompress(picture), np.uint32)
+            rows = (
+                np.rot90(rows.reshape(w, h), -1 if layout.clockwise else 1) if rotated else rows.reshape(h, w)
+            )
+            area = texels[above + y - margin : above + y + h + margin, x - margin : x + w + margin]
+            area[margin : margin + h, margin : margin + w] = rows
             if margin:
                 area[:, :margin], area[:, -margin:] = area[:, margin, None], area[:, -margin - 1, None]
                 area[:margin], area[-margin:] = area[margin], area[-margin - 1]
-        page = Image.frombytes("RGBA", self.size, texels.data)
+        reach = 0 if layout.premultiply else layout.bleed
+        first = min(above, reach)
+        texels = texels[above - first : above + height + reach]
+        page = Image.frombytes("RGBA", (width, len(texels)), texels.data)
         if layout.premultiply:
             return premultiply(page)
-        if layout.bleed:
+        if reach:
             from pipeline.pictures.bleeding import bleed
 
-            bleed(page, layout.bleed)
-        return page
+            bleed(page, reach)
+        return page if page.height == height else page.crop((0, first, width, first + height))

@@ -82,9 +82,9 @@ class Sheet:
         # As one string of bytes, tens of thousands of numbers are quick to compare with the last build's.
         shapes = msgspec.msgpack.encode(([each.size for each in pictures], sorted(upright), groups))
         sizes, spots = self._part(_arrange, shapes, self.layout)
-        pages = [Page(size, self.layout, []) for size in sizes]
+        pages = [Page(size, self.layout) for size in sizes]
         for pixels, (page, x, y, rotated) in zip(pictures, spots, strict=True):
-            pages[page].contents.append((pixels, x, y, rotated))
+            pages[page].add(pixels, x, y, rotated)
         return _Packed(pages, {name: spots[index] for name, index in index_of.items()})
 
 

@@ -2,8 +2,9 @@
 
 import posixpath
 from collections.abc import Iterator, Mapping
+from itertools import starmap
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,15 +17,16 @@ from pipeline.formats.sprite_sheets import read_sheet_pages
 
 from .animations import Animation
 from .batches import Part
+from .by_name import setting_for
 from .found import Found
 from .frames import Frame
 from .grids import add_grid, cell_of
 from .nine_patches import nine_patch
+from .outlines import Contents, ReadFile
 from .settings import SpriteTable
 
 LARGE_FILE = 16_000  # bytes; a decoder lets other threads run, but it has little to do below this
 MAX_PLAYS = 100
-NOWHERE = Path()  # in a part's result, which must hold no path of this checkout
 
 
 class Source(Struct):
@@ -32,12 +34,6 @@ class Source(Struct):
     path: Path
     description: Path | None = None  # the JSON that says how to cut it
     page: int = 0  # which of that file's pictures it is
-
-
-class Contents(NamedTuple):
-    frames: list[Frame]
-    animations: list[Animation]
-    used: list[tuple[str, str]]  # see `Found`
 
 
 def find_sources(files: Mapping[str, Path], table: SpriteTable, part: Part) -> dict[str, Source]:
@@ -75,6 +71,13 @@ def find_sources(files: Mapping[str, Path], table: SpriteTable, part: Part) -> d
     return sources
 
 
+def has_many_frames(source: Source, table: SpriteTable) -> bool:
+    """A guess, from before the file is read."""
+    if source.description or str(source.path).lower().endswith((".aseprite", ".ase", ".gif")):
+        return True
+    return bool(table.sheets and setting_for(source.name, table.sheets))
+
+
 def _pictures_described(path: Path) -> list[str]:
     return [page.meta.image for page in read_sheet_pages(path)]
 
@@ -89,14 +92,15 @@ def _keys_of(picture: str, description: str, alone: bool) -> Iterator[str]:
 
 
 def read_sources(
-    sources: list[Source], table: SpriteTable, as_data: bool, exact: list[str]
-) -> list[Contents | None]:
+    sources: list[tuple[Any, ...]], table: SpriteTable, as_data: bool, exact: list[str]
+) -> list[ReadFile | None]:
     """For `map_parts`. A large file among others gives None, and is then read by itself.
 
+    `sources` are the fields of each `Source`, which are quicker to compare with the last build's.
     `exact` has the globs of `sheets` that are a file's name: "hero" means hero.png, not hero/face.png too.
     """
-    results: list[Contents | None] = []
-    for source in sources:
+    results: list[ReadFile | None] = []
+    for source in starmap(Source, sources):
         with source.path.open("rb") as file:
             data = file.read(LARGE_FILE + 1 if len(sources) > 1 else -1)
         if len(data) > LARGE_FILE and len(sources) > 1:
@@ -113,9 +117,7 @@ def read_sources(
             raise AssetError(
                 "there is not enough memory for its frames", source.path, remedy=remedy
             ) from None
-        frames = [replace(frame, path=NOWHERE) for frame in found.frames]
-        animations = [animation._replace(path=NOWHERE) for animation in found.animations]
-        results.append(Contents(frames, animations, sorted(found.used)))
+        results.append(Contents(found.frames, found.animations, sorted(found.used)).taken_apart())
     return results
 
 

@@ -20,9 +20,14 @@ _of_this_thread = threading.local()
 def encode_blocks(image: Image.Image, options: Options, has_alpha: bool, rule: Helper | None) -> bytes:
     if options.block == (1, 1):
         return _kept_channels(image, options.format)
+    return b"".join(
+        map_strips(_encode_strip, image, strip_rows(image.width, options), rule, options, has_alpha)
+    )
+
+
+def strip_rows(width: int, options: Options) -> int:
     block_height = options.block[1]
-    rows = max(1, STRIP_PIXELS // image.width // block_height) * block_height
-    return b"".join(map_strips(_encode_strip, image, rows, rule, options, has_alpha))
+    return max(1, STRIP_PIXELS // width // block_height) * block_height
 
 
 def effort(options: Options) -> int:

@@ -2,6 +2,7 @@
 few rows of each strip, by their real size: flat art comes out a quarter smaller with no filter at all."""
 
 import struct
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from PIL import Image, ImageChops
@@ -22,6 +23,8 @@ STRIP_PIXELS = 1 << 19
 # Trying the filters takes longer than all else for a small sprite, and can save little of so few bytes.
 SMALL_PIXELS, SMALL_BYTES = 1 << 15, 1 << 12
 
+Deflated = tuple[bytes, int, int]  # rows, and the checksum and the length of what they inflate to
+
 
 def encode_png(image: Image.Image, options: Options, rule: Helper | None) -> bytes:
     """An RGBA image as a PNG file: with a palette if that is asked for, or loses nothing and is smaller."""
@@ -29,8 +32,8 @@ def encode_png(image: Image.Image, options: Options, rule: Helper | None) -> byt
     if options.palette and not indexed:
         from pipeline.pictures.quantising import quantise
 
-        return _with_palette(quantise(image, options.palette, options.alpha_is_opacity), options, rule)
-    files = [_with_palette(indexed, options, rule)] if indexed else []
+        return with_palette(quantise(image, options.palette, options.alpha_is_opacity), options, rule)
+    files = [with_palette(indexed, options, rule)] if indexed else []
     if not options.palette:
         kind, pixels = (RGB, image.convert("RGB")) if is_opaque(image) else (RGBA, image)
         files.append(_file(image.size, 8, kind, _stream(pixels, len(pixels.mode), options, rule)))
@@ -49,7 +52,7 @@ def encode_deep_png(samples: "Array", options: Options) -> bytes:
     return _file((width, height), 16, kind, _stream(rows, channels * 2, options, None))
 
 
-def _with_palette(indexed: Indexed, options: Options, rule: Helper | None) -> bytes:
+def with_palette(indexed: Indexed, options: Options, rule: Helper | None) -> bytes:
     indices, colours = indexed
     depth = next(bits for bits in (1, 2, 4, 8) if len(colours) <= 1 << bits)
     rows = indices
@@ -62,6 +65,19 @@ def _with_palette(indexed: Indexed, options: Options, rule: Helper | None) -> by
     return _file(indices.size, depth, INDEXED, _stream(rows, 1, options, rule), tables)
 
 
+def of_strips(size: Size, strips: Sequence[Deflated]) -> bytes:
+    """The file of an RGBA image whose strips have been through `deflate`."""
+    return _file(size, 8, RGBA, _joined(strips))
+
+
+def strip_rows(width: int) -> int:
+    return max(1, STRIP_PIXELS // width)
+
+
+def level_of(options: Options) -> int:
+    return 6 if options.quality is None else min(9, max(2, options.quality // 10))
+
+
 def _file(size: Size, depth: int, kind: int, stream: bytes, tables: bytes = b"") -> bytes:
     header = _chunk(b"IHDR", struct.pack(">2I5B", *size, depth, kind, 0, 0, 0))
     return b"".join([b"\x89PNG\r\n\x1a\n", header, tables, _chunk(b"IDAT", stream), _chunk(b"IEND", b"")])
@@ -69,9 +85,11 @@ def _file(size: Size, depth: int, kind: int, stream: bytes, tables: bytes = b"")
 
 def _stream(image: Image.Image, pixel_bytes: int, options: Options, rule: Helper | None) -> bytes:
     """The filtered rows as one zlib stream. A deep pixel spans several pixels of `image`."""
-    level = 6 if options.quality is None else min(9, max(2, options.quality // 10))
-    rows = max(1, STRIP_PIXELS // image.width)
-    strips = map_strips(_deflate, image, rows, rule, pixel_bytes // len(image.mode), level)
+    rows, span = strip_rows(image.width), pixel_bytes // len(image.mode)
+    return _joined(map_strips(deflate, image, rows, rule, span, level_of(options)))
+
+
+def _joined(strips: Sequence[Deflated]) -> bytes:
     low, high = 1, 0  # the two halves of the whole stream's Adler-32
     for _, checksum, length in strips:
         high = (high + (checksum >> 16) + length * (low - 1)) % 65521
@@ -80,11 +98,10 @@ def _stream(image: Image.Image, pixel_bytes: int, options: Options, rule: Helper
     return b"".join([b"\x78\x9c", *(strip[0] for strip in strips), last_block, struct.pack(">2H", high, low)])
 
 
-def _deflate(strip: Strip, span: int, level: int) -> tuple[bytes, int, int]:
-    """The deflated rows, and the checksum and the length of what they inflate to."""
+def deflate(strip: Strip, span: int, level: int) -> Deflated:
     image = whole(strip)
 
-    def deflated(kind: int) -> tuple[bytes, int, int]:
+    def deflated(kind: int) -> Deflated:
         rows, stream = _filtered(image, kind, span), zlib_ng.compressobj(level, wbits=-15)
         # A sync flush ends on a whole byte, so the strips join into one stream.
         return stream.compress(rows) + stream.flush(zlib_ng.Z_SYNC_FLUSH), zlib_ng.adler32(rows), len(rows)

@@ -27,8 +27,6 @@ def write_texture(
     if not options.for_gpu:
         return _picture_file(levels[0][0], options, parts)
 
-    from pipeline.formats.textures import dds, ktx2
-
     has_alpha, codebooks = False, b""
     if options.format in (*FLOATS, "r16"):
         from pipeline.formats.textures.float_formats import encode_floats
@@ -48,8 +46,13 @@ def write_texture(
             from pipeline.formats.textures.blocks import encode_blocks
 
             data = [[encode_blocks(image, options, has_alpha, parts) for image in level] for level in images]
-    write = dds.write if options.container == "dds" else ktx2.write
-    return write(Texture(options, stack.shape, size, has_alpha, data, codebooks))
+    return container_file(Texture(options, stack.shape, size, has_alpha, data, codebooks))
+
+
+def container_file(texture: Texture) -> bytes:
+    from pipeline.formats.textures import dds, ktx2
+
+    return (dds.write if texture.options.container == "dds" else ktx2.write)(texture)
 
 
 def keeps_depth(source: Stack, options: Options) -> bool:

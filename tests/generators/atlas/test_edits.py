@@ -93,5 +93,5 @@ def test_stable_pages_hold_an_animation_that_needs_several(whole):
     frames = [frame(f"{name}_{n}", chance, 30) for name, count in (("a", 40), ("b", 2)) for n in range(count)]
     frames += [Frame.of(f"c_{n}", Path(), noise(n, 33, 33)) for n in range(3)]
     sheet = Sheet(frames, [], Layout(max_size=64, stable=True, whole_animations=whole))
-    assert sum(len(page.contents) for page in sheet.pages) == len(frames)
+    assert sum(len(page.pictures) for page in sheet.pages) == len(frames)
     assert not whole or sheet.places["b_0"].page == sheet.places["b_1"].page

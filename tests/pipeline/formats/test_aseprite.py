@@ -7,7 +7,8 @@ from PIL import Image, ImageChops
 
 from pipeline.errors import AssetError
 from pipeline.formats.aseprite import read_aseprite, render_frame
-from pipeline.sprites.loading import load_sprites
+from pipeline.sprites.loading import load_sprites, read_sprites
+from pipeline.sprites.outlines import outlines_of
 from pipeline.sprites.settings import SpriteTable
 from tests import aseprite as ase
 from tests.aseprite import aseprite, cel, layer
@@ -21,6 +22,10 @@ def dot(colour, size=(1, 1)):
 
 def colours(image):
     return [tuple(pixel) for pixel in np.array(image).reshape(-1, 4).tolist()]
+
+
+def sprites_of(files, table):
+    return load_sprites(outlines_of(read_sprites(files, table), files)[0], table)
 
 
 @pytest.fixture
@@ -149,7 +154,7 @@ def test_tags_keep_their_direction_repeats_and_durations(save):
     )
     path = save(aseprite((1, 1), [layer(), tags], [], [], [], durations=[10, 20, 30, 40]))
     played = {}
-    for each in load_sprites({"a.aseprite": path}, SpriteTable()).animations.values():
+    for each in sprites_of({"a.aseprite": path}, SpriteTable()).animations.values():
         assert each.durations == [10 * (int(frame[-1]) + 1) for frame in each.frames]
         played[each.name] = ("".join(frame[-1] for frame, _ in each.steps()), each.mode)
     assert played == {
@@ -164,9 +169,9 @@ def test_tags_keep_their_direction_repeats_and_durations(save):
 
 def test_slices_move_from_frame_to_frame_and_can_be_the_sprites(corpus):
     files = {"a.aseprite": corpus / "aseprite" / "slice_advanced.aseprite"}
-    frames = load_sprites(files, SpriteTable()).frames
+    frames = sprites_of(files, SpriteTable()).frames
     assert [frame.pivot for frame in frames.values()] == [(16, 21), (22, 15), (28, 21), (19, 31)]
-    frames, animations, _ = load_sprites(files, SpriteTable(split_slices=True))
+    frames, animations, _ = sprites_of(files, SpriteTable(split_slices=True))
     assert (frames["a/Slice 1/2"].size, frames["a/Slice 1/2"].pivot) == ((8, 10), (4, 10))
     assert frames["a/Slice 2/3"].borders == (3, 3, 3, 3)
     assert list(animations) == ["a/Slice 1", "a/Slice 2"]
@@ -191,7 +196,7 @@ def everything():
 def test_every_truncation_is_an_error_that_names_the_file(save, corpus):
     for data in (everything(), (corpus / "aseprite" / "layers_and_tags.aseprite").read_bytes()):
         path = save(data)
-        assert load_sprites({"a.ase": path}, SpriteTable()).animations
+        assert sprites_of({"a.ase": path}, SpriteTable()).animations
         for length in range(len(data)):
             with pytest.raises(AssetError, match=r"a\.aseprite: error: .*(cut short|empty)"):
                 read_aseprite(save(data[:length]))
@@ -203,7 +208,7 @@ def test_a_changed_byte_gives_pictures_or_a_clear_error(save):
         data = bytearray(good)
         data[chance.randrange(128, len(data))] = chance.choice([0, 1, 2, 127, 128, 255])
         with contextlib.suppress(AssetError):
-            frames = load_sprites({"a.ase": save(data)}, SpriteTable(split_slices=number % 2 == 0)).frames
+            frames = sprites_of({"a.ase": save(data)}, SpriteTable(split_slices=number % 2 == 0)).frames
             assert all(max(frame.size) <= 3 for frame in frames.values())
 
 
@@ -226,4 +231,4 @@ def test_a_changed_byte_gives_pictures_or_a_clear_error(save):
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(save, data, message):
     with pytest.raises(AssetError, match=message):
-        load_sprites({"a.ase": save(data)}, SpriteTable())
+        sprites_of({"a.ase": save(data)}, SpriteTable())
