@@ -48,7 +48,6 @@ class Decoration(IntEnum):
     ARRAY_STRIDE = 6
     MATRIX_STRIDE = 7
     BUILT_IN = 11
-    NO_PERSPECTIVE = 13
     FLAT = 14
     PATCH = 15
     NON_WRITABLE = 24
