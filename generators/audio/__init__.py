@@ -14,6 +14,6 @@ def rules(project: Project) -> list[Rule]:
 
 
 def generate(rule: Rule) -> None:
-    from .convert import convert
+    from .building import convert
 
     convert(rule, rule.settings(Audio))

@@ -62,7 +62,7 @@ def _rule(project: Project, table: Data, paths: list[Path], stem: str, names: Na
 
 
 def generate(rule: Rule) -> None:
-    from .convert import convert
+    from .building import convert
 
     gc.disable()  # rows hold no cycles, and searching them for some takes a third of the time
     try:
