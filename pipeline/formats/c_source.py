@@ -65,6 +65,7 @@ _SYSTEM_HEADERS = """
 # Octal escapes have three digits so that a digit may follow, and "?" is escaped because of trigraphs.
 _NAMED = {'"': r"\"", "\\": r"\\", "?": r"\?", "\n": r"\n", "\r": r"\r", "\t": r"\t"}
 _ESCAPES: Any = [_NAMED.get(chr(n), chr(n) if 32 <= n < 127 else f"\\{n:03o}") for n in range(256)]
+_PLAIN = bytes(code for code, escape in enumerate(_ESCAPES) if len(escape) == 1)
 _PUNCTUATION_AS_SPACES = {
     code: " " for code in range(1, 128) if not (chr(code).isalnum() or chr(code) == "_")
 }
@@ -87,6 +88,8 @@ def string_literals(texts: Sequence[str]) -> list[str]:
     joined = "\0".join(texts)
     if joined.count("\0") != len(texts) - 1 or max(map(len, texts)) > PIECE // (1 if joined.isascii() else 4):
         return list(map(string_literal, texts))
+    if not joined.encode().translate(None, _PLAIN + b"\0"):
+        return [f'"{text}"' for text in texts]
     escapes: Any = ['"\0"', *_ESCAPES[1:]]
     return _ending_escapes(f'"{codecs.charmap_decode(joined.encode(), "strict", escapes)[0]}"').split("\0")
 
