@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pipeline import AssetError
 from pipeline.errors import warn
+from pipeline.formats.wavefront import Map, parse_map, read_lines, statements
 
 from .references import Roots, locate
-from .wavefront import Map, parse_map, read_lines, statements
 
 SPELLINGS = {"map_bump": "bump", "map_norm": "norm", "map_normal": "norm", "map_refl": "refl", "kt": "tf"}
 XYZ_TO_RGB = ((3.2406, -1.5372, -0.4986), (-0.9689, 1.8758, 0.0415), (0.0557, -0.2040, 1.0570))

@@ -8,8 +8,9 @@ import numpy as np
 
 from pipeline import AssetError
 from pipeline.errors import warn
+from pipeline.formats import wavefront
 
-from . import geometry, wavefront
+from . import geometry
 from .geometry import Floats, Integers, Vertices
 from .glb import Json, damaged
 from .model import Model

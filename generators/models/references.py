@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from pipeline import AssetError, Project
+from pipeline.formats import wavefront
 from pipeline.formats.references import beside, existing
 from pipeline.graphs import reachable
 
-from . import glb, ply_header, scene_links, wavefront
+from . import glb, ply_header, scene_links
 
 Roots = tuple[Path, Path]
 # A GLB holds 4 GB. The plain formats take about ten times their size in memory.

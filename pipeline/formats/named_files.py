@@ -15,6 +15,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from pipeline.errors import AssetError
+from pipeline.formats import wavefront
 from pipeline.formats.text import read_code
 
 MAX_BYTES = 1 << 28
@@ -34,9 +35,6 @@ IN_LINES = {
     ".fnt": r'(?i)^[ \t]*page\s.*?\bfile=(?:"(.*?)"|(\S+))',
     # A page's name is the first line, or follows a blank one.
     ".atlas": r"(?:\A(?:\xef\xbb\xbf)?\s*+|\n[ \t\r]*+\n\s*+)([^\r\n:]*[^\s:])[ \t]*\r?$",
-    ".mtl": r"(?i)^[ \t]*(?:map_\w+|bump|disp|decal|refl|norm)[ \t]+"
-    r"(?:-(?:imfchan|type)[ \t]+\w+[ \t]+|-[a-z]+(?:[ \t]+(?:[-+.\d]+|on|off))+[ \t]+)*(.*\S)",
-    ".obj": r"^[ \t]*mtllib[ \t]+(.*\S)",
 }
 
 
@@ -95,7 +93,19 @@ def _matches(text: str, suffix: str) -> tuple[Iterator[re.Match[str]], Callable[
         return re.finditer(IN_XML, text), html.unescape
     if suffix in IN_LINES:
         return re.finditer(IN_LINES[suffix], text, re.MULTILINE | re.ASCII), str
+    if suffix in (".obj", ".mtl"):
+        return _in_wavefront(text, "mtllib" if suffix == ".obj" else r"\w+"), str
     return iter(()), str
+
+
+def _in_wavefront(text: str, keywords: str) -> Iterator[re.Match[str]]:
+    for line in re.finditer(rf"(?am)^[ \t]*({keywords})[ \t]+(.*\S)", text):
+        texture, start = wavefront.parse_map(line[1], line[2]), line.start(2)
+        libraries = wavefront.libraries(line[2]) if line[1] == "mtllib" else []
+        for name in [texture.name] if texture else libraries:
+            if match := re.compile(re.escape(name)).search(text, start):
+                yield match
+                start = match.end()
 
 
 def _in_json(text: str, suffix: str) -> Iterator[re.Match[str]]:

@@ -16,7 +16,7 @@ def companions(root: str, sources: Sources, mirrored: set[str], taken: set[str])
     """The keys of such pictures, each with the key of a mirrored file that names it."""
     if not any(name.lower().endswith(PICTURES) for name in taken):
         return {}
-    from pipeline.formats import named_files
+    from pipeline.formats import named_files, wavefront
 
     naming = sorted(key for key in mirrored if key.lower().endswith(named_files.SUFFIXES))
     pictures = {
@@ -26,7 +26,7 @@ def companions(root: str, sources: Sources, mirrored: set[str], taken: set[str])
     }
     if not pictures:
         return {}
-    code = digest(Path(named_files.__file__).read_bytes())
+    code = digest(Path(named_files.__file__).read_bytes() + Path(wavefront.__file__).read_bytes())
     found: dict[str, str] = {}
     for key in naming:
         try:

@@ -3,7 +3,7 @@ import struct
 
 import pytest
 
-from pipeline.formats.named_files import named_files
+from pipeline.formats.named_files import mentions, named_files
 
 GLTF = json.dumps({"asset": {}, "images": [{"uri": "a%20b.png"}, {"uri": "data:image/png;base64,AA"}]})
 TEXTS = {
@@ -20,6 +20,7 @@ TEXTS = {
     "map.tmj": '{"tilewidth": 8, "tilesets": [{"tiles": [{"image": "a b.png"}]}]}',
     "world.ldtk": '{"defs": {"tilesets": [{"relPath": "a b.png"}, {"relPath": null}]}}',
     "wall.MTL": "newmtl c.png\nmap_Kd -s 1 -2.5 1 -clamp on a b.png\n\tbump -imfchan l a b.png \n",
+    "maya.mtl": 'map_aat on\nbump a b.png -bm 2\nmap_Kd "a b.png"\nmap_Ks a b.png # c.png\n',
     "wall.gltf": GLTF,
 }
 BINARIES = {
@@ -47,3 +48,13 @@ def test_binary_files_name_theirs_and_none_when_cut_short(tmp_path, name):
 def test_a_games_own_data_names_none(tmp_path, text):
     (tmp_path / "orc.json").write_text(text, "utf-8")
     assert named_files(tmp_path / "orc.json") == []
+
+
+def test_each_library_of_an_obj_file_is_found_in_its_place():
+    text = 'mtllib old wall.mtl wall.mtl "a b.mtl"\r\n'
+    found = [(each.name, text[each.stem_end :].rstrip()) for each in mentions(text, ".obj")]
+    assert found == [
+        ("old wall.mtl", '.mtl wall.mtl "a b.mtl"'),
+        ("wall.mtl", '.mtl "a b.mtl"'),
+        ("a b.mtl", '.mtl"'),
+    ]
