@@ -18,7 +18,6 @@ from pipeline.store.entries import Blob, Damaged, Missing
 
 # An item is a key's traces or a blob. One without data is a file.
 SCHEMA = """
-    PRAGMA page_size = 8192;  -- which writes large rows a quarter faster
     PRAGMA auto_vacuum = FULL;  -- so that the file shrinks as it is trimmed
     PRAGMA journal_mode = WAL;
     CREATE TABLE IF NOT EXISTS items (name TEXT PRIMARY KEY, used REAL, size INTEGER, data BLOB);
