@@ -171,6 +171,9 @@ CASES = {
     ),
 }
 
+# These also run on 100 times the usual input: at ten times, starting doit is still much of their time.
+QUICK = ("fonts", "models", "data", "ids")
+
 # In a project that mirrors, converts and packs. Those that need no earlier build are timed in each state.
 IN_ANY_STATE = ["doit", "doit-assets build", "doit list --all", "doit-assets outputs", "doit-assets schema"]
 IN_ANY_STATE += ["doit-assets why assets/source/set0/table0.csv"]
@@ -183,8 +186,9 @@ MIXED = '[[data]]\nfiles = "**/*.csv"\n[[pack]]\nname = "game"\nscenes = "**/*.t
 def run(folder: Path) -> None:
     print("Seconds: on the clock (of CPU). The ratio is the cold build's CPU time over the yardstick's.\n")
     print_row("kind", "files", "cold", "idle", "one edit", "yardstick", "ratio")
-    for (kind, case), times in itertools.product(CASES.items(), (1, 10)):
-        root = folder / f"{kind}{times}"
+    runs = [(kind, times) for kind in CASES for times in (1, 10, 100) if times < 100 or kind in QUICK]
+    for kind, times in runs:
+        root, case = folder / f"{kind}{times}", CASES[kind]
         source = filled(root, f"[[{kind}]]\n{case.table}" if case.table else "", times, case.fill)
         states = in_each_state(["doit"], root, min(source.rglob(case.edited)))
         theirs = timed(case.command, source, repeat=1)

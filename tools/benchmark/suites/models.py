@@ -22,11 +22,13 @@ for number in range(20):
     bpy.context.object.data.materials.append(bpy.data.materials.new("Skin"))
     bpy.ops.wm.save_as_mainfile(filepath=f"{FOLDER}/{number}.blend")
 """
+COLUMNS = 400  # of the terrain's squares
 EXPORT = "import bpy, sys\nbpy.ops.export_scene.gltf(filepath=sys.argv[-1], export_apply=True)\n"
 
 
 def run(folder: Path) -> None:
-    material_edit(folder / "obj")
+    for rows in 250, 1250:
+        material_edit(folder / f"obj{rows}", rows)
     if shutil.which("blender"):
         blender_files(folder / "blender")
     else:
@@ -46,9 +48,9 @@ def blender_files(root: Path) -> None:
     report("20 Blender files", ours, {"ninja -j2 with the same Blender": peer}, "(target: 2x)")
 
 
-def material_edit(root: Path) -> None:
+def material_edit(root: Path, rows: int) -> None:
     source = project(root, '[[models]]\nfiles = ["*.obj"]\n')
-    write_terrain(source / "terrain.obj", columns=400, rows=250)
+    write_terrain(source / "terrain.obj", COLUMNS, rows)
     Image.effect_mandelbrot((1024, 1024), (-2, -1.5, 1, 1.5), 100).convert("RGB").save(source / "ground.png")
     shininess = itertools.count(1)
 
@@ -59,7 +61,9 @@ def material_edit(root: Path) -> None:
     edit()
     cold = timed(["doit"], root, lambda: make_cold(root))
     edited = timed(["doit"], root, edit)
-    report("a material of a 200,000-face OBJ", edited, {"our cold build": cold}, "(target: 3x)")
+    report(
+        f"a material of a {2 * COLUMNS * rows:,}-face OBJ", edited, {"our cold build": cold}, "(target: 3x)"
+    )
 
 
 def write_terrain(path: Path, columns: int, rows: int) -> None:

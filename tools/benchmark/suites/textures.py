@@ -74,9 +74,13 @@ def run(folder: Path) -> None:
 
     sprites = {path.name: path for path in sorted(CORPUS.glob("sprites/platformer/**/*.png"))}
     flat: dict[str, object] = {"png": {"palette": False}}  # filters only make flat art larger
-    for format, quality, options in ("png", 60, flat), MATCHES[4]:
-        case = f"{len(sprites)} sprites to {format}"
-        compare(folder / f"sprites-{format}", case, list(sprites.values()), format, quality, options)
+    copies = {folder / f"{n}-{name}": path for n in range(5) for name, path in sprites.items()}
+    for copy, path in copies.items():
+        shutil.copyfile(path, copy)
+    for sources in list(sprites.values()), list(copies):
+        for format, quality, options in ("png", 60, flat), MATCHES[4]:
+            case = f"{len(sources):,} sprites to {format}"
+            compare(folder / f"sprites-{len(sources)}-{format}", case, sources, format, quality, options)
 
     mosaic = Image.new("RGB", (3072, 3072))
     for index in range(9):
@@ -124,7 +128,8 @@ def compare(
     ours, theirs = race(root, sources, table, options)
 
     def judge(folder: Path) -> str:
-        outputs = [next(folder.glob(f"{path.stem}.*")) for path in sources]
+        made = {path.name.partition(".")[0]: path for path in folder.iterdir()}
+        outputs = [made[path.name.partition(".")[0]] for path in sources]
         errors = [error(Image.open(s), o, format) for s, o in zip(sources, outputs, strict=True)]
         return f"{decibels(errors)}, {sum(output.stat().st_size for output in outputs) / 1e6:.2f} MB"
 
