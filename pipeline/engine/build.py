@@ -33,23 +33,23 @@ class Build:
         self._runner = runner
         self._console = console
         self._done: dict[str, Job] = {}
-        self._blind = False  # the plan serves only to run the rules that have patterns
+        self._is_provisional = False  # the plan serves only to run the rules that have patterns
         self._forecast_failed = False
         self._said: dict[str, tuple[AssetError, str]] = {}
         runner.on_slow = self._name_slow_rule
         runner.begin()
 
     def make_plan(self) -> None:
-        self.plan, self.error, self._blind, self._forecast_failed = None, None, False, False
+        self.plan, self.error, self._is_provisional, self._forecast_failed = None, None, False, False
         try:
             self.plan = self.engine.plan()
         except (AssetError, OSError) as error:
             self.error = explained(error)
             # The cause may be an output of a pattern that its rule would no longer write.
             with contextlib.suppress(AssetError, OSError):
-                self.plan = self.engine.plan_again(blind=True)
+                self.plan = self.engine.plan_again(forecasts=False)
             if self._unsettled():
-                self.error, self._blind = None, True
+                self.error, self._is_provisional = None, True
             else:
                 self.plan = None
                 self.engine.drop_plan()
@@ -66,7 +66,7 @@ class Build:
 
     def end_round(self, jobs: list[Job], replan: bool = False) -> None:
         self._done.update({job.name: job for job in jobs})
-        if replan or self._forecast_failed or self._blind:
+        if replan or self._forecast_failed or self._is_provisional:
             self.engine.drop_plan()
             self.make_plan()
 
@@ -111,7 +111,7 @@ class Build:
         assert self.plan
         engine, publisher, result = self.engine, self._runner.publisher, Result()
         for severity, problem in (
-            *self.plan.doubts,
+            *self.plan.unmatched_so_far,
             *budgets.problems(engine.settings, engine.records.ledger.shipped),
         ):
             fatal = severity == "error" or engine.settings.strict
@@ -141,7 +141,7 @@ class Build:
                 publisher.discard_unfinished()
             self._tell_of_trash(publisher.trash.moved)
             self.engine.save()
-            if self._forecast_failed or self._blind:
+            if self._forecast_failed or self._is_provisional:
                 self.engine.drop_plan()
 
     def write_stamp(self, also_seen: list[str]) -> None:

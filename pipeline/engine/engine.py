@@ -70,11 +70,11 @@ class Engine:
     def plan(self) -> Plan:
         return self._plan or self.plan_again()
 
-    def plan_again(self, blind: bool = False) -> Plan:
+    def plan_again(self, forecasts: bool = True) -> Plan:
         self._plan, self._readers, self._code, self.is_tidy = None, None, {}, False
         self.plans_made += 1
         self.tree.known = self.records.hashes.entries
-        self._plan = self.planner.plan(self.history(), blind)
+        self._plan = self.planner.plan(self.history(), forecasts)
         self._dirty, self.links = set(self._plan.by_name), self.sources.links
         return self._plan
 

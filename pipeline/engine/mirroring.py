@@ -9,6 +9,7 @@ from pipeline.engine.result import Result
 from pipeline.errors import AssetError, from_os_error
 from pipeline.files.names import folder_of
 from pipeline.files.tree import LFS_POINTER
+from pipeline.formats.placeholders import lfs_pointer
 from pipeline.plan.jobs import Job
 from pipeline.publish.publisher import Finished, Publisher
 from pipeline.system.files import BINARY
@@ -17,10 +18,6 @@ from pipeline.system.files import BINARY
 BATCH = 256
 # Two threads that copy small files fight over the GIL, and take longer than one.
 _copying = threading.Lock()
-
-
-def lfs_pointer(name: str) -> AssetError:
-    return AssetError("this is a Git LFS pointer, not the asset", name, remedy="Run `git lfs pull`.")
 
 
 class Copier:

@@ -14,10 +14,11 @@ import msgspec
 from pipeline.engine import staleness
 from pipeline.engine.engine import Engine
 from pipeline.engine.foresight import likely_modules
-from pipeline.engine.mirroring import Copier, lfs_pointer
+from pipeline.engine.mirroring import Copier
 from pipeline.engine.result import Result
 from pipeline.errors import AssetError, explained
 from pipeline.files.tree import FOLDER, LFS_POINTER
+from pipeline.formats.placeholders import lfs_pointer
 from pipeline.modules import is_built_in
 from pipeline.plan import refusals
 from pipeline.plan.jobs import MIRROR, Job, Plan

@@ -8,6 +8,7 @@ from stat import S_ISDIR, S_ISREG
 import msgspec
 import xxhash
 
+from pipeline.formats.placeholders import LFS_START
 from pipeline.system.files import BINARY, MISSING, identity, paths_below, signature, stat
 
 # A file's signature and the hash of its content; the hash is empty if there is no file.
@@ -16,7 +17,6 @@ ABSENT: Sighting = (MISSING, "")
 
 # These end the hash of anything that is not a file, and of a file that only stands for an asset.
 FOLDER, LFS_POINTER = "/", "*"
-LFS_START = b"version https://git-lfs.github.com/spec/"
 
 CHUNK = 1 << 20
 SECOND = 10**9

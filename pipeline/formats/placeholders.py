@@ -4,6 +4,8 @@ from pathlib import Path
 
 from pipeline.errors import AssetError
 
+LFS_START = b"version https://git-lfs.github.com/spec/"
+
 
 def refuse_placeholder(path: Path, may_be_empty: bool = False) -> None:
     """Say that a file is empty or a Git LFS pointer, before a decoder says something less useful."""
@@ -11,5 +13,9 @@ def refuse_placeholder(path: Path, may_be_empty: bool = False) -> None:
         start = file.read(64)
     if not (start or may_be_empty):
         raise AssetError("the file is empty", path, remedy="Export or check it out again.")
-    if start.startswith(b"version https://git-lfs.github.com/spec/"):
-        raise AssetError("this is a Git LFS pointer, not the asset", path, remedy="Run `git lfs pull`.")
+    if start.startswith(LFS_START):
+        raise lfs_pointer(path)
+
+
+def lfs_pointer(path: Path | str) -> AssetError:
+    return AssetError("this is a Git LFS pointer, not the asset", path, remedy="Run `git lfs pull`.")

@@ -52,7 +52,7 @@ class Plan(msgspec.Struct, dict=True):
     patterns: Patterns
     warnings: list[AssetError]
     # Globs that matched nothing, which is a problem only if the forecasts hold.
-    doubts: list[tuple[str, AssetError]]
+    unmatched_so_far: list[tuple[str, AssetError]]
 
     @functools.cached_property
     def by_name(self) -> dict[str, Job]:

@@ -36,8 +36,8 @@ class Planner:
         self._catalogue = Catalogue(settings.folders, [], {}, {})
         self._drafts: dict[str, Draft] = {}
 
-    def plan(self, history: History, blind: bool = False) -> Plan:
-        """A `blind` plan builds nothing on what output patterns matched last time."""
+    def plan(self, history: History, forecasts: bool = True) -> Plan:
+        """Without `forecasts`, nothing is planned on what output patterns matched last time."""
         settings, drafts = self._settings, self._drafts
         outdated = [
             kind for kind in built_in_kinds() if kind in settings.document.tables
@@ -46,7 +46,7 @@ class Planner:
         tables = sum(len(settings.document.array(name)) for name in settings.document.tables)
         for _ in range(tables + len(outdated) + 3):  # no chain is longer than this
             drafts.update({each: self.draft(each) for each in outdated})
-            graph = Graph(settings, self._sources, list(drafts.values()), history, blind)
+            graph = Graph(settings, self._sources, list(drafts.values()), history, forecasts)
             outdated = [each for each, draft in drafts.items() if draft.notes.answers]
             if outdated:
                 self._catalogue = Catalogue(settings.folders, graph.jobs, graph.makers, graph.origins())
@@ -81,7 +81,7 @@ class Graph:
     """The jobs of some drafts and of mirroring, and which must follow which."""
 
     def __init__(
-        self, settings: Settings, sources: Sources, drafts: list[Draft], history: History, blind: bool
+        self, settings: Settings, sources: Sources, drafts: list[Draft], history: History, forecasts: bool
     ) -> None:
         self._folders = settings.folders
         rules = [job for draft in drafts for job, _ in draft.jobs]
@@ -91,7 +91,7 @@ class Graph:
         self._patterned = [job for job in rules if job.patterns]
         self.patterns = globs.Patterns((each, job.name) for job in self._patterned for each in job.patterns)
         self.forecasts = self._forecasts(history)
-        if not blind:
+        if forecasts:
             self.makers.update({name: job for job, names in self.forecasts.items() for name in names})
         self._owners = {job.name: owners for draft in drafts for job, owners in draft.jobs}
         self.awaited_by: dict[object, list[str]] = {}  # the jobs whose patterns each asker's globs may match
@@ -157,7 +157,11 @@ def _checked(settings: Settings, sources: Sources, drafts: list[Draft], graph: G
         if draft.error
         for error in (*(each for kind, each, _ in draft.notes.problems if kind == "error"), draft.error)
     ]
-    errors += [problem for severity, problem, in_doubt in problems if severity == "error" and not in_doubt]
+    errors += [
+        problem
+        for severity, problem, may_match_later in problems
+        if severity == "error" and not may_match_later
+    ]
     if errors:
         raise errors[0]
     _refuse_unknown_tables(settings, drafts)
@@ -169,7 +173,7 @@ def _checked(settings: Settings, sources: Sources, drafts: list[Draft], graph: G
 
     # A generator may ask for the same glob twice.
     distinct = list({str(problem[1]): problem for problem in problems}.values())
-    warnings = [problem for _, problem, in_doubt in distinct if not in_doubt] + graph.warnings
+    warnings = [problem for _, problem, may_match_later in distinct if not may_match_later] + graph.warnings
     warnings += [
         settings.document.error(Place("mirror"), f"'{glob}' matches no file", key="also")
         for glob in settings.mirror.also
@@ -189,7 +193,9 @@ def _checked(settings: Settings, sources: Sources, drafts: list[Draft], graph: G
         awaited=asked | needed,
         patterns=graph.patterns,
         warnings=warnings,
-        doubts=[(severity, problem) for severity, problem, in_doubt in distinct if in_doubt],
+        unmatched_so_far=[
+            (severity, problem) for severity, problem, may_match_later in distinct if may_match_later
+        ],
     )
 
 

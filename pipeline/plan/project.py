@@ -184,7 +184,7 @@ class Project:
             else:
                 matches = self._sources.below(self._folders.name(below), glob)
             if owner and reports and not matches:
-                self._report_no_match(pattern, *owner, below, in_doubt=bool(awaited))
+                self._report_no_match(pattern, *owner, below, may_match_later=bool(awaited))
             if owner and not pattern.startswith(BUILT) and (is_passed_over := self._passing_over(*owner)):
                 matches = [match for match in matches if not is_passed_over(match[0], glob)]
             found.update(match for match in matches if not (exclusions and is_excluded(match[0])))
@@ -196,7 +196,7 @@ class Project:
         return is_paperwork if key in table.takes and is_built_in(self._notes.generator) else None
 
     def _report_no_match(
-        self, pattern: str, table: Table, key: str, below: AnyPath | None, in_doubt: bool
+        self, pattern: str, table: Table, key: str, below: AnyPath | None, may_match_later: bool
     ) -> None:
         folder = self._folders.source if below is None else self._folders.name(below)
         start = {self._folders.source: "the source folder", ".": "the project's root"}.get(folder, folder)
@@ -209,7 +209,7 @@ class Project:
             remedy = self._correction(globs.tidy(pattern)) or remedy
         severity = "error" if globs.is_plain(globs.tidy(pattern)) else "warning"
         problem = self.error(table, f"'{pattern}' matches no file", remedy, key)
-        self._notes.problems.append((severity, problem, in_doubt))
+        self._notes.problems.append((severity, problem, may_match_later))
 
     def _correction(self, glob: str) -> str:
         """For a glob that starts too high, has the wrong letter case, or means an output."""

@@ -78,24 +78,24 @@ class Sweep:
                     yield name
                 elif key in parents:
                     yield from below(name, f"{key}/")
-                elif not self._is_of_another_build(name):
+                elif name not in self._folders.outputs:
+                    if os.path.exists(ledger.path_of(self._folders, name)):
+                        if not self._is_abandoned(name):
+                            self.notes.append(_in_use_elsewhere(name))
+                            continue
+                        self._remove_outputs_in(name)
                     yield from below(name, f"{key}/")
                     if not os.listdir(path(name)):
                         os.rmdir(path(name))
 
         return below(swept, "")
 
-    def _is_of_another_build(self, folder: str) -> bool:
-        """One that an earlier form of assets.toml named has been abandoned, and loses its outputs here."""
-        if folder in self._folders.outputs or not os.path.exists(ledger.path_of(self._folders, folder)):
-            return folder in self._folders.outputs
+    def _is_abandoned(self, folder: str) -> bool:
+        """Whether only an earlier form of assets.toml named this output folder."""
         template = self._template_of(folder)
-        if not template or template in self._settings.declared_templates:
-            message = "this is the output folder of another configuration, and ships with this one"
-            self.notes.append(
-                AssetError(message, folder, remedy="Delete it, unless that one is still in use.")
-            )
-            return True
+        return bool(template) and template not in self._settings.declared_templates
+
+    def _remove_outputs_in(self, folder: str) -> None:
         entries: Log[ledger.Entry] = Log(ledger.path_of(self._folders, folder), ledger.Entry, ledger.TITLE)
         for key, entry in entries.entries.items():
             name = f"{folder}/{key}"
@@ -103,7 +103,6 @@ class Sweep:
                 os.remove(self._path(name))
             self._tree.forget([name])
         shutil.rmtree(self._template_file(folder).parent, ignore_errors=True)
-        return False
 
     def _clear_leftovers(self, spared: set[str], own_code_generates: bool) -> None:
         """The generated folder has no records, new or lost, so only our banner tells what is ours."""
@@ -135,3 +134,8 @@ class Sweep:
             return self._template_file(folder).read_text("utf-8", "replace")
         except OSError:
             return None
+
+
+def _in_use_elsewhere(folder: str) -> AssetError:
+    message = "this is the output folder of another configuration, and ships with this one"
+    return AssetError(message, folder, remedy="Delete it, unless that one is still in use.")

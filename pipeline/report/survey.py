@@ -90,7 +90,9 @@ def survey(engine: Engine) -> Survey:
         result.budgets.append(Budget(spending.budget.name, spending.budget.limit, spending.total))
     unmatched = [each for each in budgets.problems(engine.settings, shipped) if each[0] == "warning"]
     result.warnings = [problem.describe("warning") for problem in plan.warnings]
-    result.warnings += [problem.describe(severity) for severity, problem in (*plan.doubts, *unmatched)]
+    result.warnings += [
+        problem.describe(severity) for severity, problem in (*plan.unmatched_so_far, *unmatched)
+    ]
     return result
 
 

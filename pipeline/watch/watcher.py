@@ -13,9 +13,9 @@ from pipeline.system.files import any_released
 from pipeline.tasks.session import Session
 from pipeline.watch.answers import Answers, Question
 from pipeline.watch.changes import Changes
-from pipeline.watch.echoes import Echoes
 from pipeline.watch.feed import Feed
 from pipeline.watch.saves import Saves
+from pipeline.watch.task_writes import TaskWrites
 
 # Seconds without a change before a build that needs a new plan, to gather a branch switch into one.
 CALM = 0.025
@@ -32,7 +32,7 @@ class Watcher:
         self._session = Session(arguments, console, lambda name: self._changes.await_writer(name))
         self._changes: Changes = Changes(self._session, settings, self._saves, console)
         self._answers = Answers(settings, self._saves.wake)
-        self._echoes = Echoes(console)
+        self._task_writes = TaskWrites(console)
         self._feed = feed
         self._console = console
         self._errors: list[AssetError] = []  # of the build that is running
@@ -78,9 +78,11 @@ class Watcher:
         return edited
 
     def _build(self) -> None:
-        is_echo = self._echoes.account_for(self._changes.edited)
-        self._session.build(self._take_edited(), trust_files=is_echo)
-        self._echoes.note_build(bool(self._session.joined and self._session.joined.ran_own_tasks), is_echo)
+        is_from_tasks = self._task_writes.account_for(self._changes.edited)
+        self._session.build(self._take_edited(), trust_files=is_from_tasks)
+        self._task_writes.note_build(
+            bool(self._session.joined and self._session.joined.ran_own_tasks), is_from_tasks
+        )
         self._after_build()
 
     def _answer(self, question: Question) -> None:

@@ -1,7 +1,7 @@
 """Sources that the user's own tasks write on every run, and that would wake the watcher for ever.
 
 Nothing tells who wrote a file, so we go by when: it changes during build after build. Taking a person's
-saves for an echo does little harm, since assets are still built, as are tasks whose `file_dep` changed.
+saves for a task's does little harm, since assets are still built, as are tasks whose `file_dep` changed.
 """
 
 import contextlib
@@ -14,24 +14,24 @@ from pipeline.errors import AssetError
 BUILDS_IN_A_ROW = 3
 
 
-class Echoes:
+class TaskWrites:
     def __init__(self, console: Console) -> None:
         self._console = console
         self._streaks: dict[str, int] = {}
         self._ended = 0  # when the last build did, if it ran tasks of the user's
-        self._was_echo = False
+        self._was_from_tasks = False
 
-    def note_build(self, ran_own_tasks: bool, was_echo: bool) -> None:
-        self._was_echo = was_echo
+    def note_build(self, ran_own_tasks: bool, was_from_tasks: bool) -> None:
+        self._was_from_tasks = was_from_tasks
         self._ended = time.time_ns() if ran_own_tasks else 0
 
     def account_for(self, changed: set[str]) -> bool:
-        """Whether all that has changed since the last build is an echo of it."""
+        """Whether all that has changed since the last build was written by that build's tasks."""
         if not self._ended:
             return False
         streaks = {name: self._streaks.get(name, 0) + 1 for name in changed if self._is_early(name)}
         # A build that left tasks out cannot show that they have stopped writing.
-        self._streaks = self._streaks | streaks if self._was_echo else streaks
+        self._streaks = self._streaks | streaks if self._was_from_tasks else streaks
         for name in sorted(name for name, streak in streaks.items() if streak == BUILDS_IN_A_ROW):
             remedy = "Name it in the task's `targets`, which saves a build."
             self._console.problem(
