@@ -9,9 +9,11 @@ from typing import cast
 
 import numpy as np
 import xxhash
+from PIL import Image
 
 from pipeline.pack import BlobKind, Box, Cell, PageInfo, Point, Property, PropertyKind
 from pipeline.pack.blocks import Stored, store
+from pipeline.pictures.pixels import premultiply
 from pipeline.sprites.batches import map_parts
 from pipeline.sprites.frames import Frame
 from pipeline.sprites.pages import Layout, Page
@@ -49,7 +51,13 @@ def add_pages(draft: Draft, layout: Layout) -> dict[str, Page]:
 
 
 def stored_page(page: Page, compression: str) -> Stored:
-    return store(page.compose().tobytes(), compression)
+    texels = page.texels().view("<u4")
+    # Only pixels that are neither opaque nor blank change, and most pages have few.
+    changing = (texels < 0xFF000000) & (texels != 0)
+    if some := texels[changing].tobytes():
+        multiplied = premultiply(Image.frombytes("RGBA", (len(some) // 4, 1), some))
+        texels[changing] = np.frombuffer(multiplied.tobytes(), "<u4")
+    return store(texels.tobytes(), compression)
 
 
 def _frames(draft: Draft, keys: list[str]) -> Iterator[tuple[Frame, list[Cell]]]:

@@ -77,9 +77,7 @@ def _records(
         if path not in draft.image_files and path not in projects and path not in worlds:
             drop("this file, which is not a map", path, "Leave it out of `scenes`.")
 
-    layout = Layout(
-        max_size=table.max_size, padding=table.padding, extrude=table.extrude, premultiply=True, stable=True
-    )
+    layout = Layout(max_size=table.max_size, padding=table.padding, extrude=table.extrude, stable=True)
     tilesets += tiled.by_name.values()
     if table.unused_tiles == "apart":
         add_spare_tiles(draft, tilesets, layout, table.compression)

@@ -169,7 +169,8 @@ class _Map:
         self.reading.tally.add(PLACES, grid.size, self.path)
         if not grid.size:
             return
-        gids = np.unique(grid & TILE_MASK)
+        gids = np.sort(grid & TILE_MASK, axis=None)  # np.unique would import all of numpy.ma
+        gids = gids[np.append(True, gids[1:] != gids[:-1])]
         self.gids[layer.order] = found = [gid for gid in gids.tolist() if gid not in self.erased]
         numbers = {gid: number for number, gid in enumerate(found, 1)}
         renumbered = np.array([numbers.get(gid, 0) for gid in gids.tolist()], "<u4")

@@ -42,7 +42,7 @@ def read_sprites(
     """Each picture or Aseprite file, by key. With `as_data`, their colour profiles are not applied."""
     sources = find_sources(files, table, part)
     exact = sorted(table.sheets.keys() & {source.name for source in sources.values()})
-    heavy = {key for key, source in sources.items() if has_many_frames(source, table)}
+    heavy = {key for key, source in sources.items() if has_many_frames(key, source, table)}
     fields = {key: astuple(source) for key, source in sources.items()}
     return map_parts(part, read_sources, fields, _for_reading(table), as_data, exact, heavy=heavy)
 

@@ -3,16 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import lz4.block
 import msgspec
 import xxhash
 from PIL import Image
 
-from pipeline.pictures.pixels import premultiply
-
 from .frames import Pixels, Size, StandIn
 from .rectangles import largest_side
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 # Each band unpacks all of the pictures that reach into it. Above so many times the page, bands do not pay.
 MOST_UNPACKED = 4
@@ -34,7 +36,6 @@ class Layout:
     multiple: int = 1  # of a page's sides
     align: int = 1  # frames, with their extrusion, start at multiples of this
     bleed: int = 2  # how far colours spread under transparent pixels
-    premultiply: bool = False
 
     def aligned(self, length: int) -> int:
         return length + -length % self.align
@@ -82,13 +83,24 @@ class Page:
         return bands
 
     def compose(self) -> Image.Image:
-        """Its RGBA pixels. Several threads may each compose one."""
+        """Its RGBA pixels, bled. Several threads may each compose one."""
+        (width, height), reach = self.size, self.layout.bleed
+        texels = self.texels(beyond=reach)
+        page = Image.frombytes("RGBA", (width, len(texels)), texels.data)
+        if not reach:
+            return page
+        from pipeline.pictures.bleeding import bleed
+
+        bleed(page, reach)
+        return page.crop((0, reach, width, reach + height))
+
+    def texels(self, beyond: int = 0) -> "NDArray[Any]":
+        """Its rows of RGBA pixels, each as one number; and so many rows `beyond` its top and its bottom."""
         import numpy as np
 
         layout, margin, (width, height) = self.layout, self.layout.extrude, self.size
-        # A band is drawn with all of its pictures whole, and bled with the rows that are within reach.
-        above = max([0, *(margin - box[1] for box in self.boxes)])
-        below = max([0, *(box[1] + box[3] + margin - height for box in self.boxes)])
+        above = max([beyond, *(margin - y for _, y, _, _, _ in self.boxes)])
+        below = max([beyond, *(y + h + margin - height for _, y, _, h, _ in self.boxes)])
         texels = np.zeros((above + height + below, width), np.uint32)
         for (x, y, w, h, rotated), picture in zip(self.boxes, self.pictures, strict=True):
             rows = np.frombuffer(lz4.block.decompress(picture), np.uint32)
@@ -100,14 +112,4 @@ class Page:
             if margin:
                 area[:, :margin], area[:, -margin:] = area[:, margin, None], area[:, -margin - 1, None]
                 area[:margin], area[-margin:] = area[margin], area[-margin - 1]
-        reach = 0 if layout.premultiply else layout.bleed
-        first = min(above, reach)
-        texels = texels[above - first : above + height + reach]
-        page = Image.frombytes("RGBA", (width, len(texels)), texels.data)
-        if layout.premultiply:
-            return premultiply(page)
-        if reach:
-            from pipeline.pictures.bleeding import bleed
-
-            bleed(page, reach)
-        return page if page.height == height else page.crop((0, first, width, first + height))
+        return texels[above - beyond : above + height + beyond]

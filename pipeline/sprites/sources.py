@@ -71,9 +71,9 @@ def find_sources(files: Mapping[str, Path], table: SpriteTable, part: Part) -> d
     return sources
 
 
-def has_many_frames(source: Source, table: SpriteTable) -> bool:
+def has_many_frames(key: str, source: Source, table: SpriteTable) -> bool:
     """A guess, from before the file is read."""
-    if source.description or str(source.path).lower().endswith((".aseprite", ".ase", ".gif")):
+    if source.description or key.lower().endswith((".aseprite", ".ase", ".gif")):
         return True
     return bool(table.sheets and setting_for(source.name, table.sheets))
 
