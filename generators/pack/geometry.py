@@ -46,6 +46,8 @@ def grid_box(grid: Layer, places: Box) -> Box:
         else:
             y, x, height, width = _staggered(grid, h, w, row, column, rows, columns)
         return Box(x, y, width, height)
+    if not any(grid.skew):
+        return Box(column * w, row * h, columns * w, rows * h)
     corners = [(c, r) for c in (column, column + columns) for r in (row, row + rows)]
     xs = [c * w + r * grid.skew.x for c, r in corners]
     ys = [r * h + c * grid.skew.y for c, r in corners]

@@ -135,9 +135,10 @@ def _columns(count: int, across: int, down: int, aspect: float) -> int:
 def _grid(tiles: Tiles, columns: int, layout: Layout) -> Pixels:
     edge, gap, rows = layout.extrude, layout.padding, math.ceil(len(tiles) / columns)
     spaced = np.pad(tiles.view("u4")[..., 0], ((0, 0), (edge, edge), (edge, edge)), "edge")
-    spaced = np.pad(spaced, ((0, rows * columns - len(tiles)), (0, gap), (0, gap)))
+    if gap or len(tiles) % columns:
+        spaced = np.pad(spaced, ((0, rows * columns - len(tiles)), (0, gap), (0, gap)))
     _, h, w = spaced.shape
     grid = spaced.reshape(rows, columns, h, w).swapaxes(1, 2).reshape(rows * h, columns * w)
     # The page extrudes and pads the whole block, which puts its outermost edges back.
     inner = grid[edge : rows * h - edge - gap, edge : columns * w - edge - gap]
-    return Pixels.of(Image.frombytes("RGBA", (inner.shape[1], inner.shape[0]), inner.tobytes()))
+    return Pixels((inner.shape[1], inner.shape[0]), lz4.block.compress(inner.tobytes()))

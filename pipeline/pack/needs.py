@@ -93,8 +93,10 @@ def _neighbours(found: set[Bounds]) -> Iterator[list[Bounds]]:
 def _widened(areas: list[Bounds]) -> list[Bounds]:
     """Edges that an f32 cannot hold move outwards, so that exactly the radius still counts."""
     exact = list(chain.from_iterable(areas))
+    if (rounded := array("f", exact).tolist()) == exact:
+        return areas
     edges = [
         edge if edge == stored else edge + abs(edge) * 2**-23 * (1 if index & 2 else -1)
-        for index, (edge, stored) in enumerate(zip(exact, array("f", exact), strict=True))
+        for index, (edge, stored) in enumerate(zip(exact, rounded, strict=True))
     ]
     return list(map(Bounds, edges[0::4], edges[1::4], edges[2::4], edges[3::4]))

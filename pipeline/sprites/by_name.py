@@ -16,6 +16,8 @@ def covers(glob: str, name: str) -> bool:
 
 def setting_for(name: str, values: Mapping[str, T]) -> T | None:
     """The value of the longest glob that covers the name."""
+    if not values:
+        return None
     matches = [glob for glob in values if covers(glob, name)]
     return values[min(matches, key=lambda glob: (-len(glob), glob))] if matches else None
 
