@@ -14,13 +14,11 @@ MAX_CUTS = 256  # the search is quadratic in the places where a band may start
 Box = tuple[int, int, int, int]  # x, y, w, h
 
 
-def collision_boxes(alpha: NDArray[np.uint8]) -> list[Box]:
-    """Boxes that do not overlap, and hold every texel whose alpha is above `SOLID_ABOVE`."""
-    return collision_boxes_of_each([alpha])[0]
-
-
 def collision_boxes_of_each(alphas: Sequence[NDArray[np.uint8]]) -> list[list[Box]]:
-    """numpy measures all the pictures of one size at once, which matters where they are small."""
+    """For each picture, boxes that do not overlap, and hold every texel whose alpha is above `SOLID_ABOVE`.
+
+    numpy measures all the pictures of one size at once, which matters where they are small.
+    """
     by_size = defaultdict(list)
     for number, alpha in enumerate(alphas):
         by_size[alpha.shape].append(number)

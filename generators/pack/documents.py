@@ -28,7 +28,7 @@ Colour = Annotated[str, msgspec.Meta(pattern=r"^(#?([0-9a-fA-F]{2})?[0-9a-fA-F]{
 SAVE_AGAIN = "Open the file in its editor and save it again."
 
 
-def read_document(path: Path) -> str:
+def document_text(path: Path) -> str:
     refuse_placeholder(path)
     return read_text(path)
 

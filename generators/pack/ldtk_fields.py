@@ -5,16 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pipeline.pack import (
-    Property,
-    PropertyKind,
-)
+from pipeline.pack import Property, PropertyKind
 
 from .documents import Colour, Integer, rgba, typed
-from .ldtk_files import (
-    Field,
-    TileRect,
-)
+from .ldtk_files import Field, TileRect
 from .ldtk_tiles import TileNames
 from .reading import Reading, drop
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .documents import checking, parse_json, read_document, typed
+from .documents import checking, document_text, parse_json, typed
 
 SUFFIXES = frozenset({".tmx", ".tmj", ".tsx", ".tsj", ".tx", ".tj", ".xml", ".json", ".ldtk", ".ldtkl"})
 PROJECT_SUFFIX = ".tiled-project"
@@ -18,7 +18,7 @@ HOLD_NO_ASSETS = frozenset(
 def load(path: Path) -> dict[str, Any]:
     """A Tiled or LDtk file in its JSON form. Its content decides how it is read, not its extension."""
     with checking(path):
-        text = read_document(path)
+        text = document_text(path)
         if text.lstrip().startswith("<"):
             from .tiled_xml import parse_tmx
 

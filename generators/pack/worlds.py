@@ -9,7 +9,7 @@ from msgspec import Struct
 from pipeline import AssetError
 from pipeline.formats.references import beside
 
-from .documents import SAVE_AGAIN, Whole, parse_json, read_document, typed
+from .documents import SAVE_AGAIN, Whole, document_text, parse_json, typed
 from .tiled_files import TiledProperty
 
 WORLD_SUFFIX = ".world"
@@ -38,7 +38,7 @@ class World(Struct):
 
 
 def read_world(path: Path) -> World:
-    world = typed(parse_json(read_document(path), path), World, path)
+    world = typed(parse_json(document_text(path), path), World, path)
     for pattern in world.patterns:
         try:
             groups = re.compile(pattern.regexp).groups

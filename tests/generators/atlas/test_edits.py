@@ -1,5 +1,6 @@
 """What an edit costs, and that it gives what a clean build gives."""
 
+import math
 import random
 import shutil
 from pathlib import Path
@@ -7,11 +8,20 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from pipeline.formats.textures.png import STRIP_PIXELS
 from pipeline.sprites.frames import Frame
 from pipeline.sprites.pages import Layout
 from pipeline.sprites.sheet import Sheet
 from tests.game import Game
 from tests.generators.atlas.pictures import Loaded, add, noise, tables
+
+
+def built_elsewhere(game, tmp_path):
+    clean = Game(tmp_path / "elsewhere")
+    shutil.copytree(game.source, clean.source, dirs_exist_ok=True)
+    shutil.copy(game.root / "assets.toml", clean.root)
+    clean.doit()
+    return clean
 
 
 def test_edited_atlases_equal_clean_ones(game, tmp_path):
@@ -34,12 +44,25 @@ def test_edited_atlases_equal_clean_ones(game, tmp_path):
     (game.source / "s/thing9_2.png").rename(game.source / "s/renamed.png")
     game.doit()
 
-    clean = Game(tmp_path / "elsewhere")
-    shutil.copytree(game.source, clean.source, dirs_exist_ok=True)
-    shutil.copy(game.root / "assets.toml", clean.root)
-    clean.doit()
+    clean = built_elsewhere(game, tmp_path)
     assert game.shipped() == clean.shipped()
     assert (game.generated / "plain.h").read_bytes() == (clean.generated / "plain.h").read_bytes()
+
+
+def test_a_page_of_several_bands_equals_a_clean_one_after_repainting(game, tmp_path):
+    """Wide padding makes the page large, with little to encode."""
+    images = add(game, {f"s/{n}x": noise(n % 30, 20, 130) for n in range(32)})
+    keys = 'files = ["s/*"]\npadding = 150\nextrude = 1\n'
+    game.settings(tables(s=keys, blocks=keys + 'format = "bc7"'))
+    game.use_cache()
+    game.doit()
+    for name in ("s/0x", "s/7x"):  # the first had a twin
+        images |= add(game, {name: noise(name, 20, 130)})
+        game.doit()
+    atlas = Loaded(game.built, "s")
+    assert math.prod(atlas.sizes[0]) > 2 * STRIP_PIXELS
+    atlas.assert_holds(images)
+    assert game.shipped() == built_elsewhere(game, tmp_path).shipped()
 
 
 def test_a_new_sprite_rewrites_at_most_two_files_of_a_stable_atlas_s_pages(game):

@@ -3,7 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from generators.pack.collision import collision_boxes
+from generators.pack.collision import collision_boxes_of_each
+
+
+def collision_boxes(alpha):
+    return collision_boxes_of_each([alpha])[0]
 
 
 def coverage(alpha):

@@ -157,10 +157,18 @@ def test_after_each_kind_of_edit_the_pack_equals_a_clean_build(game, tmp_path):
     game.asset("b.tmx", tmx(tileset(), 1, 2).replace("</map>", things))
     game.asset("game.tiled-project", project(1))
     game.asset("sprites/bat.png", encoded(noise((5, 5))))
-    game.settings(PACK.format("game") + 'sprites = ["sprites/*"]')
+    game.asset("sprites/cat.png", encoded(noise((5, 5))))
+    game.asset("note.txt", "a")
+    game.settings(PACK.format("game") + 'sprites = ["sprites/*"]\nfiles = ["*.txt"]')
     game.use_cache()
     game.doit()
+    notched = noise((5, 5), 3)
+    notched.putpixel((0, 0), (0, 0, 0, 0))
     edits = [
+        {"sprites/bat.png": encoded(noise((5, 5), 2))},  # no longer the cat's twin
+        {"sprites/bat.png": encoded(noise((5, 5), 3)), "note.txt": "longer"},  # no record changes
+        {"sprites/bat.png": encoded(notched)},  # only its collision boxes do
+        {"t.png": encoded(noise(SHEET.size, 4))},
         {"t.png": encoded(noise((256, 128))), "sprites/bat.png": encoded(noise((6, 5), 1))},
         {"game.tiled-project": project(2), "a.tmx": tmx(tileset(5), 8, 9000)},
         {"door.tx": '<template><tileset firstgid="3" source="t.tsx"/><object gid="10"/></template>'},

@@ -10,6 +10,7 @@ from pathlib import Path
 from PIL import Image, ImageOps
 
 from tools.benchmark.harness import CORPUS, NODE_MODULES, Timing, make_cold, project, report, timed
+from tools.benchmark.saves import under_watch
 
 PEERS = NODE_MODULES.parent / "atlas_peers.mjs"
 SPRITES = CORPUS / "sprites"
@@ -28,7 +29,7 @@ def run(folder: Path) -> None:
     for root in (small, medium, large):
         prepare(root, functools.partial(pixel_art, count=int(root.name), least=8, most=96))
     few = cold_and_edited(small, "1,000 sprites", ATLAS)
-    many = cold_and_edited(large, "10,000 sprites", ATLAS, target=4)
+    many = cold_and_edited(large, "10,000 sprites", ATLAS, target=4, watch=True)
     print(f"10,000 sprites take {many.seconds / few.seconds:.1f} times as long as 1,000 (target: 12 or less)")
     prepare(folder / "drawn", drawn_sprites)
     for root, art in ((medium, "pixel art"), (folder / "drawn", "drawn")):
@@ -62,7 +63,13 @@ def cold(root: Path, repeat: int = 3) -> Timing:
 
 
 def cold_and_edited(
-    root: Path, case: str, settings: str, target: int = 0, repeat: int = 3, resize: bool = False
+    root: Path,
+    case: str,
+    settings: str,
+    target: int = 0,
+    repeat: int = 3,
+    resize: bool = False,
+    watch: bool = False,
 ) -> Timing:
     """Reports both builds, and returns the cold one. The edit is of one pixel, or of a sprite's size."""
     (root / "assets.toml").write_text(settings, "utf-8")
@@ -80,6 +87,8 @@ def cold_and_edited(
     written = sum(file.stat().st_mtime_ns != before.get(file) for file in built.rglob("*.*"))
     name = f"one of them {'resized' if resize else 'edited'}" + f" (target: {target}x cold)" * bool(target)
     report(name, edited, {"our cold build": first}, f"{written} of {len(before)} files written")
+    if watch:
+        report("the same under watch (target: 3x doit)", under_watch(root, edit, "atlas"), {"doit": edited})
     return first
 
 

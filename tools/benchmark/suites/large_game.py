@@ -7,10 +7,7 @@ are half blank and little used, and maps that hold their own copies of them.
 import base64
 import itertools
 import shutil
-import statistics
-import subprocess
 import sys
-import time
 import zlib
 from collections.abc import Callable
 from functools import partial
@@ -19,7 +16,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from tools.benchmark.harness import Timing, make_cold, project, report, timed
+from tools.benchmark.harness import make_cold, project, report, timed
+from tools.benchmark.saves import under_watch
 
 DOIT = [Path(sys.executable).with_name("doit")]
 SETTINGS = """[[pack]]
@@ -59,44 +57,26 @@ def game(root: Path, maps: int, repeat: int) -> None:
         seen[what] = timed(DOIT, root, edit, repeat)
         report(f"    {what}", seen[what], {"cold": cold}, "(target 5x)" * real)
     if real:
-        watched = under_watch(root, changes[SPRITE])
+        watched = under_watch(root, changes[SPRITE], "pack")
         report(f"    {SPRITE}, under watch", watched, {"doit": seen[SPRITE]}, "(target 3x)")
     shutil.rmtree(root)
-
-
-def under_watch(root: Path, edit: Callable[[], object]) -> Timing:
-    """From the save until the new metadata is in place. The first save loads the worker: it is left out."""
-    meta, seconds = root / "assets/built/game.meta.store", []
-    with subprocess.Popen(
-        [DOIT[0].with_name("doit-assets"), "watch"], cwd=root, stdout=subprocess.PIPE
-    ) as watch:
-        try:
-            assert any(b"watching for changes" in line for line in watch.stdout or ())
-            for _ in range(4):
-                time.sleep(1)  # for the full run that follows each save
-                before = meta.stat().st_mtime_ns
-                edit()
-                start = time.perf_counter()
-                while meta.stat().st_mtime_ns == before:
-                    assert watch.poll() is None and time.perf_counter() < start + 120
-                    time.sleep(0.002)
-                seconds.append(time.perf_counter() - start)
-        finally:
-            watch.terminate()
-    return Timing(statistics.median(seconds[1:]))
 
 
 def edits(source: Path, maps: int) -> dict[str, Callable[[], object]]:
     """Each gives bytes that no earlier build has seen."""
     counter = itertools.count(1)
 
-    def paint(name: str) -> None:
-        image = Image.open(source / name).copy()
-        image.putpixel((8, 8), (next(counter), 1, 2, 255))
+    def paint(name: str, erase: bool = False) -> None:
+        """Erasing a row changes a sprite's collision boxes, and with those the pack's records."""
+        image, number = Image.open(source / name).copy(), next(counter)
+        image.putpixel((8, 8), (number, 1, 2, 255))
+        if erase:
+            image.paste(0, (0, 10 + number % 10, image.width, 11 + number % 10))
         image.save(source / name)
 
     return {
         SPRITE: partial(paint, "sprites/npc0_left.png"),
+        "the shape of a sprite": partial(paint, "sprites/npc0_left.png", erase=True),
         "a pixel of a tileset": partial(paint, "tiles/0.png"),
         "a map, with a tile that none had": lambda: write_map(source, 0, maps, USED + next(counter)),
         "a plain file": lambda: (source / "dialogue/0.txt").write_text(str(next(counter)), "utf-8"),
