@@ -29,7 +29,7 @@ class Draft:
         self.cuts: dict[str, tuple[str, Box]] = {}  # the cells that are parts of `images`
         self.defs: dict[str, Def] = {}
         self.sprites: dict[str, Def] = {}
-        self.sprite_boxes: dict[str, list[Box]] = {}  # for collisions, of each frame of a sprite
+        self.sprite_frames: set[str] = set()
         self.sprite_files: dict[str, Def] = {}  # by the key of the file
         self.sprite_cells: dict[str, Def] = {}  # by the cell of its first frame
         self.mentioned: dict[str, list[str]] = defaultdict(list)  # by scene, what its properties name

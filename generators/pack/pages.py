@@ -61,16 +61,16 @@ def stored_page(page: Page, compression: str) -> Stored:
 
 
 def _frames(draft: Draft, keys: list[str]) -> Iterator[tuple[Frame, list[Cell]]]:
+    """The cells of sprites get their boxes later, since those depend on pixels."""
     frames = {key: draft.frames[key] for key in keys if key in draft.frames}
     images = {
-        key: (each.pixels, each.offset) for key, each in frames.items() if key not in draft.sprite_boxes
+        key: (each.pixels, each.offset) for key, each in frames.items() if key not in draft.sprite_frames
     }
-    images_boxes = map_parts(draft.part, boxes_of, images)
+    boxes = map_parts(draft.part, boxes_of, images)
     for key, frame in frames.items():
-        boxes = images_boxes[key] if key in images else draft.sprite_boxes[key]
         origin = Point(*frame.pivot) if frame.pivot else ORIGIN
         measures = (*frame.pixels.size, origin, Point(*frame.offset), *frame.size)
-        yield frame, [Cell(key, "", 0, 0, *measures, cast("list[Box]", boxes))]
+        yield frame, [Cell(key, "", 0, 0, *measures, cast("list[Box]", boxes.get(key, [])))]
 
 
 def _blocks(draft: Draft, keys: list[str], layout: Layout) -> Iterator[tuple[Frame, list[Cell]]]:
@@ -151,7 +151,7 @@ def _groups(
     used = set[str]().union(*used_by.values())
     groups = defaultdict(list)
     for key, unit in unit_of.items():
-        unused = "sprites" if key in draft.sprite_boxes else "spare"
+        unused = "sprites" if key in draft.sprite_frames else "spare"
         groups[names[unit] if key in used else unused].append(key)
     return groups
 

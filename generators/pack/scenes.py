@@ -34,12 +34,13 @@ from .worlds import WORLD_SUFFIX, files_of, names_beside, places_in, read_world
 def with_sprites_and_scenes(
     rule: Rule, table: PackTable, pack: Pack, sprites: dict[str, Path], scenes: dict[str, Path]
 ) -> Writer:
-    """The records are one part, which an edit to a plain file or to a sprite's colours leaves as it is."""
+    """The records are one part, which stays as it is when a plain file is edited or a sprite repainted."""
     read = read_sprites(sprites, table, rule.part)
     outlines, pictures = outlines_of(read, sprites)
-    boxes = list(map_parts(rule.part, boxes_of_files, read).values())
     projects = [rule.inputs[index] for index in rule.params["projects"]]
-    writer, pages = rule.part(_records, rule, table, pack, outlines, boxes, scenes, projects, rule.reads)
+    writer, pages = rule.part(_records, rule, table, pack, outlines, scenes, projects, rule.reads)
+    by_file = map_parts(rule.part, boxes_of_files, read).values()
+    writer.encoder.set_boxes({name: boxes for file in by_file for name, boxes in file.items()})
     for key, page in pages.items():
         writer.sources[key] = partial(rule.part, stored_page, page.painted(pictures), table.compression)
     return writer
@@ -50,14 +51,13 @@ def _records(
     table: PackTable,
     pack: Pack,
     outlines: Outlines,
-    boxes: list[bytes],
     scenes: dict[str, Path],
     projects: list[Path],
     worlds_around: list[Path],
 ) -> tuple[Writer, dict[str, Page]]:
     """With the pages that are yet to be drawn, by the keys of their blobs."""
     draft = Draft(pack, rule.part, table.trim_threshold if table.trim else None)
-    add_sprites(draft, load_sprites(outlines, table), boxes)
+    add_sprites(draft, load_sprites(outlines, table))
 
     maps, tilesets, others = {}, [], []
     for key, path in scenes.items():

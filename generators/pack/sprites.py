@@ -3,13 +3,11 @@
 import posixpath
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice
 from pathlib import Path
-
-import msgspec
 
 from pipeline import AssetError
 from pipeline.pack import Anim, Def, Property, Seq, SeqMode
+from pipeline.pack.flat import flatten
 from pipeline.sprites.animations import Animation
 from pipeline.sprites.frames import Frame
 from pipeline.sprites.loading import Sprites
@@ -20,16 +18,15 @@ from .draft import Draft
 from .images import boxes_of
 
 
-def boxes_of_files(files: list[ReadFile]) -> list[bytes]:
-    """For each file, the collision boxes of each frame; encoded, which is quick to compare."""
+def boxes_of_files(files: list[ReadFile]) -> list[dict[str, bytes]]:
+    """For each file, its frames' collision boxes as the pack stores them, by the frames' names."""
     by_file = [Contents.of(Path(), file).frames for file in files]
     boxes = iter(boxes_of([(frame.pixels, frame.offset) for frames in by_file for frame in frames]))
-    return [msgspec.msgpack.encode(list(islice(boxes, len(frames)))) for frames in by_file]
+    return [{frame.name: flatten("boxes", next(boxes))[0] for frame in frames} for frames in by_file]
 
 
-def add_sprites(draft: Draft, sprites: Sprites, boxes: list[bytes]) -> None:
-    """`boxes` is from `boxes_of_files`."""
-    draft.sprite_boxes.update(zip(sprites.frames, chain(*map(msgspec.msgpack.decode, boxes)), strict=True))
+def add_sprites(draft: Draft, sprites: Sprites) -> None:
+    draft.sprite_frames.update(sprites.frames)
     draft.frames |= sprites.frames
 
     def define(name: str, cell: str) -> Def:

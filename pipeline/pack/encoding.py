@@ -15,7 +15,7 @@ from . import layout
 from .errors import PackError
 from .flat import Flat, FlatObjects, flatten, joined, links_of
 from .layout import ALIGNMENT, CHECKED_FROM, DIRECTORY, HEADER, NAMED, NONE, POOLS, TABLES, Field, type_of
-from .records import Blob, Form
+from .records import Blob, Box, Cell, Form
 
 # What sorts the records of one owner. Objects and needs keep the order in which they were added.
 ORDER: dict[str, Callable[[Any], Any]] = {
@@ -118,9 +118,19 @@ class Encoder:
         )
 
     def keep_only_tables(self) -> None:
-        """Forget what only further records would need."""
+        """Forget all that neither `set_boxes` nor `finish` needs."""
         self.texts = {key: self.texts[key] for key in self.indexes["blobs"]}
-        self.indexes, self.spans = {"blobs": self.indexes["blobs"]}, {}
+        self.indexes = {table: self.indexes[table] for table in ("blobs", "cells")}
+        self.spans = {"boxes": {}}
+
+    def set_boxes(self, boxes: Mapping[str, bytes]) -> None:
+        """Give cells that have no `boxes` these rows of that pool, by their keys."""
+        [offset] = (field.offset for field in links_of("cells") if field.name == "boxes")
+        box_size, size = type_of(Box).size, type_of(Cell).size
+        counts = [len(rows) // box_size for rows in boxes.values()]
+        spans = self.spans_of("boxes", counts, (b"".join(boxes.values()), []))
+        for key, *span in zip(boxes, *spans, strict=True):
+            struct.pack_into("<II", self.data["cells"], self.indexes["cells"][key] * size + offset, *span)
 
     def size(self) -> int:
         """The size that the metadata will have."""

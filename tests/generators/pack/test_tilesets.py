@@ -166,10 +166,9 @@ def test_after_each_kind_of_edit_the_pack_equals_a_clean_build(game, tmp_path):
     notched.putpixel((0, 0), (0, 0, 0, 0))
     edits = [
         {"sprites/bat.png": encoded(noise((5, 5), 2))},  # no longer the cat's twin
-        {"sprites/bat.png": encoded(noise((5, 5), 3)), "note.txt": "longer"},  # no record changes
-        {"sprites/bat.png": encoded(notched)},  # only its collision boxes do
-        {"t.png": encoded(noise(SHEET.size, 4))},
+        {"sprites/bat.png": encoded(notched), "note.txt": "longer"},  # no record but its collision boxes
         {"t.png": encoded(noise((256, 128))), "sprites/bat.png": encoded(noise((6, 5), 1))},
+        {"t.png": encoded(noise((256, 128), 4))},
         {"game.tiled-project": project(2), "a.tmx": tmx(tileset(5), 8, 9000)},
         {"door.tx": '<template><tileset firstgid="3" source="t.tsx"/><object gid="10"/></template>'},
         {"t.tsx": tileset(notes=""), "a.world": '{"maps": [{"fileName": "b.tmx", "x": 8}]}'},

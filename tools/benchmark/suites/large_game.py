@@ -66,17 +66,15 @@ def edits(source: Path, maps: int) -> dict[str, Callable[[], object]]:
     """Each gives bytes that no earlier build has seen."""
     counter = itertools.count(1)
 
-    def paint(name: str, erase: bool = False) -> None:
-        """Erasing a row changes a sprite's collision boxes, and with those the pack's records."""
-        image, number = Image.open(source / name).copy(), next(counter)
-        image.putpixel((8, 8), (number, 1, 2, 255))
-        if erase:
-            image.paste(0, (0, 10 + number % 10, image.width, 11 + number % 10))
+    def paint(name: str, wider: bool = False) -> None:
+        image = Image.open(source / name).copy()
+        image.putpixel((8, 8), (next(counter), 1, 2, 255))
+        image = image.resize((image.width + 2 * wider, image.height), Image.Resampling.NEAREST)
         image.save(source / name)
 
     return {
         SPRITE: partial(paint, "sprites/npc0_left.png"),
-        "the shape of a sprite": partial(paint, "sprites/npc0_left.png", erase=True),
+        "the size of a sprite": partial(paint, "sprites/npc0_left.png", wider=True),
         "a pixel of a tileset": partial(paint, "tiles/0.png"),
         "a map, with a tile that none had": lambda: write_map(source, 0, maps, USED + next(counter)),
         "a plain file": lambda: (source / "dialogue/0.txt").write_text(str(next(counter)), "utf-8"),
