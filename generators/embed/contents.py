@@ -74,18 +74,20 @@ class Piece(msgspec.Struct, dict=True):
     sources: list[Source]
     folder: str
 
-    def contents(self, rule: Rule) -> dict[str, tuple[Asset, bytes]]:
-        """By the assets' keys."""
+    def contents(self, rule: Rule) -> dict[Asset, bytes]:
         if not hasattr(self, "_contents"):
-            self._contents = {each[0].key: each for each in read(rule, self.sources, self.folder)}
+            self._contents = dict(read(rule, self.sources, self.folder))
         return self._contents
 
     def data(self, rule: Rule, asset: Asset) -> bytes:
-        return self.contents(rule)[asset.key][1]
+        if asset not in self.contents(rule):
+            raise AssetError(f"{asset.origin} changed while it was being embedded", remedy="Build again.")
+        return self._contents[asset]
 
 
 def described(rule: Rule, piece: Piece) -> list[Asset]:
-    return [asset for asset, _ in piece.contents(rule).values()]
+    """As a part, this spares reading files that have not changed."""
+    return list(piece.contents(rule))
 
 
 def _bytes(path: Path) -> bytes:
