@@ -144,8 +144,11 @@ class Tracer:
     def _handed(self, value: Any) -> None:
         if self.listener and not self._thread.depth:
             text = os.fspath(value)
-            if len(text) < 1000 and (text is not value or FILE_NAME.fullmatch(os.fsdecode(text))):
-                self._path("handed", text)
+            try:
+                if len(text) < 1000 and (text is not value or FILE_NAME.fullmatch(os.fsdecode(text))):
+                    self._path("handed", text)
+            except (OSError, UnicodeError):  # no file can have that name
+                pass
 
     def _wrap_tests(self) -> None:
         def wrap(test: Callable[..., Any]) -> Callable[..., Any]:

@@ -77,6 +77,17 @@ def test_a_tool_that_is_given_up_on_ends_with_its_children(game):
     assert not is_running(child)
 
 
+def test_a_generator_may_hand_on_any_bytes_or_text(game):
+    """Whatever it hands to a library is looked at, in case it names a file."""
+    values = [b"x\xda", "what?.png", "a:b.c", "nul.txt", "x" * 300 + ".png"]
+    body = f"output.write_text(str(len([copy.deepcopy(value) for value in {values!a}])))"
+    game.write(GENERATOR, levels_that(body, "import copy\n"))
+    game.asset("levels/a.txt", "")
+    game.doit()
+    assert game.shipped() == {"levels/a.bin": b"5"}
+    assert game.doit().built == []
+
+
 def test_a_read_only_file_in_scratch_does_not_stop_the_next_rule(game):
     game.write(GENERATOR, levels_that("import shutil; shutil.copy(source, rule.scratch()); output.touch()"))
     for name in "ab":
