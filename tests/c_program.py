@@ -1,8 +1,10 @@
 """Compiling and running C against a game's generated folder."""
 
-from tests.game import need
+from tests.game import WINDOWS, need
 
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
+if WINDOWS:
+    STRICT.append("-D__USE_MINGW_ANSI_STDIO")  # or an old MinGW's printf knows no %zu
 C = ["gcc -std=c99", "clang-19 -std=c99", "tcc"]
 CPP = ["g++ -std=c++11 -xc++", "clang-19 -std=c++20 -xc++"]
 

@@ -127,6 +127,7 @@ def generators_page(game, examples, request):
 
 
 def commands_page(game, examples, request):
+    need("tar")
     game.asset("a.dat", "a")
     game.write("dodo.py", (game.root / "dodo.py").read_text() + "".join(examples.take("python")))
     game.doit("package")

@@ -10,20 +10,22 @@ import pytest
 from PIL import Image
 
 from tests.c_program import check_as_msvc
-from tests.game import Game, files_in, need
+from tests.game import WINDOWS, Game, files_in, need
 from tests.pipeline.formats.images.test_colours import display_p3
 from tests.pipeline.formats.test_images import by_pypng
 
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
 METHODS = ["strings", "array", "incbin", "embed"]
+# Names that are hard to spell in C, as far as the system allows.
+TRIGRAPH, QUOTE = ("9 lives/a.txt", "a%s{x}.txt") if WINDOWS else ("9 lives/??/*.txt", 'a"b\\c%s{x}.txt')
 AWKWARD = {
     "every byte.bin": bytes(range(256)) * 2,
     "large.bin": random.Random(1).randbytes(130_000),
     "one line of the encoder.bin": b"\0" * 480,
     "empty.txt": b"",
-    "9 lives/??/*.txt": b'??/ ??= "quoted" \\ */ \x01' + b"23\r\nno final newline\\",
+    TRIGRAPH: b'??/ ??= "quoted" \\ */ \x01' + b"23\r\nno final newline\\",
     "größe/日本語.txt": "größe".encode() * 2000,
-    'a"b\\c%s{x}.txt': b"x",
+    QUOTE: b"x",
     "int": b"a keyword",
     "Z": b"sorts before lower case",
 }
@@ -33,8 +35,15 @@ DUMP = """
 #include "NAME.h"
 #include <stdio.h>
 #include <string.h>
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
 int main(void) {
     size_t i;
+#ifdef _WIN32
+    _setmode(1, _O_BINARY);
+#endif
     if (NAME_find("absent") || NAME_find("") || NAME_find("\\377") || NAME_find(NULL)) return 1;
     for (i = 0; i < NAME_asset_count; i++) {
         const NAME_asset *asset = &NAME_assets[i];
@@ -64,7 +73,7 @@ def compiled(game, name, compiler, *flags, fails=False):
 
 
 def embedded(game, name="editor"):
-    return dumped(compiled(game, name, "tcc"))
+    return dumped(compiled(game, name, "gcc" if WINDOWS else "tcc"))
 
 
 @pytest.fixture(scope="module")
@@ -167,7 +176,7 @@ def test_each_asset_has_a_symbol_and_a_size_that_cpp_can_link_to(game):
     game.write("main.cpp", f'#include "source/generated/editor.h"\nint main() {{ return !({test}); }}')
     game.run("gcc", "-c", "source/generated/editor.c")
     game.run("g++", "main.cpp", "editor.o", "-o", "main")
-    game.run("./main")
+    game.run(game.root / "main")
 
 
 def test_the_whole_png_suite_arrives_as_an_independent_decoder_reads_it(game, corpus):

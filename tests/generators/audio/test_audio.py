@@ -324,6 +324,7 @@ def test_a_long_sound_is_never_whole_in_memory(tmp_path):
 
 
 def test_every_sound_in_the_corpus_goes_to_every_format(tmp_path, corpus):
+    need("ffprobe")
     game = Game(tmp_path)
     game.settings(
         "".join(f'[[audio]]\nfiles = "*"\nformat = "{name}"\nwarn_larger = false\n' for name in CODECS)

@@ -13,7 +13,7 @@ import numpy as np
 import trimesh
 from PIL import Image
 
-from tests.game import need, need_npm
+from tests.game import WINDOWS, need, need_npm
 
 CORNERS = struct.pack("<9f", 0, 0, 0, 1, 0, 0, 0, 1, 0)
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\nf 1/1 2/2 3/3\n"
@@ -100,6 +100,11 @@ def use_npm_tools(game, *tools):
     for tool in tools:
         folder = need_npm(tool).parent / ".bin"
     game.env["PATH"] = f"{folder}{os.pathsep}{game.env['PATH']}"
+
+
+def run_gltfpack(game, *arguments):
+    """On Windows npm's command is a batch file, so this starts the script behind it."""
+    game.run(*(["node", need_npm("gltfpack") / "cli.js"] if WINDOWS else ["gltfpack"]), *arguments)
 
 
 def run_blender(script, *arguments):

@@ -11,9 +11,9 @@ import pytest
 import trimesh
 from PIL import Image
 
-from tests.game import Game, need
+from tests.game import Game, as_on_linux, need
 from tests.generators.media import idle_calls, messages
-from tests.generators.models.glbs import CORNERS, TRIANGLE, Glb, data_uri, gltf, mesh, validate
+from tests.generators.models.glbs import CORNERS, TRIANGLE, Glb, data_uri, gltf, mesh, run_gltfpack, validate
 from tests.pictures import encoded
 
 ROOM = """\
@@ -343,7 +343,7 @@ def test_bad_models_are_errors_that_name_them_and_the_rest_is_built(game, tmp_pa
     result = other.doit(fails=True)
     for key, (_, problem) in bad.items():
         assert problem in messages(result, key), key
-    assert ":2: error: this refers to 'C:\\art\\paint.png'" in messages(result, "paint.mtl")
+    assert as_on_linux(":2: error: this refers to 'C:\\art\\paint.png'") in messages(result, "paint.mtl")
     assert list(other.shipped()) == ["fine.glb"]
 
 
@@ -364,7 +364,7 @@ def test_meshopt_buffers_survive_and_optimize_loses_no_attribute_in_silence(tmp_
     game = Game(tmp_path)
     game.settings('[[models]]\nfiles = "*.gltf"\n[[models]]\nfiles = "*.obj"\noptimize = true')
     game.asset("untextured.obj", TRIANGLE)
-    game.run("gltfpack", "-c", "-i", game.write("a.obj", TRIANGLE), "-o", game.source / "a.gltf")
+    run_gltfpack(game, "-c", "-i", game.write("a.obj", TRIANGLE), "-o", game.source / "a.gltf")
     warned = "left out TEXCOORD_0" in messages(game.doit(), "untextured.obj", "warning")
     assert warned != (b"TEXCOORD_0" in game.shipped()["untextured.glb"])  # by gltfpack's version
     glb, data = Glb(game.built / "a.glb"), (game.source / "a.bin").read_bytes()
