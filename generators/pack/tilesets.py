@@ -7,7 +7,6 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pipeline import AssetError
 from pipeline.pack import Box, Def, DefKind, Object, Point, Property, Seq
 
 from .draft import ORIGIN, Draft
@@ -108,8 +107,9 @@ class Tiles:
 
     def _check_animation(self, path: Path, number: int, shown: list[int]) -> None:
         if missing := [each for each in shown if not self.has(each)]:
-            problem = f"the animation of the tile {number} shows the tile {missing[0]}, which does not exist"
-            raise AssetError(problem, path, remedy="Remove that frame in Tiled's animation editor.")
+            frames = f"the frames of the tile {number} that show a tile with no picture, such as {missing[0]}"
+            drop(frames, path, "Remove them in Tiled's animation editor.")
+            shown = [each for each in shown if self.has(each)]
         if self.tileset.pictures and len({self.picture(each)[1][2:] for each in (number, *shown)}) > 1:
             drop(f"the stretching of the tile {number}'s frames", path, "Give them all the tile's size.")
 
@@ -164,10 +164,10 @@ class Tiles:
             (sx, sy), (x, y), place = scale_to(Point(*size), self.place, tileset), tileset.offset, self.place
             definition.tile_size = size = w, h = Point(part.w * sx, part.h * sy)
             definition.tile_offset = Point(x * sx + (place.x - w) / 2, y * sy - (place.y - h) / 2)
-        if notes.animation:
-            cells = [draft.cell(*self.picture(shown)) for shown, _ in notes.animation]
+        if frames := [(shown, time) for shown, time in notes.animation if self.has(shown)]:
+            cells = [draft.cell(*self.picture(shown)) for shown, _ in frames]
             definition.seq = name
-            draft.pack.seqs.append(Seq(name, cells, durations=[time for _, time in notes.animation]))
+            draft.pack.seqs.append(Seq(name, cells, durations=[time for _, time in frames]))
         return Tile(draft.define(definition), tileset, notes.own, size)
 
 

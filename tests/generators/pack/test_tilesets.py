@@ -37,6 +37,20 @@ def tile(number):
     return np.asarray(SHEET)[number // 32 * 8 :, number % 32 * 8 :][:8, :8]
 
 
+def test_an_animations_frames_beyond_the_image_are_left_out_with_a_warning(game):
+    lost = '<frame tileid="5000" duration="3"/>'
+    notes = (
+        NOTES.replace("<animation>", f"<animation>{lost}")
+        + f'<tile id="1"><animation>{lost}</animation></tile>'
+    )
+    game.asset("t.png", encoded(SHEET))
+    game.asset("a.tmx", tmx(tileset(notes=notes), 10, 2))
+    game.settings(PACK.format("game"))
+    assert "warning: the pack leaves out the frames of the tile 9 that show" in game.doit().output
+    with open_pack(game.built / "game.meta.store") as pack:
+        assert [list(pack.seqs[name].durations) for name in pack.seqs] == [[5, 7]]
+
+
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     game = Game(tmp_path_factory.mktemp("tilesets"))
