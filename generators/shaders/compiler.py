@@ -10,7 +10,7 @@ from pipeline.formats import glsl, glsl_file
 from . import bindings, glslang, languages, locations, slang
 from .programs import COMPILED, Source
 from .stage import Stage
-from .stages import ALL_STAGES, name_and_stage
+from .stages import ALL_STAGES, name_and_stage, name_and_stage_in_words
 from .tools import Options
 
 
@@ -84,11 +84,11 @@ def _shaders(rule: Rule, source: Source, path: Path, options: Options) -> dict[s
     root = Path(os.path.abspath(options.source))
     home = path if path.is_relative_to(root) else root / rule.key(path)
     folders = glsl.search_folders(root, options.include_dirs)
-    shaders = {}
+    shaders, named = {}, name_and_stage(path)[1] or name_and_stage_in_words(path)[1]
     for name, shader in glsl.preprocess(path, folders, rule.depends_on, home).items():
         if not any(line.text for line in shader.lines):
             raise AssetError(f"the {name or 'shader'} is empty", path, remedy="Write it, or remove it.")
-        if not (stage := glsl_file.STAGES.get(name) or name_and_stage(path)[1]):
+        if not (stage := glsl_file.STAGES.get(name) or named):
             remedy = "Name it .vert, .frag or .comp, or add `#shader vertex` and `#shader fragment` lines."
             raise AssetError("cannot tell which stage this shader is", path, remedy=remedy)
         shaders[stage] = shader

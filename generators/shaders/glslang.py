@@ -92,6 +92,10 @@ def _compile(
     done = run(rule, texts, [*flags, "--auto-map-locations", "--auto-map-bindings", "-i", *defines], options)
     output = done.output.replace(names.DISGUISE, "")
     errors, warnings, declarations = _read_output(output, sources)
+    if errors and (unversioned := [source for source in sources.values() if not source.version]):
+        for source in unversioned:  # engines that put a `#version` before their shaders mostly put this one
+            source.version = "450"
+        return _compile(rule, sources, options, flags)
     if errors:
         raise first_of(errors)
     if done.failed:
@@ -177,5 +181,7 @@ def _read_output(
             files = sources.get(about[1] if about else stage, sources[stage]).files
             path = files[int(file)] if file and int(file) < len(files) else files[0]
             problem = AssetError(" ".join(text.split()), path, int(number) if number else None)
+            if path != files[0] and severity == "ERROR":
+                problem.remedy = f"It is included by {relative(files[0])}.\n"
             messages[severity][str(problem)] = last = problem  # shared lines are reported by every stage
     return list(messages["ERROR"].values()), list(messages["WARNING"].values()), declarations

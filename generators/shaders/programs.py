@@ -12,7 +12,7 @@ from pipeline.system.files import relative
 
 from . import languages
 from .settings import Shaders
-from .stages import name_and_stage
+from .stages import name_and_stage, name_and_stage_in_words
 
 COMPILED = ("glsl", "hlsl", "slang")
 _ONLY_INCLUDED = (".hlsli", ".fxh", ".slangh", ".h")
@@ -56,8 +56,7 @@ class Planner:
         unused = []
         for path in paths:
             sources = self._sources(table, path, path in included)
-            for ending, source in sources.items():
-                name = name_and_stage(path)[0] + ending
+            for name, source in sources.items():
                 programs[self.project.built_path(path).with_name(name)].append(source)
             if not sources and path not in included:
                 unused.append(path)
@@ -69,20 +68,23 @@ class Planner:
         return self._with_named(table, programs) if table.programs else programs
 
     def _sources(self, table: Shaders, path: Path, is_included: bool) -> dict[str, Source]:
-        """By what each adds to the file's name: nothing, unless two functions are for one stage."""
+        """By their programs' names. There is one, unless two functions are for one stage."""
+        title, stage = name_and_stage(path)
         language, name = languages.language_of(path, table.language), self.relative(path)
         if language not in COMPILED:
-            return {} if is_included else {"": Source(name, language, _UNKNOWN)}
-        stage = name_and_stage(path)[1]
+            return {} if is_included else {title: Source(name, language, _UNKNOWN)}
         outlines = self._outlines(table, path)
         # The plan must not depend on whether another rule's output is there yet.
         if not (own := outlines.of(path) if path.is_relative_to(self.project.source) else None):
             functions = {stage: table.entry_points.get(stage, "main")} if stage else table.entry_points
-            return {} if is_included else {"": Source(name, language, functions or _UNKNOWN)}
+            return {} if is_included else {title: Source(name, language, functions or _UNKNOWN)}
         others = [each for file in self.includes(table, path) if (each := outlines.of(file))]
         if language == "glsl":
             found = _glsl_functions(own, others, stage, is_included, not path.stat().st_size)
-            return {"": Source(name, language, found, own["looks_like"])} if found else {}
+            if found is _UNKNOWN and not own["stages"]:
+                title, stage = name_and_stage_in_words(path)
+                found = {stage: "main"} if stage else found
+            return {title: Source(name, language, found, own["looks_like"])} if found else {}
         if is_included and path.suffix.lower() in _ONLY_INCLUDED:
             return {}
         pairs = _entry_points(own, stage, table)
@@ -90,12 +92,12 @@ class Planner:
             pairs = next(filter(None, (_entry_points(each, stage, table) for each in others)), [])
         if not pairs:
             is_library = is_included or path.suffix.lower() in _ONLY_INCLUDED or _is_module(own, path)
-            return {} if is_library else {"": Source(name, language, {stage: ""} if stage else _UNKNOWN)}
+            return {} if is_library else {title: Source(name, language, {stage: ""} if stage else _UNKNOWN)}
         counts = Counter(stage for stage, _ in pairs)
         sources: dict[str, Source] = {}
         for stage, function in pairs:
-            ending = f".{function}" if counts[stage] > 1 else ""
-            sources.setdefault(ending, Source(name, language, {})).functions[stage] = function
+            program = f"{title}.{function}" if counts[stage] > 1 else title
+            sources.setdefault(program, Source(name, language, {})).functions[stage] = function
         return sources
 
     def _with_named(self, table: Shaders, programs: Programs) -> Programs:

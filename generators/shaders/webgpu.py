@@ -41,7 +41,8 @@ def accepted(rule: Rule, stage: Stage, text: str) -> str:
 
 def _access(rule: Rule, stage: Stage, found: re.Match[str]) -> str:
     """HLSL has no texture that is only written. Core WebGPU reads and writes one only in the r32 formats."""
-    uses = set(re.findall(rf"(\w*)[(, ]+{found[2]}_{found[3]}\b(?! :)", found.string)) - {"textureDimensions"}
+    uses = set(re.findall(rf"(\w*)[(, ]+{found[2]}_{found[3]}\b(?! :)", found.string))
+    uses -= {"textureDimensions", "textureNumLayers"}
     if uses <= {"textureStore"}:
         return "write"
     if uses == {"textureLoad"}:

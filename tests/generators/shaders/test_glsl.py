@@ -254,6 +254,7 @@ def test_each_mistake_is_reported_in_the_users_own_file(game):
         "too_new.frag:3: error: cannot be essl: in version 300",
     ]:
         assert f"assets/source/{message}" in output
+    assert "'second' : undeclared identifier\n  It is included by assets/source/" in output
     assert sorted(game.shipped()) == [
         f"{name}.vert.{end}" for name in ("one", "other") for end in ("essl", "spv")
     ]
@@ -313,3 +314,22 @@ def test_a_uniforms_initializer_is_kept_in_glsl_and_refused_where_it_would_be_lo
         "spirv/zero.frag.spv",
     ]
     assert b"gain = vec2(0.0, 0.05" in shipped["glsl/kept.frag.glsl"]
+
+
+def test_a_stage_may_be_a_word_of_the_name_and_a_version_may_be_left_to_the_engine(game):
+    vertex = "void main() { gl_Position = vec4(1); }"
+    fragment = "out vec4 colour;\nvoid main() { colour = vec4(1); }"
+    game.asset("old_vs.glsl", vertex)
+    game.asset("old-Fragment.glsl", fragment)
+    game.asset("new/vertex.glsl", vertex)
+    game.asset("new/frag.glsl", f"layout(set = 0, binding = 1) uniform sampler2D image;\n{fragment}")
+    game.asset("sum_cs.glsl", "layout(local_size_x = 8) in;\nvoid main() {}")
+    game.asset("marked_vs.glsl", f"#shader fragment\n{fragment}")
+    game.settings('[[shaders]]\nfiles = ["**"]\ntargets = ["spirv", "glsl"]')
+    game.doit()
+    versions = {"old.vert": 330, "old.frag": 330, "marked_vs.frag": 330}
+    versions |= {"new/new.vert": 450, "new/new.frag": 450, "sum.comp": 450}
+    assert set(game.shipped()) == {f"{name}.{end}" for name in versions for end in ("spv", "glsl")}
+    for name, version in versions.items():
+        run("spirv-val", game.built / f"{name}.spv")
+        assert (game.built / f"{name}.glsl").read_text("utf-8").startswith(f"#version {version}")

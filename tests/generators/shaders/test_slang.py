@@ -249,6 +249,8 @@ def test_compute_wgsl_makes_a_pipeline_in_webgpu_or_the_build_says_why_not(game,
     for name, body in bodies.items():
         game.asset(f"{name}.hlsl", COMPUTE.format(body))
     game.asset("half.hlsl", COMPUTE.format("").replace("rgba8", "rgba16f"))
+    layers = COMPUTE.format("uint w, h; image.GetDimensions(w, h, index);").replace("2D<", "2DArray<")
+    game.asset("layers.hlsl", layers.replace("[id.xy]", "[id]"))
     game.asset(
         "written.hlsl",
         COMPUTE.replace('rgba8")] R', 'rgba16f")] ')
@@ -263,7 +265,7 @@ def test_compute_wgsl_makes_a_pipeline_in_webgpu_or_the_build_says_why_not(game,
     assert "both.hlsl:1: warning: WebGPU reads and writes 'image'" in output
     assert output.count("warning") == 1
     webgpu.goto(serve(game.built))
-    for name in "late", "together", "written":
+    for name in "late", "together", "written", "layers":
         webgpu.evaluate(PIPELINE, (game.built / f"{name}.comp.wgsl").read_text("utf-8"))
 
 
