@@ -47,7 +47,11 @@ class _Bytes:
 
 def read_aseprite(path: Path) -> Document:
     refuse_placeholder(path)
-    file = _Bytes(path.read_bytes(), path)
+    return parse_aseprite(path.read_bytes(), path)
+
+
+def parse_aseprite(data: bytes, path: Path) -> Document:
+    file = _Bytes(data, path)
     if file.fields("4xH") != (0xA5E0,):
         remedy = "Give it the extension of its real format, or leave it out of `files`."
         raise AssetError("this is not an Aseprite file", path, remedy=remedy)

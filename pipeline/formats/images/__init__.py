@@ -43,7 +43,7 @@ def is_image(path: Path) -> bool:
 
 
 def is_aseprite(path: Path) -> bool:
-    """`read_image` does not take these: `formats.aseprite` does."""
+    """`read_image` gives only their first frame: `formats.aseprite` gives the rest."""
     return path.suffix.lower() in (".aseprite", ".ase")
 
 

@@ -14,7 +14,7 @@ from PIL import Image
 from pipeline.errors import warn
 
 from . import animations, profiles
-from .files import MAX_PIXELS, Frame, Stored, too_large, unknown, warn_of_pixel_shape
+from .files import MAX_PIXELS, Frame, Stored, too_large, unknown, warn_of_later_frames, warn_of_pixel_shape
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -29,6 +29,7 @@ _READERS = {
     "tiff": rb"II[*+]\0|MM\0[*+]",
     "dds": rb"DDS ",
     "plain": rb"RIFF....WEBP|qoif|P[1-6f]\s|\x0a[\0\x02-\x05][\0\x01][\x01\x02\x04\x08]",
+    "aseprite": rb"....\xe0\xa5",
     # TGA has no signature, so this is a header that makes sense: its map, its type and its depth.
     "tga": rb".[\0\x01][\x01-\x03\x09-\x0b\x20\x21].{9}(?!\0\0)..(?!\0\0)..[\x01\x08\x0f\x10\x18\x20]",
 }
@@ -71,8 +72,7 @@ def to_frames(path: Path, data: bytes, as_data: bool) -> list[Frame]:
 
 def _decode(path: Path, data: bytes, as_data: bool, deep: bool) -> Stored:
     if animations.is_animated(data):
-        remedy = "Save the frame that you want as a still picture, or give the file to an [[atlas]]."
-        warn("only the first frame of this animation is used", path, remedy=remedy)
+        warn_of_later_frames(path)
         stored = next(animations.frames(path, data))[0]
     else:
         stored = _still(path, data, deep)

@@ -26,7 +26,7 @@ MAX_PIXELS = MAX_SIDE * MAX_SIDE  # in any shape: a strip of frames may be longe
 LONGEST_STRIP = 1 << 20  # each row costs time and memory, however narrow
 DEFAULT_DURATION = 100  # milliseconds; browsers give it to any frame of 10 or less
 
-_NAMES = "PNG, JPEG, GIF, BMP, TGA, WebP, TIFF, DDS, QOI, PCX, PNM, PSD or SVG"
+_NAMES = "PNG, JPEG, GIF, BMP, TGA, WebP, TIFF, DDS, QOI, PCX, PNM, PSD, Aseprite or SVG"
 # Formats that are not read here, by how their files begin.
 _OTHERS = {
     rb"#\?(RADIANCE|RGBE)": "a Radiance HDR",
@@ -62,7 +62,6 @@ _OTHERS = {
     rb"PDN3": "a Paint.NET",
     rb"CSFCHUNK": "a Clip Studio",
     rb"\0\xffKA": "an Affinity",
-    rb"....\xe0\xa5": "an Aseprite",
     rb"%PDF": "a PDF or Illustrator",
     rb"%!PS|\xc5\xd0\xd3\xc6": "a PostScript",
     rb"\x1f\x8b\x08": "a gzip",
@@ -163,6 +162,11 @@ def check_size(path: Path, width: int, height: int) -> None:
     if max(width, height) > LONGEST_STRIP:
         problem = f"the image, at {width}x{height}, is longer than the limit of {LONGEST_STRIP:,} pixels"
         raise AssetError(problem, path, remedy="Split it.")
+
+
+def warn_of_later_frames(path: Path) -> None:
+    remedy = "Save the frame that you want as a still picture, or give the file to an [[atlas]]."
+    warn("only the first frame of this animation is used", path, remedy=remedy)
 
 
 def warn_of_pixel_shape(path: Path, claim: str) -> None:

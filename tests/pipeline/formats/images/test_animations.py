@@ -7,6 +7,7 @@ from PIL import Image
 
 from pipeline.errors import AssetError
 from pipeline.formats.images import is_animated, read_frames, read_image
+from tests import aseprite
 from tests.pictures import encoded
 
 DECODE = """async ([bytes, type]) => {
@@ -81,3 +82,16 @@ def test_sixtieths_of_a_second_do_not_drift(save):
     png.write_chunks(file := io.BytesIO(), chunks)
     frames = read_frames(save("a.png", file.getvalue()))
     assert sum(frame.duration for frame in frames) == 67
+
+
+def test_an_aseprite_file_is_a_texture_of_its_first_frame(game):
+    red, blue = (Image.new("RGBA", (2, 1), colour) for colour in ("red", "blue"))
+    first = [aseprite.layer(), aseprite.layer(flags=0), aseprite.cel(0, red), aseprite.cel(1, blue)]
+    game.asset("still.ase", aseprite.aseprite((3, 1), first))
+    game.asset("moving.aseprite", aseprite.aseprite((3, 1), first, [aseprite.cel(0, blue)]))
+    game.settings('[[textures]]\nfiles = ["*"]')
+    output = game.doit().output
+    assert "moving.aseprite: warning: only the first frame" in output and output.count("warning") == 1
+    for name in "still", "moving":
+        (row,) = png.Reader(bytes=(game.built / f"{name}.png").read_bytes()).asRGBA8()[2]
+        assert list(row[:8]) == [255, 0, 0, 255] * 2 and row[11] == 0
