@@ -228,16 +228,12 @@ class Engine:
         is_output = (all_ours and kind == "file") or name in plan.makers or plan.patterns.owners(name)
         return name if is_output or self.tree.hash(name).endswith(FOLDER) else ""
 
-    def intact(self, job: Job, outputs: Iterable[str]) -> dict[str, str]:
+    def intact(self, job: Job, outputs: list[str]) -> dict[str, str]:
         """The hash of each output, marked unless the ledger credits the job with just those bytes."""
-        found = {}
+        found, linked = {}, set(filter(self.folders.is_behind_link, set(map(folder_of, outputs))))
         for name in outputs:
             content, entry = self.tree.hash(name), self.records.ledger.get(name)
-            is_ours = (
-                entry
-                and entry[:2] == (job.name, content)
-                and not self.folders.is_behind_link(folder_of(name))
-            )
+            is_ours = entry and entry[:2] == (job.name, content) and folder_of(name) not in linked
             found[name] = content if is_ours or not content else f"not {content}"
         return found
 

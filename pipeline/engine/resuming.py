@@ -1,5 +1,6 @@
 """The build after a save, taken up from the stamp. With nothing to schedule, it need not load doit."""
 
+import contextlib
 import time
 
 from pipeline.console import Console
@@ -18,7 +19,12 @@ FAILED = 2  # as doit exits
 def resume(engine: Engine, stamped: Stamped, changed: list[str], threads: int, started: float) -> int | None:
     """The exit code; None unless only sources were edited, and they feed one rule at most."""
     console = Console(engine.folders.root, engine.settings.caller)
-    with lock(engine.folders, console):
+    with lock(engine.folders, console), contextlib.ExitStack() as at_end:
+        runner = Runner(engine)
+        runner.threads = threads
+        build = Build(runner, console)
+        at_end.callback(runner.stop_workers)
+        runner.warm_up(changed)
         if not engine.resume(stamped, changed):
             return None
         jobs, plan = engine.dirty(), engine.plan()
@@ -26,9 +32,6 @@ def resume(engine: Engine, stamped: Stamped, changed: list[str], threads: int, s
             job.name in plan.followers for job in jobs
         ):
             return None
-        runner = Runner(engine)
-        runner.threads = threads
-        build = Build(runner, console)
         build.make_plan()
         if build.next_round():
             return None

@@ -59,10 +59,10 @@ class Runner:
             self.stop_workers()
             self.publisher.discard_unfinished()
 
-    def warm_up(self) -> None:
+    def warm_up(self, edited: list[str] | None = None) -> None:
         """If a rule is likely to run, start a worker now. It is ready by the time that the plan is."""
         with contextlib.suppress(OSError):
-            if not self._pool and (modules := likely_modules(self.engine)):
+            if not self._pool and (modules := likely_modules(self.engine, edited)):
                 self._workers().warm_up(modules)
 
     def prepare_cluster(self, plan_may_grow: bool) -> int:
