@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from pipeline.pictures.chromaticities import BT709
 
 _NEARLY_SQUARE = 1.05  # video that is scaled to even sides is left a little off
+# As an sRGB profile holds them. Some programs copy these into a file's own statement.
+_SRGB_UNDER_D50 = (0.6485, 0.3309, 0.3212, 0.5979, 0.1559, 0.0660, 0.3457, 0.3585)
 
 
 def gamma(value: float) -> str:
@@ -17,8 +19,10 @@ def gamma(value: float) -> str:
 
 def primaries(points: Sequence[float]) -> str:
     """x and y of red, green, blue and, if the file has it, white."""
-    is_srgb = all(abs(ours - theirs) <= 0.01 for ours, theirs in zip(BT709, points, strict=False))
-    return "" if is_srgb else "primaries other than sRGB's"
+    for srgb in BT709, _SRGB_UNDER_D50:
+        if all(abs(ours - theirs) <= 0.01 for ours, theirs in zip(srgb, points, strict=False)):
+            return ""
+    return "primaries other than sRGB's"
 
 
 def pixel_shape(width: float, height: float) -> str:

@@ -99,7 +99,9 @@ def test_a_stated_gamma_and_primaries_give_the_colours_that_chromium_shows(page,
 
 
 def test_a_stated_gamma_of_srgb_changes_no_byte(read):
-    assert read("a.png", stating(gAMA=in_png(0.45455))).convert("RGB").tobytes() == CUBE.tobytes()
+    under_d50 = in_png(0.34575, 0.35855, 0.6485, 0.33088, 0.32121, 0.59787, 0.15589, 0.06604)
+    for more in {}, {"cHRM": under_d50}:
+        assert read("a.png", stating(gAMA=in_png(0.45455), **more)).convert("RGB").tobytes() == CUBE.tobytes()
 
 
 def test_deep_linear_colour_keeps_its_shadows(read):
