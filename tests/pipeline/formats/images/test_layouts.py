@@ -1,6 +1,8 @@
 """Each way in which a format stores pixels, judged by ImageMagick or ffmpeg."""
 
+import contextlib
 import io
+import re
 import struct
 import subprocess
 
@@ -282,10 +284,25 @@ def test_a_jpeg_that_ends_early_is_refused_whatever_follows(read, how):
             read("a.jpg", whole[: len(whole) * 2 // 3] + ending)
 
 
-@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
-def test_a_progressive_jpeg_that_is_cut_in_its_last_scan_is_refused(read, mode):
+@pytest.mark.parametrize("how", [{}, {"progressive": True}, {"restart_marker_rows": 4}])
+def test_a_hole_of_zeros_in_a_jpeg_is_told_from_a_flat_colour(read, said, how):
+    noise = Image.fromarray(np.random.default_rng(1).integers(0, 256, (128, 128), np.uint8))
+    flat = Image.new("L", (2048, 1024), 255)
+    flat.paste(noise, (1920, 896))
+    sound = encoded(flat, "JPEG", optimize=True, **how | {"restart_marker_rows": 0})
+    assert bytes(512) in sound and read("a.jpg", sound).size == flat.size and said == []
+    whole = encoded(noise, "JPEG", quality=95, **how)
+    scan = [found.end() for found in re.finditer(b"\xff\xda", whole)][:2][-1]
+    for start in scan + 100, scan + 300:
+        with contextlib.suppress(AssetError):
+            read("a.jpg", whole[:start] + bytes(512) + whole[start + 512 :])
+            assert "a run of zeros" in said.pop()
+
+
+@pytest.mark.parametrize(("mode", "restarts"), [("L", 0), ("RGB", 0), ("CMYK", 0), ("RGB", 99)])
+def test_a_progressive_jpeg_that_is_cut_in_its_last_scan_is_refused(read, mode, restarts):
     noise = Image.fromarray((np.tile(NOISE[..., :3], (4, 4, 1)) >> 8).astype(np.uint8))
-    whole = encoded(noise.convert(mode), "JPEG", progressive=True)
+    whole = encoded(noise.convert(mode), "JPEG", progressive=True, restart_marker_blocks=restarts)
     assert read("a.jpg", whole).tobytes() == Image.open(io.BytesIO(whole)).convert("RGBA").tobytes()
     start = whole.rindex(b"\xff\xda") + 20
     for length in range(start, (start + 4 * len(whole)) // 5, 7):
