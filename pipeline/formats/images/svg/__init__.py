@@ -20,6 +20,7 @@ from pipeline.formats.text import refuse_conflict
 
 from .. import bitmaps
 from ..files import explaining, read_bytes, too_large
+from .circles import refuse_circles
 from .elements import LINKS, check_elements, name_of
 from .filters import mend_filter
 from .styles import with_plain_styles
@@ -41,6 +42,7 @@ class Drawing:
             self._leave_out("a style sheet in another file")
         check_elements(path, root, self._leave_out)
         self.root = with_plain_styles(root, self._leave_out)
+        refuse_circles(path, self.root)
         for element in self.root.iter():
             if name_of(element) == "filter":
                 mend_filter(element, self._leave_out)

@@ -13,9 +13,10 @@ _PROPERTIES = {"animation", "animation-name", "backdrop-filter", "background-ima
 _PROPERTIES |= {"clip", "mask-mode", "mask-composite", "perspective", "box-shadow", "outline", "border"}
 _PROPERTIES |= {"border-radius", "all"}
 _NEUTRAL = {"none", "auto", "normal", "initial", "unset", "inherit", "0", "0px", "1", "match-source", "add"}
+_EX = re.compile(r"(?<![\w#-])-?[\d.]+ex\b")
 _STROKE = ["stroke", "stroke-dasharray"]
 # Filters with a direction. resvg applies them along the picture's axes, and not the element's.
-_DIRECTED = {"feDropShadow", "feTile", "feImage", "feTurbulence"}
+_DIRECTED = {"feDropShadow", "feTile", "feImage", "feTurbulence", "feDiffuseLighting", "feSpecularLighting"}
 
 
 def link_in(value: str) -> str:
@@ -47,24 +48,42 @@ def find(
         yield "the scale that `pathLength` gives its dashes"
     if name_of(element) == "symbol" and _transform(element, properties):
         yield "the transform of a <symbol>"
-    effect = properties.get("filter", "")
+    if name_of(element) != "svg" and any(_EX.search(value) for value in properties.values() if "ex" in value):
+        yield "the font that gives `ex` its size, so that is half an `em`"
+    if _flattens(element.get("gradientTransform") or element.get("patternTransform")):
+        yield "the transform of a gradient or a pattern that leaves it no area"
+    if effect := properties.get("filter", ""):
+        yield from _in_filter(effect, bool(inherited.get("turned")), targets)
+
+
+def _in_filter(effect: str, turned: bool, targets: Mapping[str, Element]) -> Iterator[str]:
+    steps = list(targets.get(link_in(effect), ()))
     if "drop-shadow(" in effect or "blur(" in effect:
         yield f"whatever `filter: {effect[:80]}` spreads beyond half of its element's size"
     if effect.count("url(") > 1:
         yield f"the separate regions of `filter: {effect[:80]}`"
-    if inherited.get("turned") and effect:
-        steps = list(targets.get(link_in(effect), ()))
-        if "drop-shadow" in effect or any(map(_is_directed, steps)):
-            yield "turning a filter with its rotated or mirrored element"
+    if turned and ("drop-shadow" in effect or any(map(_is_directed, steps))):
+        yield "turning a filter with its rotated or mirrored element"
 
 
 def _transform(element: Element, properties: Properties) -> str:
     return "".join(properties.get(name, "") for name in TRANSFORMS) or element.get("transform", "")
 
 
-def _turns(transform: str) -> bool:
+def _steps(transform: str) -> Iterator[tuple[str, list[float]]]:
     for name, arguments in re.findall(r"(\w+)\s*\(([^)]*)", transform):
-        numbers = [float(number) for number in NUMBER.findall(arguments)] or [0]
+        yield name, [float(number) for number in NUMBER.findall(arguments)] or [0]
+
+
+def _flattens(transform: str | None) -> bool:
+    return transform is not None and any(
+        (name == "scale" and 0 in n) or (name == "matrix" and len(n) == 6 and n[0] * n[3] == n[1] * n[2])
+        for name, n in _steps(transform)
+    )
+
+
+def _turns(transform: str) -> bool:
+    for name, numbers in _steps(transform):
         if name == "matrix" and (any(numbers[1:3]) or min(numbers[:4]) < 0):
             return True
         if (name == "scale" and min(numbers) < 0) or (name in ("rotate", "skewX", "skewY") and numbers[0]):

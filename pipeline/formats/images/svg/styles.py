@@ -54,8 +54,7 @@ class _Cascade:
         inherited = lacking.pass_down(element, properties, inherited)
         for what in lacking.find(element, properties, inherited, self.targets):
             self.leave_out(what)
-        if (link := lacking.link_in(properties.get("filter", ""))) and link not in self.targets:
-            del properties["filter"]  # a browser then draws the element unfiltered, and resvg not at all
+        self._mend_links(element, properties)
         dropped = {"style", "class"} if keep_ids else {"style", "class", "id"}
         kept = {name: v for name, v in element.items() if name not in _ATTRIBUTES and name not in dropped}
         plain = Element(element.tag, kept | _as_attributes(properties, element.get("transform")))
@@ -65,6 +64,17 @@ class _Cascade:
             [self.copy(child, inherited, keep_ids) for child in element if name_of(child) != "style"]
         )
         return plain
+
+    def _mend_links(self, element: Element, properties: Properties) -> None:
+        """Where resvg would follow a link otherwise than a browser."""
+        if (link := lacking.link_in(properties.get("filter", ""))) and link not in self.targets:
+            del properties["filter"]  # a browser then draws the element unfiltered, and resvg not at all
+        if name_of(element) == "mask":
+            properties.pop("mask", None)
+        for name in "fill", "stroke":
+            paint, _, fallback = properties.get(name, "").partition(" ")
+            if fallback and name_of(self.targets.get(lacking.link_in(paint), element)).endswith("Gradient"):
+                properties[name] = paint  # a gradient without stops paints nothing, and not its fallback
 
     def _declarations(self, element: Element) -> list[Declaration]:
         """Weakest first."""

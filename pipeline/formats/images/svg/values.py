@@ -65,6 +65,8 @@ def substitute(text: str, variables: Mapping[str, str], within: tuple[str, ...] 
 
 def plain_value(name: str, text: str) -> str | None:
     """The value for resvg; "" if a browser would ignore it too; None if only a browser can draw it."""
+    if name == "stroke-width" and text.startswith("-"):
+        return ""
     if _PLAIN.fullmatch(text) and name not in (*TRANSFORMS, "d", "background-color"):
         return "" if name in COLOURS and text[0] in "+-.0123456789" else text
     tokens = _significant(tinycss2.parse_component_value_list(text))

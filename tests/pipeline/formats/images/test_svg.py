@@ -69,6 +69,7 @@ SHEETS = [
 ]
 SHAPE = box('id="s" fill="var(--c, teal)"')
 STOPS = '<stop stop-color="red"/><stop offset="1" stop-color="blue"/>'
+PATTERN = '<pattern id="p" width="1" height="1">{}</pattern>'
 SPREAD_SHADOW = """<feMorphology in="SourceAlpha" operator="dilate" radius="1" result="spread"/><feFlood/>
 <feComposite in2="spread" operator="in"/><feOffset dy="2"/><feBlend in="SourceGraphic"/>"""
 
@@ -98,6 +99,17 @@ AS_IN_A_BROWSER = [
     svg(filtered('<feMorphology radius="0"/>')),
     svg(filtered(SPREAD_SHADOW)),
     svg(filtered('<feConvolveMatrix order="1" kernelMatrix="2" divisor="0"/>')),
+    *(
+        svg(filtered(f'<feFlood flood-color="#a86"/><feColorMatrix type="saturate" values="{n}"/>'))
+        for n in (0.5, 2)
+    ),
+    svg('<clipPath id="c"><use href="#s"/></clipPath>' + box('id="s" clip-path="url(#c)"')),
+    svg(f"{PATTERN.format(styled('fill:gold'))}{box()}", 'fill="url(#p)"'),
+    svg('<linearGradient id="g"/>' + box('fill="url(#g) red"')),
+    svg('<g stroke="red" stroke-width="2">' + box('stroke-width="-4"') + "</g>"),
+    svg(
+        '<mask id="a"/><mask id="b" mask="url(#a)">' + box('fill="#fff"') + "</mask>" + box('mask="url(#b)"')
+    ),
     svg(styled("fill:hsl(120, 200%, 25%)")),
     svg("<switch>" + box('systemLanguage="en" fill="gold"') + box() + "</switch>"),
     svg(f'<image width="16" height="16" href="{link(svg(styled("fill:lab(50 40 -30)")))}"/>'),
@@ -148,6 +160,13 @@ LEFT_OUT = {
     + filtered('<feGaussianBlur stdDeviation="4 0"/>')
     + "</g>",
     "exact region": filtered('<feFlood width=".5"/>', 'primitiveUnits="objectBoundingBox"'),
+    "`ex`": styled("width:2ex"),
+    "no area": '<linearGradient gradientTransform="scale(4 0)"/>',
+    "<feOffset>": filtered('<feFlood width="4"/><feOffset dx="2"/>'),
+    "a light": filtered(
+        "<feDiffuseLighting><fePointLight/></feDiffuseLighting>", 'primitiveUnits="objectBoundingBox"'
+    ),
+    "stitched": filtered('<feTurbulence stitchTiles="stitch"/>'),
     "separate regions": SHADOW + box('filter="url(#f) url(#f)"'),
     "turning a filter": f'{SHADOW}<g transform="rotate(30)">' + box('filter="url(#f)"') + "</g>",
 }
@@ -170,7 +189,22 @@ def test_what_editors_write_and_no_one_sees_passes_in_silence(read, said):
 
 
 DOUBLING = "".join(f'<g id="g{n + 1}">' + f'<use href="#g{n}"/>' * 2 + "</g>" for n in range(30))
+
+
+def circle_of(tag, link):
+    """Three definitions, each of which is drawn with the next."""
+    shapes = [box(f'{link}="url(#n{number})"') for number in (1, 2, 0)]
+    return "".join(f'<{tag} id="n{n}" width="1" height="1">{shapes[n]}</{tag}>' for n in range(3)) + shapes[0]
+
+
+CIRCLES = [
+    *(circle_of(*each) for each in [("mask", "mask"), ("clipPath", "clip-path"), ("pattern", "fill")]),
+    "".join(f'<linearGradient id="n{n}" href="#n{1 + n % 3}"/>' for n in range(4)) + box('fill="url(#n0)"'),
+    f'<g fill="url(#p)">{PATTERN.format(box())}{box()}</g>',
+    '<g id="g">' + filtered('<feImage href="#g"/>') + "</g>",
+]
 REFUSED = [
+    *((svg(circle), "is drawn with itself") for circle in CIRCLES),
     (svg('<use id="u" href="#u"/>'), "'#u', which holds that <use> itself"),
     (svg('<g id="a"><use href="#b"/></g><g id="b"><use href="#a"/></g>'), "holds that <use> itself"),
     (svg(f'<g id="g0"/>{DOUBLING}'), "more than 1,000,000 elements"),

@@ -1,0 +1,52 @@
+"""Definitions that are drawn with each other. resvg would follow them until it crashed, or for ever."""
+
+import re
+from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from pipeline.errors import AssetError
+
+from .elements import by_link, link_of, name_of
+
+_MAY_NAME_THEMSELVES = {"mask", "clipPath", "marker"}  # resvg sees that; an inner stroke is made so
+_DEFINITIONS = {*_MAY_NAME_THEMSELVES, "pattern", "filter", "linearGradient", "radialGradient"}
+_SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}
+_EFFECTS = ("mask", "clip-path", "filter", "marker-start", "marker-mid", "marker-end")
+_URL = re.compile(r"url\((#[^)]*)\)")
+
+
+def refuse_circles(path: Path, root: Element) -> None:
+    """`root` has plain styles."""
+    targets = by_link(root)
+    needs: dict[Element, set[Element]] = defaultdict(set)  # what each definition is drawn with
+    shown: set[tuple[object, ...]] = set()
+
+    def visit(element: Element, owner: Element | None, paints: tuple[str, ...]) -> None:
+        name = name_of(element)
+        owner = element if name in _DEFINITIONS else owner
+        own = element.get("fill", "inherit"), element.get("stroke", "inherit")
+        paints = tuple(old if new == "inherit" else new for old, new in zip(paints, own, strict=True))
+        if owner is not None:
+            values = [element.get(effect, "") for effect in _EFFECTS]
+            values += paints if name in _SHAPES and name_of(owner) != "clipPath" else ()
+            links = _URL.findall(" ".join(values)) + [link_of(element)] * (owner is element)
+            needs[owner] |= {targets[link] for link in links if link in targets}
+            target = targets.get(link_of(element)) if name in ("use", "feImage") else None
+            if target is not None and (owner, target, paints) not in shown:
+                shown.add((owner, target, paints))
+                visit(target, owner, paints)
+        for child in element:
+            visit(child, owner, paints)
+
+    visit(root, None, ("", ""))
+    for owner, needed in needs.items():
+        if name_of(owner) in _MAY_NAME_THEMSELVES:
+            needed.discard(owner)
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        first = error.args[1][0]
+        problem = f"the <{name_of(first)}> '#{first.get('id')}' is drawn with itself"
+        raise AssetError(problem, path, remedy="Remove the link that leads back to it.") from None
