@@ -34,12 +34,9 @@ def build(rule: Rule, table: Atlas) -> None:
         map_parts(rule.part, _refuse_transparency, {k: (files[k], read[k]) for k in read}, encoding.format)
 
     def at(scale: float) -> dict[str, ReadFile]:
-        nearest = table.filter == "nearest"
-        return (
-            read
-            if scale == 1
-            else scaled_sprites(read, files, table, rule.part, scale, nearest, encoding.srgb)
-        )
+        if scale == 1:
+            return read
+        return scaled_sprites(read, files, table, rule.part, scale, table.filter == "nearest", encoding.srgb)
 
     outlines, pictures = zip(*(outlines_of(at(scale), files) for scale in table.scales), strict=True)
     described = rule.part(describe, rule, table, layout, list(outlines))
@@ -119,6 +116,7 @@ def _warn_of_unreadable_pages(rule: Rule, table: Atlas) -> None:
 
 
 def _refuse_transparency(files: list[tuple[Path, ReadFile]], format: str) -> list[bool]:
+    """For `map_parts`, which wants a result for each file."""
     for frame in (frame for contents in starmap(Contents.of, files) for frame in contents.frames):
         if not is_opaque(frame.pixels.image()):
             problem = f"{frame.name!r} has transparent pixels, which {format} cannot hold"

@@ -44,11 +44,10 @@ def links_of(table: str) -> list[Field]:
 def flatten(table: str, rows: Sequence[Any]) -> Flat:
     stored, links = type_of(TABLES[table]), list[Any]()
     pack = struct.Struct("<" + stored.code).pack
+    if not rows:
+        empty = [each.type for each in links_of(table)]
+        return b"", [([], flatten(link.target, [])) if link.kind == "list" else [] for link in empty]
     try:
-        if not rows:
-            return b"", [
-                ([], flatten(f.type.target, [])) if f.type.kind == "list" else [] for f in links_of(table)
-            ]
         if stored.fields and issubclass(stored.target, tuple):  # of numbers alone
             return b"".join(starmap(pack, rows)), []
         return b"".join(map(pack, *_numbers(stored, rows, links))), links
@@ -61,16 +60,15 @@ def flatten(table: str, rows: Sequence[Any]) -> Flat:
 def joined(table: str, pieces: Sequence[Flat]) -> Flat:
     if len(pieces) <= 1:
         return pieces[0] if pieces else flatten(table, [])
+    rows, their_links = zip(*pieces, strict=True)
     links: list[Any] = []
-    for field, columns in zip(
-        links_of(table), zip(*(links for _, links in pieces), strict=True), strict=True
-    ):
+    for field, *columns in zip(links_of(table), *their_links, strict=True):
         if field.type.kind == "list":
             counts, items = zip(*columns, strict=True)
             links.append((list(chain.from_iterable(counts)), joined(field.type.target, items)))
         else:
             links.append(list(chain.from_iterable(columns)))
-    return b"".join(data for data, _ in pieces), links
+    return b"".join(rows), links
 
 
 def _numbers(stored: Type, values: Sequence[Any], links: list[Any]) -> Iterator[Any]:

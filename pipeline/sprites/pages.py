@@ -103,10 +103,9 @@ class Page:
         below = max([beyond, *(y + h + margin - height for _, y, _, h, _ in self.boxes)])
         texels = np.zeros((above + height + below, width), np.uint32)
         for (x, y, w, h, rotated), picture in zip(self.boxes, self.pictures, strict=True):
-            rows = np.frombuffer(lz4.block.decompress(picture), np.uint32)
-            rows = (
-                np.rot90(rows.reshape(w, h), -1 if layout.clockwise else 1) if rotated else rows.reshape(h, w)
-            )
+            rows = np.frombuffer(lz4.block.decompress(picture), np.uint32).reshape(-1, h if rotated else w)
+            if rotated:
+                rows = np.rot90(rows, -1 if layout.clockwise else 1)
             area = texels[above + y - margin : above + y + h + margin, x - margin : x + w + margin]
             area[margin : margin + h, margin : margin + w] = rows
             if margin:
