@@ -23,6 +23,7 @@ ASCII = "".join(map(chr, range(32, 127)))
 ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|&#?\w{1,32};")
 # The grapheme joiner, Hangul's fillers, Khmer's unwritten vowels, blank Braille, and an object's place.
 MEANT_BLANK = "\u034f\u115f\u1160\u3164\uffa0\u17b4\u17b5\u2800\ufffc"
+VIRAMA = 9  # the combining class of the signs that join consonants in the scripts of South Asia
 MAX_NAMED = 100
 
 
@@ -51,6 +52,12 @@ def choose_characters(rule: Rule, table: Fonts, fonts: list[Font]) -> list[str]:
     for source, text in texts.items():
         new = {character for character in set(text) - wanted if not _is_control(character)}
         wanted |= new
+        if source and not table.is_subset and (script := _shaped_script((new & offered) - optional)):
+            message = (
+                f"a bitmap font cannot join or reorder letters, so this {script} text will be drawn wrong"
+            )
+            remedy = 'Ship a subset, `format = "ttf"`. If your game shapes text, choose these with `ranges`.'
+            rule.warn(message, source, remedy=remedy)
         if lacking := sorted(c for c in new - offered if not is_invisible(c)):
             has_lines = source and source not in translations and source.suffix.lower() != ".mo"
             line = text.count("\n", 0, min(map(text.index, lacking))) + 1 if has_lines else None
@@ -106,6 +113,15 @@ def _unescaped(text: str) -> str:
         return escape[0] + meaning.replace("\n", "")
 
     return ESCAPES.sub(with_meaning, text)
+
+
+def _shaped_script(characters: set[str]) -> str:
+    """The name of a script among these whose letters change with their neighbours, or ""."""
+    has_forms = any("\ufe70" <= each <= "\ufefc" for each in characters)  # Arabic that is shaped already
+    for each in sorted(characters):
+        if unicodedata.combining(each) == VIRAMA or ("\u0627" <= each <= "\u064a" and not has_forms):
+            return unicodedata.name(each).split()[0].title()
+    return ""
 
 
 def _is_control(character: str) -> bool:

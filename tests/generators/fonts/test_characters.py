@@ -169,3 +169,27 @@ def test_a_character_that_is_mapped_but_not_drawn_is_a_warning(game):
     output = game.doit().output
     for name in kinds:
         assert f"{name}.ttf: warning: the font draws nothing for 'T' (U+0054)\n" in output
+
+
+def test_text_that_needs_shaping_is_a_warning_in_a_bitmap_font(game):
+    texts = {"bengali": "\u0995\u09cd", "arabic": "\u0628", "shaped": "\u0628\ufe91"}
+
+    def add_letters(font):
+        for table in font["cmap"].tables:
+            table.cmap |= dict.fromkeys(map(ord, "".join(texts.values())), "u54")
+
+    game.asset("font.ttf", changed(pixel_font(), add_letters))
+    tables = {name: {"characters_from": [f"{name}.txt"]} for name in texts}
+    tables |= {"subset": tables["arabic"] | {"format": "ttf"}}
+    tables |= {"ranged": tables["arabic"] | {"ranges": [[0x600, 0x6FF]]}}
+    for name, keys in tables.items():
+        add_table(game, "fonts", files=["font.ttf"], suffix=name, **keys)
+    for name, text in texts.items():
+        game.asset(f"{name}.txt", text)
+    output = game.doit().output
+    for name in "bengali", "arabic":
+        assert (
+            f"{name}.txt: warning: a bitmap font cannot join or reorder letters, so this {name.title()}"
+            in output
+        )
+    assert output.count("warning") == 2
