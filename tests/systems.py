@@ -64,6 +64,7 @@ SETS = {
         "test_serving.py::test_ranges",
         "test_validators_hold_until",
         "test_the_documented_lines_work",
+        "test_one_build_after_an_edit_is_enough[Ninja",
     ],
     # Those that lean hardest on a library.
     "minimums": [

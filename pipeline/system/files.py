@@ -27,6 +27,8 @@ PSEUDO_FILES = ("\\\\.\\",) if WINDOWS else ("/proc/", "/sys/", "/dev/")
 # Size and mtime miss a file restored from an archive; ctime and the inode do not.
 identity = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 MISSING = 0
+# Two seconds in all. A program that opens a file again and again leaves only short gaps, so there are many.
+PAUSES = (0.01,) * 5 + (0.05,) * 39
 # The files that `insist` gave up on, until `any_released` finds them free.
 _held: set[str] = set()
 
@@ -78,7 +80,7 @@ def is_linked_entry(entry: "os.DirEntry[str]") -> bool:
 
 def insist(operation: "Callable[..., None]", *paths: str) -> None:
     """On Windows a virus scanner, an indexer or the running game may hold a file for a moment."""
-    for pause in (0.01, 0.05, 0.2, 0.5, 1, None) if WINDOWS else ():
+    for pause in (*PAUSES, None) if WINDOWS else ():
         try:
             return operation(*paths)
         except PermissionError:

@@ -10,6 +10,7 @@ import pytest
 from tests.game import SCRIPTS, files_in, need
 from tests.generators_of_a_game import add_kinds, levels_that
 from tests.processes import INTERRUPTIBLE, interrupt, is_running
+from tools.local_cluster import wait_until
 
 GENERATOR = "generators/levels_generator.py"
 # A level that says "wait" starts a tool that never ends, and notes both process ids.
@@ -32,13 +33,6 @@ def start(game, *arguments):
         text=True,
         **INTERRUPTIBLE,
     )
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def has_trash(game):

@@ -12,6 +12,7 @@ from tests.game import install_in
 from tests.generators_of_a_game import LEVELS, levels_that
 from tests.pipeline.watch.watching import TIMEOUT, watch
 from tests.processes import is_running
+from tools.local_cluster import wait_until
 
 GENERATOR = "generators/levels_generator.py"
 
@@ -74,7 +75,7 @@ def test_a_tool_that_is_given_up_on_ends_with_its_children(game):
         assert f"slow did not finish within {seconds} s" in game.doit(fails=True).output
         if (game.root / "child").exists() and (child := (game.root / "child").read_text().strip()):
             break
-    assert not is_running(child)
+    wait_until(lambda: not is_running(child))  # it takes the system a moment to end it
 
 
 def test_a_generator_may_hand_on_any_bytes_or_text(game):

@@ -44,11 +44,13 @@ def test_the_watcher_tries_again_when_a_held_output_is_closed(game, text):
 
 
 def test_the_watcher_holds_no_source_of_the_sample_open(game):
+    from pipeline.system.windows_files import is_held
+
     copy_sample(game)
-    with watch(game):
+    with watch(game) as watching:
         assert len(game.shipped()) > 10
-        for path in filter(Path.is_file, list(game.source.rglob("*"))):
-            path.unlink()
+        sources = [str(path) for path in game.source.rglob("*") if path.is_file()]
+        watching.until(lambda: not any(map(is_held, sources)))
 
 
 @pytest.fixture

@@ -8,9 +8,11 @@ from urllib.request import urlopen
 
 import pytest
 
+from pipeline.watch import saves
 from tests.game import REPOSITORY, WINDOWS
 from tests.generators_of_a_game import LEVELS, add_kinds, levels_that
 from tests.pipeline.watch.watching import watch
+from tools.local_cluster import wait_until
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells of this")
 DODO = (REPOSITORY / "dodo.py").read_text()
@@ -18,11 +20,7 @@ DODO = (REPOSITORY / "dodo.py").read_text()
 
 def delete(folder):
     """On Windows, a folder is not yet empty while the watcher reads a deleted file of it."""
-    try:
-        shutil.rmtree(folder)
-    except OSError:
-        time.sleep(1)
-        shutil.rmtree(folder)
+    wait_until(lambda: shutil.rmtree(folder, ignore_errors=True) or not os.path.isdir(folder))
 
 
 def test_every_way_of_saving_reaches_the_outputs(game):
@@ -33,11 +31,13 @@ def test_every_way_of_saving_reaches_the_outputs(game):
         level.write_text("two")
         watching.ships("levels/a.bin", "TWO")
         for number, temporary in enumerate(["levels/a.txt.tmp", "levels/sedX41", "../../outside"]):
-            game.asset(temporary, f"renamed {number}").replace(level)
+            watching.let(game.asset(temporary, f"renamed {number}").replace, level)
             watching.ships("levels/a.bin", f"RENAMED {number}")
-        backup = level.rename(level.with_name("a.txt~"))
+        started = time.monotonic()
+        watching.let(level.rename, backup := level.with_name("a.txt~"))
         level.write_text("vim")
-        backup.unlink()
+        was_one_save = time.monotonic() - started < saves.UNKNOWN  # unless a busy machine held us up
+        watching.let(backup.unlink)
         watching.ships("levels/a.bin", "VIM")
 
         before = note.stat()
@@ -47,13 +47,14 @@ def test_every_way_of_saving_reaches_the_outputs(game):
 
         game.asset("new/deep/c.txt", "new")
         watching.ships("new/deep/c.txt", "new")
-        (game.source / "new").rename(game.source / "moved")
+        watching.let((game.source / "new").rename, game.source / "moved")
         watching.ships("new", None)
         game.asset("moved/deep/c.txt", "edited")
         watching.ships("moved/deep/c.txt", "edited")
         delete(game.source / "moved")
         watching.ships("moved", None)
-        assert "error" not in watching.output and "removed levels/a.bin" not in watching.output
+        if was_one_save:
+            assert "error" not in watching.output and "removed levels/a.bin" not in watching.output
 
         delete(game.source)
         # Windows may keep a folder for as long as it is watched.

@@ -7,10 +7,12 @@ import subprocess
 import threading
 import time
 
-from tests.game import SCRIPTS, as_on_linux
+from tests.game import SCRIPTS, WINDOWS, as_on_linux
 from tests.processes import INTERRUPTIBLE, interrupt
 
 TIMEOUT = int(os.environ.get("WATCH_TIMEOUT", 60))
+# On Windows, a file cannot be replaced while a test is looking at it.
+PAUSE = 0.05 if WINDOWS else 0.002
 
 
 class Watching:
@@ -33,7 +35,11 @@ class Watching:
                 if result := condition():
                     return result
             assert time.monotonic() < end and self.process.poll() is None, self.output
-            time.sleep(0.002)
+            time.sleep(PAUSE)
+
+    def let(self, change, *arguments):
+        """Rename or remove something. Windows refuses that for as long as the watcher is reading it."""
+        self.until(lambda: [change(*arguments)])
 
     def says(self, pattern):
         """Wait for output that comes after whatever was last waited for."""
