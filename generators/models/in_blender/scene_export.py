@@ -61,6 +61,8 @@ def _open(path: str) -> None:
         if "collada_import" not in dir(bpy.ops.wm):
             raise RuntimeError(f"version {bpy.app.version_string} has no Collada importer; 4.5 has one")
         done = bpy.ops.wm.collada_import(filepath=path)
+        for light in bpy.data.lights:  # Blender makes an old "hemi" lamp a sun, but only in a .blend file.
+            light.type = light.type or "SUN"
     elif "fbx_import" in dir(bpy.ops.wm):  # It reads many files that the older importer refuses.
         done = bpy.ops.wm.fbx_import(filepath=path, anim_offset=0)
         # It adds the objects in the order of their addresses, which differs from run to run.

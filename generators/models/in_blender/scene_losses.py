@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 
+NEW_MATERIALS = (2, 80)  # this version dropped texture slots, and does not convert them
 SOLID = {"MESH", "CURVE", "SURFACE", "FONT"}
 HELPERS = {"EMPTY", "ARMATURE", "CAMERA", "LIGHT", "LATTICE", "LIGHT_PROBE"}
 # The shader nodes that the exporter's manual builds its materials from.
@@ -59,6 +60,12 @@ def before_export(objects: list[Any], nodes: dict[Any, list[Any]]) -> Iterator[s
         yield f"it was saved by Blender {saved}, so Blender {bpy.app.version_string} may misread it"
     if bpy.data.filepath and bpy.app.autoexec_fail and bpy.app.autoexec_fail_message.startswith("Driver"):
         yield f"a file's own scripts do not run, so this has no effect: {bpy.app.autoexec_fail_message}"
+    if bpy.data.filepath and tuple(bpy.data.version[:2]) < NEW_MATERIALS and not all(nodes.values()):
+        shown = {getattr(node, "image", None) for found in nodes.values() for node in found}
+        images = (each.name for each in bpy.data.images if each.source != "VIEWER" and each not in shown)
+        yield from naming(
+            "materials from before Blender 2.80 lose their textures, so these are left out", images
+        )
     odd = (f"{each.name} ({each.type.lower()})" for each in objects if each.type not in SOLID | HELPERS)
     yield from naming("glTF cannot hold these objects", odd)
     yield from naming("the particles of these are left out", (o.name for o in objects if o.particle_systems))

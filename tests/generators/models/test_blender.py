@@ -1,12 +1,13 @@
 """Real Blender makes the scenes, and converts them."""
 
+import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.game import Game
+from tests.game import REPOSITORY, Game
 from tests.generators.media import idle_calls, messages
 from tests.generators.models.glbs import Glb, run_blender, validate, wrapper
 from tests.pictures import encoded
@@ -113,6 +114,39 @@ def test_another_folder_gives_the_same_bytes_and_each_rule_depends_on_its_tool_a
         assert "skin.png' does not exist" in messages(result, name, "warning")
     for name in ("cut.blend", "text.fbx"):
         assert "Blender c" in messages(result, name)
+
+
+OLD_SCENE = """
+import bpy, os, sys
+os.chdir(sys.argv[-1])
+bpy.ops.wm.read_homefile(use_empty=True)
+bpy.ops.mesh.primitive_cube_add()
+bpy.context.object.data.materials.append(bpy.data.materials.new("Plain"))
+bpy.data.images.new("brick", 1, 1).use_fake_user = True
+bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("new.blend"))
+# No Blender of today saves an old file, so this one is taken for old.
+sys.path.append({folder!r})
+import scene_losses
+scene_losses.NEW_MATERIALS = (99, 0)
+with open("../said.txt", "w") as file:
+    print(*scene_losses.before_export([], dict.fromkeys(bpy.data.materials, [])), file=file)
+bpy.ops.object.light_add(type="SUN")
+bpy.ops.wm.collada_export(filepath=os.path.abspath("hemi.dae"))
+"""
+
+
+def test_blender_2_7s_textures_are_named_as_lost_and_its_hemi_lamp_is_a_sun(tmp_path):
+    game = Game(tmp_path)
+    game.settings(SETTINGS)
+    game.source.mkdir(parents=True, exist_ok=True)
+    script = OLD_SCENE.format(folder=str(REPOSITORY / "generators/models/in_blender"))
+    run_blender(game.write("old.py", script), game.source)
+    assert "so these are left out: brick" in (game.source.parent / "said.txt").read_text("utf-8")
+    scene, count = re.subn(r">1</type>", ">3</type>", (game.source / "hemi.dae").read_text("utf-8"))
+    game.asset("hemi.dae", scene)
+    assert count == 1 and "warning" not in game.doit("-n", "1").output
+    (light,) = Glb(game.built / "hemi.glb").json["extensions"]["KHR_lights_punctual"]["lights"]
+    assert light["type"] == "directional"
 
 
 def test_a_crash_fails_one_file_and_a_missing_blender_says_how_to_get_it(tmp_path):
