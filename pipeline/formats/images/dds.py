@@ -1,17 +1,16 @@
 """The first picture of a DDS file, at its largest size."""
 
-import struct
 from pathlib import Path
 
 from PIL import Image
 
 from pipeline.errors import warn
+from pipeline.formats.dds_header import PREMULTIPLIED, read_header
 
 from . import packed
 from .files import Stored, check_size, open_header, unsupported
 
 _HAS_ALPHA, _ONLY_ALPHA, _RGB, _LUMINANCE = 0x1, 0x2, 0x40, 0x20000
-_CUBE, _FACES, _VOLUME = 0x200, 0xFC00, 0x200000
 _PREMULTIPLIED = {b"DXT2": b"DXT3", b"DXT4": b"DXT5"}
 # DXGI formats: the bytes and masks of plain ones, and the twins that Pillow knows of sRGB ones.
 _PLAIN = dict.fromkeys((27, 28, 29), (4, (0xFF, 0xFF00, 0xFF0000, 0xFF000000)))
@@ -23,19 +22,14 @@ _BC6H = (95, 96)
 
 
 def decode(path: Path, data: bytes, deep: bool) -> Stored:
-    height, width, depth, flags, code, bits, *masks, shape = struct.unpack_from("<12x2I4xI52xI4s5I4xI", data)
-    check_size(path, width, height)
-    dxgi, dimensions, traits, layers, alpha = (
-        struct.unpack_from("<5I", data, 128) if code == b"DX10" else [0] * 5
-    )
-    faces = 6 if traits & 4 else (shape & _FACES).bit_count() if shape & _CUBE else 1
-    slices = depth if shape & _VOLUME or dimensions == 4 else 1
+    size, _, faces, layers, slices, flags, code, bits, masks, dxgi, alpha, start = read_header(data)
+    check_size(path, *size)
     for count, parts in ((faces, "faces"), (layers, "layers"), (slices, "slices")):
         if count > 1:
             remedy = "Give the file to [[textures]], or save one picture of it."
             warn(f"only the first of the texture's {count} {parts} is used", path, remedy=remedy)
     if dxgi in _PLAIN:
-        image = packed.unpack((width, height), data[148:], *_PLAIN[dxgi])
+        image = packed.unpack(size, data[start:], *_PLAIN[dxgi])
     elif flags & (_RGB | _LUMINANCE | _ONLY_ALPHA) and bits in (8, 16, 24, 32):
         colours = masks[:1] * 3 if flags & _LUMINANCE else masks[:3]
         masks = [*colours, masks[3] if flags & (_HAS_ALPHA | _ONLY_ALPHA) else 0]
@@ -44,10 +38,10 @@ def decode(path: Path, data: bytes, deep: bool) -> Stored:
         if masks[0].bit_count() == 10:
             problem = "writers disagree on the order of 10-bit channels, so red and blue may be swapped"
             warn(problem, path, remedy="Save it with a DX10 header, or as a 16-bit PNG.")
-        image = packed.unpack((width, height), data[128:], bits // 8, masks)
+        image = packed.unpack(size, data[start:], bits // 8, masks)
     else:
         image = _decode_blocks(path, data, code, dxgi)
-    return Stored(packed.straighten(image) if code in _PREMULTIPLIED or alpha & 7 == 2 else image)
+    return Stored(packed.straighten(image) if code in _PREMULTIPLIED or alpha == PREMULTIPLIED else image)
 
 
 def _decode_blocks(path: Path, data: bytes, code: bytes, dxgi: int) -> Image.Image:

@@ -1,11 +1,8 @@
 """The DirectDraw Surface container."""
 
-import struct
-
+from pipeline.formats import dds_header as dds
 from pipeline.formats.textures.texture import Texture
 
-HEADER = struct.Struct("<4s7I44x2I4s5I2I12x")
-EXTENSION = struct.Struct("<5I")  # follows the name DX10
 # Many loaders know these by their old descriptions alone, which say nothing of the colour space.
 OLD_FORMS = {
     "bc1": (0x4, b"DXT1", 0, 0, 0, 0, 0),
@@ -20,9 +17,6 @@ DXGI |= {"bc1": 71, "bc3": 77, "bc4": 80, "bc5": 83, "bc6h": 95, "bc7": 98}
 HAS_SIZE_AND_FORMAT, HAS_PITCH, HAS_LEVEL_COUNT, HAS_LINEAR_SIZE = 0x1007, 0x8, 0x20000, 0x80000
 HAS_DEPTH = 0x800000
 IS_TEXTURE, IS_COMPLEX, IS_MIPMAPPED = 0x1000, 0x8, 0x400008
-WHOLE_CUBE, VOLUME = 0xFE00, 0x200000
-TEXTURE_2D, TEXTURE_3D, NEW_CUBE = 3, 4, 0x4
-STRAIGHT, PREMULTIPLIED, NOT_OPACITY = 1, 2, 4
 
 
 def write(texture: Texture) -> bytes:
@@ -33,20 +27,20 @@ def write(texture: Texture) -> bytes:
     form = NEW_FORM if shape.layers else OLD_FORMS.get(options.format, NEW_FORM)  # the old has no arrays
     if form is OLD_FORMS["bc1"] and texture.has_alpha and options.alpha_is_opacity:
         form = (0x5, *form[1:])  # or raylib draws its holes black
-    parts = WHOLE_CUBE if shape.faces == 6 else VOLUME if shape.depth else 0
+    parts = dds.IS_CUBE | dds.FACES if shape.faces == 6 else dds.VOLUME if shape.depth else 0
     caps = IS_TEXTURE | (IS_MIPMAPPED if len(levels) > 1 else 0) | (IS_COMPLEX if parts else 0)
     sizes = height, width, pitch, shape.depth, len(levels)
-    header = HEADER.pack(b"DDS ", 124, flags, *sizes, 32, *form, caps, parts)
+    header = dds.HEADER.pack(b"DDS ", 124, flags, *sizes, 32, *form, caps, parts)
 
     # A volume is stored by level; anything else has each face's or layer's levels together.
     groups = levels if shape.depth else zip(*levels, strict=True)
     pixels = bytearray().join(picture for group in groups for picture in group)
     if form is NEW_FORM:
-        alpha = (
-            PREMULTIPLIED if options.premultiply else STRAIGHT if options.alpha_is_opacity else NOT_OPACITY
-        )
-        dimension, cube = TEXTURE_3D if shape.depth else TEXTURE_2D, NEW_CUBE if shape.faces == 6 else 0
-        header += EXTENSION.pack(
+        alpha = dds.STRAIGHT if options.alpha_is_opacity else dds.NOT_OPACITY
+        alpha = dds.PREMULTIPLIED if options.premultiply else alpha
+        dimension = dds.TEXTURE_3D if shape.depth else dds.TEXTURE_2D
+        cube = dds.NEW_CUBE if shape.faces == 6 else 0
+        header += dds.EXTENSION.pack(
             DXGI[options.format] + options.is_srgb, dimension, cube, shape.layers or 1, alpha
         )
     elif options.format == "rgba8":

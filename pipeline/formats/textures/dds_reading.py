@@ -3,15 +3,13 @@
 import struct
 from pathlib import Path
 
+from pipeline.formats import dds_header as dds
 from pipeline.formats.images import decode_image
 from pipeline.formats.images.files import unsupported
-from pipeline.formats.textures import dds
 from pipeline.formats.textures.decoding import decode_picture, picture_bytes
 from pipeline.formats.textures.packed import Packed, checked, count_levels, cut, straight
 from pipeline.formats.textures.texture import Picture, Shape, size_at
 
-IS_CUBE, FACES = 0x200, 0xFC00
-HAS_CODE = 0x4  # a name of four letters, or a number in its place
 # The DDS forms of more than 8 bits, by DXGI format, by Direct3D 9's number, or by bits and masks.
 DEEP_DXGI = {2: "rgba f4", 6: "rgb f4", 10: "rgba f2", 11: "rgba u2", 16: "rg f4", 24: "rgb10a2"}
 DEEP_DXGI |= {26: "rg11b10f", 34: "rg f2", 35: "rg u2", 41: "r f4", 54: "r f2", 56: "r u2", 67: "rgb9e5"}
@@ -29,24 +27,19 @@ LIKE_DXGI |= {49: "rg u1", 85: "rg u1", 86: "rg u1", 61: "r u1", 65: "r u1"}
 
 
 def open_dds(path: Path, data: bytes, as_data: bool) -> Packed:
-    height, width, _, depth, count, _, flags, code, bits, red, *_, parts = dds.HEADER.unpack_from(data)[3:]
-    code = code if flags & HAS_CODE else bytes(4)  # some writers leave one there all the same
-    is_new = code == b"DX10"
-    dxgi, dimension, traits, layers, alpha = dds.EXTENSION.unpack_from(data, 128) if is_new else [0] * 5
-    faces = 6 if traits & dds.NEW_CUBE else (parts & FACES).bit_count() if parts & IS_CUBE else 1
+    size, count, faces, layers, depth, flags, code, bits, masks, dxgi, alpha, start = dds.read_header(data)
     if faces not in (1, 6):
         raise unsupported(path, f"a cube map of {faces} faces")
-    is_volume = parts & dds.VOLUME or dimension == dds.TEXTURE_3D
-    size, start = (width, height), 148 if is_new else 128
-    shape = checked(path, Shape(faces, layers if layers > 1 else 0, depth if is_volume else 0), size)
+    shape, is_new = checked(path, Shape(faces, layers, depth), size), code == b"DX10"
 
     if is_new:
         deep, like = DEEP_DXGI.get(dxgi), LIKE_DXGI.get(dxgi)
-    elif flags & HAS_CODE:
+    elif flags & dds.HAS_CODE:
         deep = DEEP_D3D.get(int.from_bytes(code, "little"))
         like = LIKE_CODE.get(code)
     else:
-        deep, like = DEEP_MASKS.get((bits, red)), f"{'rgba'[: bits // 8]} u1" if 8 <= bits <= 32 else None
+        deep = DEEP_MASKS.get((bits, masks[0]))
+        like = f"{'rgba'[: bits // 8]} u1" if 8 <= bits <= 32 else None
     if not (form := deep or like):
         name = code.decode().strip() if code.strip().isalnum() else int.from_bytes(code, "little")
         raise unsupported(path, "a DDS file in " + (f"DXGI format {dxgi}" if is_new else f"format {name}"))
@@ -61,7 +54,7 @@ def open_dds(path: Path, data: bytes, as_data: bool) -> Packed:
         pixels, level_size = cut(data, start + at, lengths[level]), size_at(size, level)
         if deep:
             found = decode_picture(deep, pixels, level_size)
-            return straight(found, is_srgb=False) if alpha & 7 == dds.PREMULTIPLIED and not as_data else found
+            return straight(found, is_srgb=False) if alpha == dds.PREMULTIPLIED and not as_data else found
         alone = bytearray(data[:start])  # the header of a file that holds this picture and no other
         struct.pack_into("<2I4x2I", alone, 12, level_size[1], level_size[0], 0, 1)
         alone[84:88], alone[112:116] = code, bytes(4)
