@@ -11,11 +11,10 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator
-from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
 
-from distributed import Client, wait
+from distributed import Client
 
 from pipeline.cluster import service
 from pipeline.cluster.messages import Lost, Order, Piece
@@ -236,14 +235,14 @@ class Link:
 
     def _submit(self, visit: Visit, order: bytes) -> None:
         async def await_the_end() -> None:
-            with contextlib.suppress(CancelledError):
-                await wait([visit.task])  # type: ignore[no-untyped-call]
-            if visit.task.status == "error":
-                self._end(visit, Lost(_failure(await visit.task.exception())))
+            if error := await visit.task.exception():  # Dask's `wait` would need a default client
+                self._end(visit, Lost(_failure(error)))
             visit.hear(Lost())  # which follows "done", unless the task gave up or someone cancelled it
 
+        if self._client.status != "running" and not self.trouble:
+            self._give_up("was lost: it closed the connection")
         visit.candidates = [each for each in visit.candidates if self.workers[each].is_usable]
-        if not visit.candidates or self._client.status != "running":
+        if not visit.candidates:
             visit.hear(Lost())
             return
         visit.task = self._client.submit(

@@ -45,7 +45,7 @@ class Sandbox:
         self._pool = Pool(self._folders, parts, probes.__name__, environment)
 
     def arrange(self, files: dict[str, File], folders: list[str]) -> None:
-        """Make it hold just these. What is still as we placed it stays."""
+        """Make it hold just these, or find it spoilt. What is still as we placed it stays."""
         wanted = {self._path(name): file for name, file in files.items()}
         staging = self._folders.absolute(self._folders.staging)
         kept = {self._base}
@@ -58,7 +58,12 @@ class Sandbox:
             for path, (file, mark) in self._placed.items()
             if wanted.get(path) == file and signature(path) == mark
         }
-        for folder in sorted(kept - self._clear(self._base, kept, staging)):
+        try:
+            left = self._clear(self._base, kept, staging)
+        except PermissionError:  # on Windows, an earlier rule has left a file open
+            self.is_spoilt = True
+            return
+        for folder in sorted(kept - left):
             os.mkdir(folder)
         for path in wanted.keys() - self._placed.keys():
             self._blobs.copy(file := wanted[path], path)

@@ -114,16 +114,23 @@ class Service:
         if otherwise := self._otherwise(order.expected):
             visit.answer(Reply(Trace(facts=otherwise)), [])
             return
+        while not self._try(order, visit):
+            pass  # a new sandbox has nothing to clear away, so this ends
+
+    def _try(self, order: Order, visit: Visit) -> bool:
         with self._sandbox(order) as sandbox:
             with self._blobs.holding(
                 list(order.files.values()), functools.partial(visit.fetch, order.enclosed)
             ):
                 sandbox.arrange(order.files, order.folders)
+            if sandbox.is_spoilt:
+                return False
             order.request.threads = -(-min(self._threads, cores()) // len(self.visits))
             on_slow = functools.partial(visit.tell, "slow")
             reply, outputs = visit.wait(self._runs.submit(sandbox.run, order, on_slow))
             visit.answer(reply, outputs)
             sandbox.shrink(order, outputs)
+        return True
 
     def look_again(self) -> None:
         """A tool may have been installed since the last build."""

@@ -39,6 +39,14 @@ STRAYING = """
 
     service.Visit.answer = answer
 """
+FAILING = """
+    from pipeline.cluster import sandbox
+
+    def arrange(*arguments):
+        raise OSError("the disk is full")
+
+    sandbox.Sandbox.arrange = arrange
+"""
 COPYING = """
     import shutil
     from pipeline import Rule
@@ -165,6 +173,14 @@ def test_damaged_bytes_are_never_published(cluster, game):
     write_rules(cluster.serve(game), count=3)
     cluster.add("liar", files={"damaging.py": DAMAGING}, DASK_DISTRIBUTED__WORKER__PRELOAD="['damaging']")
     assert warnings(game.doit()) == ["doit-assets: warning: the cluster's worker liar returned damaged bytes"]
+    assert game.shipped() == EXPECTED and places(game) == {""}
+
+
+def test_the_rules_of_a_worker_that_fails_are_built_here(cluster, game):
+    write_rules(cluster.serve(game), count=3)
+    cluster.add("full", files={"failing.py": FAILING}, DASK_DISTRIBUTED__WORKER__PRELOAD="['failing']")
+    [warning] = warnings(game.doit())
+    assert warning.endswith("the cluster's worker full failed: the disk is full")
     assert game.shipped() == EXPECTED and places(game) == {""}
 
 
