@@ -125,6 +125,8 @@ def main(library: str) -> None:
 
         with contextlib.suppress(ValueError):  # a lower limit is in force
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+    elif sys.platform == "win32":  # Slang loads its optimiser by name, and Windows would look beside Python
+        ctypes.windll.kernel32.SetDllDirectoryW(os.path.dirname(library))
     try:
         slang = ctypes.CDLL(library)
         for name, (result, *parameters) in _FUNCTIONS.items():

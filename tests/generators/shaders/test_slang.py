@@ -2,13 +2,14 @@
 
 import importlib.util
 import json
+import os
 import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.game import SCRIPTS, Game, need
+from tests.game import SCRIPTS, WINDOWS, Game, need
 from tests.generators.shaders.checks import linked_in_webgl, need_slang, numbers, run
 
 # As it is written for Direct3D: registers share numbers, and the stages meet by semantic and not by order.
@@ -319,10 +320,10 @@ def test_a_missing_compiler_says_how_to_install_it_and_the_users_slangc_serves(g
     game.write("hiding/sitecustomize.py", "import sys\nsys.modules['slangpy'] = None")
     game.env |= {"PATH": str(SCRIPTS), "PYTHONPATH": str(game.root / "hiding")}
     assert re.search(r"a.slang: error: .*\n.*doit-assets\[slang\].*\n.*slangc", game.doit(fails=True).output)
-    game.write("tools/slangc", b"")  # only the library beside it is run
+    game.write("tools/slangc" + ".exe" * WINDOWS, b"")  # only the library beside it is run
     assert "cannot find the compiler library that belongs to slangc" in game.doit(fails=True).output
     for library in Path(package.origin).parent.glob("*slang-*.*"):
-        (game.root / "tools" / library.name).symlink_to(library)
+        (shutil.copyfile if WINDOWS else os.symlink)(library, game.root / "tools" / library.name)
     assert game.doit().built == ["shaders a.frag.spv"]
 
 
