@@ -2,6 +2,8 @@
 
 import textwrap
 
+from tests.game import WINDOWS
+
 # levels/a.txt -> levels/a.bin, in capitals
 LEVELS = """
 from pipeline import Project, Rule
@@ -72,6 +74,12 @@ def generate(rule):
 def add_kinds(game):
     for name, code in {"convert": CONVERT, "join": JOIN, "split": SPLIT}.items():
         game.write(f"generators/{name}_generator.py", code)
+
+
+def in_a_shell_once(line):
+    """A statement for a generator that edits a file as another program would, in its first run only."""
+    line = f"if not exist once (mkdir once & {line})" if WINDOWS else f"mkdir once && {line}"
+    return f"subprocess.run({line!r}, shell=True)"
 
 
 def levels_that(body, top=""):

@@ -25,6 +25,7 @@ NOT_ON_WINDOWS = {
     ],
     "the GCC that CI has for Windows is too old": ["gnu2x"],
     "Windows cannot replace a file that is open": ["test_a_pack_that_is_rebuilt_while_open"],
+    "links take a privilege on Windows, and Wine makes none": ["output.symlink_to"],
     "Windows cannot fork": ["os.fork()"],
 }
 ONLY_ON_WINDOWS = {"it tests what Windows alone does": ["test_windows.py"]}

@@ -7,17 +7,19 @@ import subprocess
 
 import pytest
 
-from tests.game import REPOSITORY, SCRIPTS
+from tests.game import REPOSITORY, SCRIPTS, WINDOWS
 from tests.generators_of_a_game import LEVELS, levels_that
 
 GENERATOR = "generators/levels_generator.py"
 A, B = "levels levels/a.bin", "levels levels/b.bin"
 OWN_TASKS = """
+import shutil
+
 def task_package():
     return {
         "file_dep": ["assets/built/levels/a.bin"],
         "targets": ["package"],
-        "actions": ["cp assets/built/levels/a.bin package"],
+        "actions": [(shutil.copyfile, ["assets/built/levels/a.bin", "package"])],
         "clean": True,
     }
 
@@ -71,7 +73,7 @@ def test_a_users_tasks_run_beside_ours_and_are_never_skipped_by_build(game):
 
 
 def test_an_edit_while_a_users_task_runs_is_not_recorded_as_built(game):
-    actions = ["cp main.c program", "echo edited > main.c"]
+    actions = [f"{'copy' if WINDOWS else 'cp'} main.c program", "echo edited> main.c"]
     add_tasks(game, f"def task_compile():\n    return {{'actions': {actions}, 'file_dep': ['main.c']}}")
     game.write("main.c", "first")
     assert ["compile" in game.doit().output for _ in range(3)] == [True, True, False]
@@ -79,9 +81,9 @@ def test_an_edit_while_a_users_task_runs_is_not_recorded_as_built(game):
 
 
 def test_a_users_failing_task_is_named_and_a_broken_generator_does_not_stop_theirs(game):
-    add_tasks(game, "def task_lint():\n    return {'actions': ['test -e fine']}")
+    add_tasks(game, "def task_lint():\n    return {'actions': ['cd fine']}")
     assert "dodo.py: error: the task lint failed" in game.doit(fails=True).output
-    game.write("fine", "")
+    (game.root / "fine").mkdir()
     game.write(GENERATOR, "broken")
     game.doit("lint")
     for command in (["list"], ["assets:levels:levels/a.bin"]):
@@ -101,7 +103,7 @@ def test_another_reporter_changes_only_the_report(game):
 def test_rules_run_at_the_same_time_in_processes_of_their_own(game):
     body = """
         import subprocess
-        subprocess.run(["touch", source.stem])
+        subprocess.run(f"echo x > {source.stem}", shell=True)
         for _ in range(3000):
             if os.path.exists("a") and os.path.exists("b"):
                 return output.write_text(f"{os.getpid()} {'doit' in sys.modules}")

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from tests.generators_of_a_game import LEVELS, add_kinds, levels_that
+from tests.generators_of_a_game import LEVELS, add_kinds, in_a_shell_once, levels_that
 
 GENERATOR = "generators/levels_generator.py"
 A, B = "levels levels/a.bin", "levels levels/b.bin"
@@ -171,7 +171,7 @@ def test_rules_are_asked_on_every_build(game, build):
 @pytest.mark.parametrize("file", ["assets/source/levels/a.txt", "part.inc"])
 @pytest.mark.parametrize("reverted", [False, True])
 def test_an_edit_while_the_rule_runs_is_not_recorded_as_built(game, file, reverted):
-    edit = f"subprocess.run('mkdir once && echo new > {file}', shell=True)"
+    edit = in_a_shell_once(f"echo new > {file}")
     read = "text = source.read_text() + open('part.inc').read()"
     body = [read, edit, *([read] if reverted else []), "output.write_text(text)"]
     game.write(GENERATOR, levels_that("\n".join(body), "import subprocess"))

@@ -322,7 +322,7 @@ def test_a_missing_compiler_says_how_to_install_it_and_the_users_slangc_serves(g
     assert re.search(r"a.slang: error: .*\n.*doit-assets\[slang\].*\n.*slangc", game.doit(fails=True).output)
     game.write("tools/slangc" + ".exe" * WINDOWS, b"")  # only the library beside it is run
     assert "cannot find the compiler library that belongs to slangc" in game.doit(fails=True).output
-    for library in Path(package.origin).parent.glob("*slang-*.*"):
+    for library in filter(Path.is_file, Path(package.origin).parent.glob("*slang-*.*")):
         (shutil.copyfile if WINDOWS else os.symlink)(library, game.root / "tools" / library.name)
     assert game.doit().built == ["shaders a.frag.spv"]
 

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from tests.game import REPOSITORY, WINDOWS, files_in
-from tests.generators_of_a_game import JOIN, add_kinds, levels_that
+from tests.generators_of_a_game import JOIN, add_kinds, in_a_shell_once, levels_that
 from tests.pipeline.watch.watching import watch
 
 GENERATOR = "generators/levels_generator.py"
@@ -113,7 +113,7 @@ def test_a_rule_that_is_forced_forgotten_failed_or_checked_really_runs(game):
 
 @pytest.mark.parametrize("file", ["assets/source/levels/a.txt", "part", "tools/tool.py"])
 def test_a_result_whose_inputs_changed_while_it_ran_is_not_kept(game, file):
-    edit = f"subprocess.run('mkdir once && echo 2 >> {file}', shell=True)"
+    edit = in_a_shell_once(f"echo 2 >> {file}")
     read = "output.write_text(source.read_text() + open('part').read() + str(rule.run(['tool']).stdout))"
     game.write(GENERATOR, levels_that("\n".join([read, edit, read]), "import subprocess"))
     game.write("part", "1")
