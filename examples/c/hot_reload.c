@@ -21,7 +21,7 @@ static void reload_changed(const char *path) {
         *end = '\0';
         reload(key);
     }
-    if (keys) clearerr(keys);
+    if (keys) fseek(keys, 0, SEEK_CUR); /* so that the next frame reads on past this end */
 }
 
 static const char *built;

@@ -20,7 +20,7 @@ DODO = (REPOSITORY / "dodo.py").read_text()
 
 def delete(folder):
     """On Windows, a folder is not yet empty while the watcher reads a deleted file of it."""
-    wait_until(lambda: shutil.rmtree(folder, ignore_errors=True) or not os.path.isdir(folder))
+    wait_until(lambda: shutil.rmtree(folder, ignore_errors=True) or not any(folder.rglob("*")))
 
 
 def test_every_way_of_saving_reaches_the_outputs(game):
