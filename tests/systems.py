@@ -6,6 +6,7 @@ A test is named by any part of its id, such as a file's name or the start of a f
 import sys
 
 NOT_HERE = "not for this system: "
+NODE_OFFLINE = "under Wine 8, Node can open no connection"
 
 # For each reason, the tests that need it.
 ONLY_ON_LINUX = {
@@ -23,9 +24,10 @@ NOT_ON_WINDOWS = {
         "test_names_that_windows_cannot_hold",
         "test_events_name_changed_keys",
     ],
-    "the GCC that CI has for Windows is too old": ["gnu2x"],
+    "the GCC that CI has for Windows is too old": ["gnu2x", "test_incbin_survives_a_remapped_file_name"],
     "Windows cannot replace a file that is open": ["test_a_pack_that_is_rebuilt_while_open"],
     "links take a privilege on Windows, and Wine makes none": ["output.symlink_to"],
+    NODE_OFFLINE: ["test_overlapping_prefetches_in_javascript"],
     "Windows cannot fork": ["os.fork()"],
 }
 ONLY_ON_WINDOWS = {"it tests what Windows alone does": ["test_windows.py"]}

@@ -12,11 +12,12 @@ import msgspec
 
 from pipeline.pack import PackError, open_pack
 from pipeline.pack.layout import TABLES, type_of
-from tests.game import REPOSITORY
+from tests.game import REPOSITORY, WINDOWS
 
 HERE = Path(__file__).parent
 INCLUDE = REPOSITORY / "pipeline" / "include"
-SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+# MinGW has none.
+SANITIZERS = [] if WINDOWS else ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
 def plain(value):

@@ -5,11 +5,12 @@ import shutil
 import pytest
 
 from pipeline.pack import PackError, open_pack
-from tests.game import need
+from tests.game import WINDOWS, need
 from tests.pipeline.pack import samples
 from tests.pipeline.pack.readers import INCLUDE
 from tests.pipeline.pack.samples import noise, of_blobs
 from tests.pipeline.pack.servers import Misbehaving, Nginx
+from tests.systems import NODE_OFFLINE, NOT_HERE
 
 BLOBS = {f"{n:02}": noise(4000, n) for n in range(40)}
 SCATTERED = list(BLOBS)[::4]
@@ -17,6 +18,8 @@ SCATTERED = list(BLOBS)[::4]
 
 @pytest.fixture(params=["python", "js"])
 def reader(request, started):
+    if WINDOWS and request.param == "js":
+        pytest.skip(NOT_HERE + NODE_OFFLINE)
     return started(request.param)
 
 
