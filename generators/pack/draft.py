@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pipeline import AssetError
 from pipeline.errors import suggest
-from pipeline.formats.references import beside
+from pipeline.formats.references import existing
 from pipeline.pack import BlobKind, Box, Def, Pack, Point, Property
 from pipeline.sprites.batches import Part
 from pipeline.sprites.frames import Frame, Pixels
@@ -64,7 +64,7 @@ class Draft:
         """The images that the file at `path` uses."""
         for name, image in images.items():
             if name not in self.images:
-                file = path if image.reference.startswith("data:") else beside(path, image.reference)
+                file = path if image.reference.startswith("data:") else existing(path, image.reference)
                 self.image_files.add(file)
                 self.images[name] = self.part(read_pixels, file, image)
 

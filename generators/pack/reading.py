@@ -1,7 +1,8 @@
 """What the reader of one map or tileset has at hand, and the plain data that it gives.
 
-Each such file is read in a part of the rule, which sees no other map and no picture. So an edit reads only
-the edited file again. `Draft` then joins what was read: it finds the tiles and sprites that a scene names.
+Each such file is read in a part of the rule, which sees no other map, no tileset's file and no picture. It
+does not even test that they exist, since that would depend on their bytes. So an edit reads only the edited
+file again. `Draft` then joins what was read: it finds the tiles and sprites that a scene names.
 """
 
 import functools
@@ -13,7 +14,7 @@ from msgspec import Struct
 from pipeline import AssetError, Rule
 from pipeline.errors import warn
 from pipeline.formats.images import is_aseprite
-from pipeline.formats.references import beside, existing
+from pipeline.formats.references import beside
 from pipeline.pack import Layer, Object, Property, PropertyKind, Scene
 from pipeline.pack.blocks import Stored, store
 from pipeline.pack.flat import FlatObjects
@@ -81,7 +82,7 @@ class Reading:
         if reference.startswith("data:"):
             name = f"embedded/{xxhash.xxh3_64_hexdigest(reference.encode())}"
         else:
-            name = self.rule.key(existing(path, reference))
+            name = self.rule.key(beside(path, reference))
         if transparent:
             name += f"#{rgba(transparent) >> 8:06x}"
         if all_frames := all_frames and is_aseprite(Path(reference)):

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from pathlib import Path
 
 from pipeline import AssetError, Rule
-from pipeline.formats.references import beside
+from pipeline.formats.references import existing
 from pipeline.pack import Def, DefKind, Point, Property
 
 from .draft import Draft
@@ -26,7 +26,7 @@ class TiledTilesets:
     def of_file(self, path: Path, reference: str, place: Point) -> Tiles:
         """The tileset that the file at `path` names."""
         if (asked := (path.parent, reference)) not in self._named:
-            self._named[asked] = beside(path, reference)
+            self._named[asked] = existing(path, reference)
         file = self._named[asked]
         if file not in self._files:
             read = self.rule.part(read_tileset_file, self.rule, file, self.projects)

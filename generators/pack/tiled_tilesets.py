@@ -7,7 +7,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pipeline import AssetError, Rule
-from pipeline.formats.references import existing
 from pipeline.pack import Box, Layer, Orientation, Point, Property
 
 from .documents import SAVE_AGAIN, checking, typed
@@ -26,8 +25,6 @@ class NamedTileset(Struct):
 
 
 def named_tileset(reading: Reading, path: Path, source: TiledTileset) -> NamedTileset:
-    if source.source:
-        existing(path, source.source)
     return NamedTileset(source.firstgid, source.source or _read(reading, path, source))
 
 

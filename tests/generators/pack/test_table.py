@@ -156,6 +156,7 @@ def test_a_damaged_map_fails_its_own_pack_and_says_why(game):
             "'hp' is 'x'",
         ),
         "lost.tmx": (tmx('<tileset source="gone.tsx"/>'), "refers to 'gone.tsx', which does not exist"),
+        "blank.tmx": (tmx(TILESET.format("", "gone.png")), "refers to 'gone.png', which does not exist"),
         "itself.tmx": (tmx('<tileset source="itself.tmx"/>'), "needs this to be a Tiled tileset"),
         "resized.tmx": (tmx(TILESET.format(' columns="3"', "t.png")), "saved with 3 columns"),
         "fine.tmx": (tmx(TILESET.format("", "t.png").replace('"8"', '"1"')), "more than 262,144 tiles"),

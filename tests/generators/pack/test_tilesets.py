@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -157,6 +159,26 @@ def test_after_a_one_pixel_edit_a_returning_browser_fetches_the_metadata_and_one
     )
     assert [row[2] for row in rows] == ["(metadata)", "page/scene/m1/0"]
     assert (requests, fetched) == (2, int(total[0]))
+
+
+def test_an_edit_to_a_tileset_or_its_picture_reads_no_map_again(game):
+    def parts():
+        [store] = game.root.glob(".doit-assets/**/store-*.sqlite")
+        with closing(sqlite3.connect(store)) as database:
+            return set(database.execute("SELECT name, data FROM items WHERE name GLOB 'part/*'"))
+
+    game.asset("t.png", encoded(SHEET))
+    game.asset("t.tsx", tileset())
+    for number in range(20):
+        game.asset(f"holds{number}.tmx", tmx(tileset(), 1, 2))
+        game.asset(f"names{number}.tmx", tmx('<tileset firstgid="1" source="t.tsx"/>', 1, 2))
+    game.settings(PACK.format("game"))
+    game.doit()
+    for key, content in ("t.png", encoded(noise((256, 256)))), ("t.tsx", tileset(notes="")):
+        before = parts()
+        game.asset(key, content)
+        game.doit()
+        assert 0 < len(parts() - before) < 20
 
 
 def test_after_each_kind_of_edit_the_pack_equals_a_clean_build(game, tmp_path):
