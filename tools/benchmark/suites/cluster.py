@@ -51,11 +51,16 @@ def scaling(root: Path, cluster: LocalCluster) -> None:
 def bc7(root: Path, cluster: LocalCluster) -> None:
     source = project(root, f'{NO_CACHE}[[textures]]\nfiles = ["*.png"]\nformat = "bc7"\n')
     noise = numpy.random.default_rng(0)
-    for number in range(12):
-        coarse = Image.fromarray(noise.integers(0, 256, (128, 128, 3), numpy.uint8))
-        coarse.resize((1024, 1024), Image.Resampling.BICUBIC).save(source / f"{number}.png", compress_level=1)
-    here = timed(["doit"], root, lambda: make_cold(root), repeat=1)
-    ours = timed([*_sending(cluster), "doit"], root, lambda: make_cold(root), repeat=1)
+
+    def paint() -> None:
+        """Pictures that no worker has."""
+        make_cold(root)
+        for number in range(12):
+            coarse = Image.fromarray(noise.integers(0, 256, (128, 128, 3), numpy.uint8))
+            picture = coarse.resize((1024, 1024), Image.Resampling.BICUBIC)
+            picture.save(source / f"{number}.png", compress_level=1)
+
+    here, ours = (timed([*prefix, "doit"], root, paint) for prefix in ([], _sending(cluster)))
     report("12 BC7 textures, all sent", ours, {"without a cluster": here}, "(target: 0.87x)")
 
 
