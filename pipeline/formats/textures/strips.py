@@ -41,9 +41,13 @@ def whole(strip: Strip) -> Image.Image:
 
 
 def on_all_cores(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    if len(items) == 1 or cores() == 1:
-        return [function(item) for item in items]
-    from concurrent.futures import ThreadPoolExecutor
+    """Cores come free as other rules end, so with only one we ask again after each item."""
+    results: list[R] = []
+    for done, item in enumerate(items):
+        if done < len(items) - 1 and cores() > 1:
+            from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(cores()) as threads:
-        return list(threads.map(function, items))
+            with ThreadPoolExecutor(cores()) as threads:
+                return [*results, *threads.map(function, items[done:])]
+        results.append(function(item))
+    return results
