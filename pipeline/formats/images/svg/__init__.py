@@ -21,7 +21,7 @@ from pipeline.formats.text import refuse_conflict
 from .. import bitmaps
 from ..files import explaining, read_bytes, too_large
 from .circles import refuse_circles
-from .elements import LINKS, check_elements, name_of
+from .elements import check_elements, link_of, name_of
 from .filters import mend_filter
 from .styles import with_plain_styles
 from .values import NUMBER
@@ -46,10 +46,8 @@ class Drawing:
         for element in self.root.iter():
             if name_of(element) == "filter":
                 mend_filter(element, self._leave_out)
-            elif name_of(element) in ("image", "feImage"):
-                for attribute in LINKS:
-                    if (link := element.get(attribute, "").strip()) and not link.startswith("#"):
-                        element.set(attribute, self._inline(link))
+            elif name_of(element) in ("image", "feImage") and link_of(element)[:1] not in ("", "#"):
+                element.set("href", self._inline(link_of(element)))
 
     def draw(self, longer_side: int | None) -> Image.Image:
         """At the drawing's own size, or with its shape scaled to `longer_side`."""

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from pipeline.errors import AssetError
 
-from .elements import by_link, link_of, name_of
+from .elements import link_of, name_of
 
 _MAY_NAME_THEMSELVES = {"mask", "clipPath", "marker"}  # resvg sees that; an inner stroke is made so
 _DEFINITIONS = {*_MAY_NAME_THEMSELVES, "pattern", "filter", "linearGradient", "radialGradient"}
@@ -19,7 +19,7 @@ _URL = re.compile(r"url\((#[^)]*)\)")
 
 def refuse_circles(path: Path, root: Element) -> None:
     """`root` has plain styles."""
-    targets = by_link(root)
+    targets = {f"#{each.get('id')}": each for each in root.iter() if "id" in each.attrib}
     needs: dict[Element, set[Element]] = defaultdict(set)  # what each definition is drawn with
     shown: set[tuple[object, ...]] = set()
 

@@ -1,7 +1,9 @@
 """The elements of a drawing that cannot be drawn, and the limits on its structure."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import quote, unquote
 from xml.etree.ElementTree import Element
 
 from pipeline.errors import AssetError
@@ -24,12 +26,22 @@ def name_of(element: Element) -> str:
 
 
 def link_of(element: Element) -> str:
-    return element.get(LINKS[0], element.get(LINKS[1], "")).strip()
+    return plain_link(element.get(LINKS[0], element.get(LINKS[1], "")).strip())
+
+
+def plain_id(name: str) -> str:
+    """Without the characters at which resvg ends a link. Editors make ids from the names of layers."""
+    return re.sub(r"""[\s()'"%]""", lambda found: quote(found[0]), name)
+
+
+def plain_link(link: str) -> str:
+    return plain_id(unquote(link)) if link.startswith("#") else link
 
 
 def by_link(root: Element) -> dict[str, Element]:
     """Each element that has an id, by the link that names it. Of two with one id, the first counts."""
-    return {f"#{each.get('id')}": each for each in reversed(list(root.iter())) if "id" in each.attrib}
+    named = [each for each in root.iter() if "id" in each.attrib]
+    return {f"#{plain_id(each.attrib['id'])}": each for each in reversed(named)}
 
 
 def check_elements(path: Path, root: Element, leave_out: LeaveOut) -> None:

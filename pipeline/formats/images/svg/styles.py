@@ -24,6 +24,7 @@ _DRAWN |= {"mix-blend-mode", "isolation", "d", "background-color", *values.TRANS
 _ALIASES = {"background": "background-color", "mask-image": "mask", "-webkit-mask": "mask"}
 _ALIASES |= {"-webkit-mask-image": "mask", "-webkit-clip-path": "clip-path", "-webkit-filter": "filter"}
 _ALIASES |= {"-webkit-transform": "transform", "-webkit-transform-origin": "transform-origin"}
+_DROPPED = {"style", "class", "id", *LINKS}
 # resvg takes these only from a `style`, and the rest as attributes too.
 _STYLE_ONLY = ("mix-blend-mode", "isolation", "image-rendering")
 
@@ -40,6 +41,7 @@ class _Cascade:
     def __init__(self, root: Element, leave_out: LeaveOut) -> None:
         self.root, self.leave_out = root, leave_out
         self.matched, self.targets = match_sheets(root, leave_out), by_link(root)
+        self.ids = {target: link[1:] for link, target in self.targets.items()}  # resvg would take the last
         self.read_style = functools.cache(lambda text: read_style(text, leave_out))
         self.plain_value = functools.cache(values.plain_value)
         self.clones: dict[object, Element] = {}
@@ -55,8 +57,11 @@ class _Cascade:
         for what in lacking.find(element, properties, inherited, self.targets):
             self.leave_out(what)
         self._mend_links(element, properties)
-        dropped = {"style", "class"} if keep_ids else {"style", "class", "id"}
-        kept = {name: v for name, v in element.items() if name not in _ATTRIBUTES and name not in dropped}
+        kept = {name: v for name, v in element.items() if name not in _ATTRIBUTES and name not in _DROPPED}
+        if keep_ids and element in self.ids:
+            kept["id"] = self.ids[element]
+        if link := link_of(element):
+            kept["href"] = link
         plain = Element(element.tag, kept | _as_attributes(properties, element.get("transform")))
         if name_of(element) == "use":
             self._pass_variables(plain, inherited)
@@ -125,7 +130,6 @@ class _Cascade:
                 clone = self.copy(target, variables, keep_ids=False)
                 clone.set("id", f"clone.of.use.{len(self.clones)}")
                 self.clones[key] = clone
-            use.attrib.pop(LINKS[1], None)
             use.set("href", f"#{self.clones[key].get('id')}")
 
     @functools.cached_property

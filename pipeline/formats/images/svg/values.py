@@ -8,6 +8,7 @@ from typing import Any
 import tinycss2
 
 from .colours import plain_colour
+from .elements import plain_link
 
 COLOURS = ("fill", "stroke", "color", "stop-color", "flood-color", "lighting-color", "background-color")
 LENGTHS = ("x", "y", "width", "height", "cx", "cy", "r", "rx", "ry")
@@ -107,7 +108,7 @@ def _token(token: Any, in_filter: bool = False) -> str:
         link = token.value if token.type == "url" else _significant(token.arguments)[0].value
         if not link.startswith("#"):
             raise _Lacking
-        return f"url({link})"
+        return f"url({plain_link(link)})"
     if in_filter and (colour := plain_colour(token)):
         return colour
     if token.type == "function":

@@ -74,6 +74,10 @@ SPREAD_SHADOW = """<feMorphology in="SourceAlpha" operator="dilate" radius="1" r
 <feComposite in2="spread" operator="in"/><feOffset dy="2"/><feBlend in="SourceGraphic"/>"""
 
 
+def gradient(name="g", more="", stops=STOPS):
+    return f'<linearGradient id="{name}" {more}>{stops}</linearGradient>'
+
+
 def filtered(steps, more=""):
     shape = '<rect x="4" y="4" width="8" height="8" fill="red" filter="url(#f)"/>'
     return f'<filter id="f" x="-1" y="-1" width="3" height="3" {more}>{steps}</filter>{shape}'
@@ -110,6 +114,10 @@ AS_IN_A_BROWSER = [
     svg(
         '<mask id="a"/><mask id="b" mask="url(#a)">' + box('fill="#fff"') + "</mask>" + box('mask="url(#b)"')
     ),
+    svg(gradient() + gradient(stops='<stop stop-color="lime"/>') + box('fill="url(#g)"')),
+    *(svg(gradient(name) + styled(f"fill:url('#{name}')")) for name in ("Sky 2", "sky(2)", "50%")),
+    svg(gradient("ciel-é") + box('fill="url(#ciel-%C3%A9)"')),
+    svg(box('id="a b"') + '<use href="#a%20b" y="4"/><use href="#a b" y="8"/>'),
     svg(styled("fill:hsl(120, 200%, 25%)")),
     svg("<switch>" + box('systemLanguage="en" fill="gold"') + box() + "</switch>"),
     svg(f'<image width="16" height="16" href="{link(svg(styled("fill:lab(50 40 -30)")))}"/>'),
