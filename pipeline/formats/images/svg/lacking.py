@@ -14,7 +14,8 @@ _PROPERTIES |= {"clip", "mask-mode", "mask-composite", "perspective", "box-shado
 _PROPERTIES |= {"border-radius", "all"}
 _NEUTRAL = {"none", "auto", "normal", "initial", "unset", "inherit", "0", "0px", "1", "match-source", "add"}
 _EX = re.compile(r"(?<![\w#-])-?[\d.]+ex\b")
-_STROKE = ["stroke", "stroke-dasharray"]
+_INTERPOLATED = ("mask", "linearGradient", "radialGradient")
+_STROKE = ["stroke", "stroke-dasharray", "marker-start", "marker-mid", "marker-end"]
 # Filters with a direction. resvg applies them along the picture's axes, and not the element's.
 _DIRECTED = {"feDropShadow", "feTile", "feImage", "feTurbulence", "feDiffuseLighting", "feSpecularLighting"}
 
@@ -40,7 +41,7 @@ def find(
         names.append("vector-effect")
     if properties.get("transform-box", "view-box") != "view-box" and _transform(element, properties):
         names.append("transform-box")
-    if properties.get("color-interpolation") == "linearRGB" and name_of(element) == "mask":
+    if properties.get("color-interpolation") == "linearRGB" and name_of(element) in _INTERPOLATED:
         names.append("color-interpolation")
     for name in names:
         yield f"`{name}: {properties[name][:80]}`"
@@ -52,8 +53,21 @@ def find(
         yield "the font that gives `ex` its size, so that is half an `em`"
     if _flattens(element.get("gradientTransform") or element.get("patternTransform")):
         yield "the transform of a gradient or a pattern that leaves it no area"
+    if name_of(element) in ("path", "polygon") and any(name.startswith("marker") for name in inherited):
+        outline = "z" if name_of(element) == "polygon" else properties.get("d") or element.get("d", "")
+        yield from _in_markers(outline, inherited, targets)
     if effect := properties.get("filter", ""):
         yield from _in_filter(effect, bool(inherited.get("turned")), targets)
+
+
+def _in_markers(outline: str, inherited: Properties, targets: Mapping[str, Element]) -> Iterator[str]:
+    links = {place: link_in(inherited.get(f"marker-{place}", "")) for place in ("start", "mid", "end")}
+    markers = {place: targets[link] for place, link in links.items() if link in targets}
+    if "mid" in markers and re.search(r"a|z\s*\S", outline, re.IGNORECASE):
+        yield "the exact places of `marker-mid` on arcs and between closed parts of a path"
+    ends = [markers[place] for place in ("start", "end") if place in markers]
+    if any("auto" in each.get("orient", "") for each in ends) and outline.rstrip().endswith(("z", "Z")):
+        yield "the exact direction of a marker where a path closes"
 
 
 def _in_filter(effect: str, turned: bool, targets: Mapping[str, Element]) -> Iterator[str]:

@@ -24,7 +24,9 @@ _DRAWN |= {"mix-blend-mode", "isolation", "d", "background-color", *values.TRANS
 _ALIASES = {"background": "background-color", "mask-image": "mask", "-webkit-mask": "mask"}
 _ALIASES |= {"-webkit-mask-image": "mask", "-webkit-clip-path": "clip-path", "-webkit-filter": "filter"}
 _ALIASES |= {"-webkit-transform": "transform", "-webkit-transform-origin": "transform-origin"}
-_DROPPED = {"style", "class", "id", *LINKS}
+_DROPPED = {"style", "class", "id", *LINKS, "requiredFeatures"}  # browsers pass every such test
+_OWN_TRANSFORM = {"linearGradient": "gradientTransform", "radialGradient": "gradientTransform"}
+_OWN_TRANSFORM |= {"pattern": "patternTransform"}
 # resvg takes these only from a `style`, and the rest as attributes too.
 _STYLE_ONLY = ("mix-blend-mode", "isolation", "image-rendering")
 
@@ -62,8 +64,11 @@ class _Cascade:
             kept["id"] = self.ids[element]
         if link := link_of(element):
             kept["href"] = link
+        if name_of(element) in _OWN_TRANSFORM and "transform" in properties:
+            kept[_OWN_TRANSFORM[name_of(element)]] = properties.pop("transform")
         plain = Element(element.tag, kept | _as_attributes(properties, element.get("transform")))
         if name_of(element) == "use":
+            _place_symbol(plain, self.targets.get(link, element))
             self._pass_variables(plain, inherited)
         plain.extend(
             [self.copy(child, inherited, keep_ids) for child in element if name_of(child) != "style"]
@@ -78,7 +83,8 @@ class _Cascade:
             properties.pop("mask", None)
         for name in "fill", "stroke":
             paint, _, fallback = properties.get(name, "").partition(" ")
-            if fallback and name_of(self.targets.get(lacking.link_in(paint), element)).endswith("Gradient"):
+            server = self.targets.get(lacking.link_in(paint), element)
+            if fallback and name_of(server).endswith("Gradient") and not (len(server) or link_of(server)):
                 properties[name] = paint  # a gradient without stops paints nothing, and not its fallback
 
     def _declarations(self, element: Element) -> list[Declaration]:
@@ -139,6 +145,15 @@ class _Cascade:
     @functools.cached_property
     def _has_variables(self) -> bool:
         return any(one.name.startswith("--") for each in self.root.iter() for one in self._declarations(each))
+
+
+def _place_symbol(use: Element, symbol: Element) -> None:
+    """resvg takes a symbol's place and size only from its <use>."""
+    if name_of(symbol) == "symbol":
+        use.attrib = {name: size for name, size in symbol.items() if name in ("width", "height")} | use.attrib
+        for name in "x", "y":
+            if shift := values.pixels(symbol.get(name, "")):
+                use.set(name, str(shift + values.pixels(use.get(name, ""))))
 
 
 def _as_attributes(properties: Properties, transform: str | None) -> Properties:

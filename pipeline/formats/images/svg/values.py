@@ -33,7 +33,7 @@ _PIXELS = {
 _DEGREES = {"deg": 1, "grad": 0.9, "rad": 180 / math.pi, "turn": 360}
 _FILTERS = {"blur", "brightness", "contrast", "drop-shadow", "grayscale", "hue-rotate", "invert", "opacity"}
 _FILTERS |= {"saturate", "sepia"}
-_LACKING_WORDS = {"plus-lighter", "plus-darker", "fill-box", "stroke-box", "view-box", "arcs"}
+_LACKING_WORDS = {"plus-lighter", "plus-darker", "fill-box", "stroke-box", "view-box", "arcs", "contents"}
 _STEPS = {"translatex": "translate({} 0)", "translatey": "translate(0 {})", "translate3d": "translate({} {})"}
 _STEPS |= {"scalex": "scale({} 1)", "scaley": "scale(1 {})", "scale3d": "scale({} {})", "translatez": ""}
 _STEPS |= {"rotate": "rotate({})", "rotatez": "rotate({})", "skewx": "skewX({})", "skewy": "skewY({})"}
@@ -81,6 +81,12 @@ def plain_value(name: str, text: str) -> str | None:
         return " ".join(_token(token, name == "filter") for token in tokens)
     except _Lacking:
         return None
+
+
+def pixels(length: str) -> float:
+    """0 for a length that is absent or relative."""
+    number = NUMBER.match(length := length.strip())
+    return float(number[0]) * _PIXELS.get(length[number.end() :] or "px", 0) if number else 0
 
 
 def _significant(tokens: list[Any]) -> list[Any]:

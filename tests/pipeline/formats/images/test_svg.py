@@ -69,6 +69,7 @@ SHEETS = [
 ]
 SHAPE = box('id="s" fill="var(--c, teal)"')
 STOPS = '<stop stop-color="red"/><stop offset="1" stop-color="blue"/>'
+SYMBOL = '<symbol id="s" x="2" width="8" height="8" viewBox="0 0 1 1"><path d="M0 0H1V1H0z"/></symbol>'
 PATTERN = '<pattern id="p" width="1" height="1">{}</pattern>'
 SPREAD_SHADOW = """<feMorphology in="SourceAlpha" operator="dilate" radius="1" result="spread"/><feFlood/>
 <feComposite in2="spread" operator="in"/><feOffset dy="2"/><feBlend in="SourceGraphic"/>"""
@@ -118,6 +119,10 @@ AS_IN_A_BROWSER = [
     *(svg(gradient(name) + styled(f"fill:url('#{name}')")) for name in ("Sky 2", "sky(2)", "50%")),
     svg(gradient("ciel-é") + box('fill="url(#ciel-%C3%A9)"')),
     svg(box('id="a b"') + '<use href="#a%20b" y="4"/><use href="#a b" y="8"/>'),
+    svg(gradient(more='style="transform:rotate(90deg)"') + box('fill="url(#g)"')),
+    svg(gradient() + '<path d="M2 8H14" stroke-width="2" stroke="url(#g) gold"/>'),
+    *(svg(f'{SYMBOL}<use href="#s" {more}/>') for more in ("", 'x="4" width="4" height="4"')),
+    svg("<switch>" + box('requiredFeatures="urn:any" fill="gold"') + box() + "</switch>"),
     svg(styled("fill:hsl(120, 200%, 25%)")),
     svg("<switch>" + box('systemLanguage="en" fill="gold"') + box() + "</switch>"),
     svg(f'<image width="16" height="16" href="{link(svg(styled("fill:lab(50 40 -30)")))}"/>'),
@@ -141,6 +146,7 @@ def test_a_fallback_is_used_beside_a_colour_that_cannot_be_worked_out(read, said
     assert said == []
 
 
+ARROW = '<marker id="m" orient="auto"><path d="M0 0H3V1z"/></marker>'
 SHADOW = '<filter id="f"><feOffset dx="2"/></filter>'
 LEFT_OUT = {
     "rgb(from": styled("fill:rgb(from blue b g r)", ""),
@@ -175,6 +181,10 @@ LEFT_OUT = {
         "<feDiffuseLighting><fePointLight/></feDiffuseLighting>", 'primitiveUnits="objectBoundingBox"'
     ),
     "stitched": filtered('<feTurbulence stitchTiles="stitch"/>'),
+    "linearRGB": gradient(more='color-interpolation="linearRGB"') + box('fill="url(#g)"'),
+    "display: contents": f'<g display="contents" opacity=".5">{box()}</g>',
+    "on arcs": ARROW + '<g marker-mid="url(#m)"><path d="M4 8a4 4 0 1 1 4 4"/></g>',
+    "where a path closes": ARROW + '<polygon points="2 2 9 2 9 9" marker-start="url(#m)"/>',
     "separate regions": SHADOW + box('filter="url(#f) url(#f)"'),
     "turning a filter": f'{SHADOW}<g transform="rotate(30)">' + box('filter="url(#f)"') + "</g>",
 }
@@ -192,7 +202,8 @@ def test_what_editors_write_and_no_one_sees_passes_in_silence(read, said):
         "vector-effect:none;isolation:auto;mix-blend-mode:normal;-inkscape-stroke:none;marker:none"
     )
     unstroked = box('fill="none" vector-effect="non-scaling-stroke"')
-    image = read("a.svg", svg(f"<switch>{adobe}<g>{inkscape}{unstroked}</g></switch>"))
+    arrow = ARROW + '<path d="M9 12h2v2" style="marker:url(#m)"/>'
+    image = read("a.svg", svg(f"<switch>{adobe}<g>{inkscape}{unstroked}{arrow}</g></switch>"))
     assert (image.getpixel((4, 4)), said) == ((0, 128, 128, 255), [])
 
 
