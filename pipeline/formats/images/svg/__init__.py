@@ -22,7 +22,7 @@ from .. import bitmaps
 from ..files import explaining, read_bytes, too_large
 from .circles import refuse_circles
 from .elements import check_elements, link_of, name_of
-from .filters import mend_filter
+from .filters import mend_filters
 from .styles import with_plain_styles
 from .values import NUMBER
 
@@ -43,10 +43,9 @@ class Drawing:
         check_elements(path, root, self._leave_out)
         self.root = with_plain_styles(root, self._leave_out)
         refuse_circles(path, self.root)
+        mend_filters(self.root, self._leave_out)
         for element in self.root.iter():
-            if name_of(element) == "filter":
-                mend_filter(element, self._leave_out)
-            elif name_of(element) in ("image", "feImage") and link_of(element)[:1] not in ("", "#"):
+            if name_of(element) in ("image", "feImage") and link_of(element)[:1] not in ("", "#"):
                 element.set("href", self._inline(link_of(element)))
 
     def draw(self, longer_side: int | None) -> Image.Image:

@@ -1,6 +1,5 @@
 """Definitions that are drawn with each other. resvg would follow them until it crashed, or for ever."""
 
-import re
 from collections import defaultdict
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -9,12 +8,12 @@ from xml.etree.ElementTree import Element
 from pipeline.errors import AssetError
 
 from .elements import link_of, name_of
+from .values import URL
 
 _MAY_NAME_THEMSELVES = {"mask", "clipPath", "marker"}  # resvg sees that; an inner stroke is made so
 _DEFINITIONS = {*_MAY_NAME_THEMSELVES, "pattern", "filter", "linearGradient", "radialGradient"}
 _SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}
 _EFFECTS = ("mask", "clip-path", "filter", "marker-start", "marker-mid", "marker-end")
-_URL = re.compile(r"url\((#[^)]*)\)")
 
 
 def refuse_circles(path: Path, root: Element) -> None:
@@ -31,7 +30,7 @@ def refuse_circles(path: Path, root: Element) -> None:
         if owner is not None:
             values = [element.get(effect, "") for effect in _EFFECTS]
             values += paints if name in _SHAPES and name_of(owner) != "clipPath" else ()
-            links = _URL.findall(" ".join(values)) + [link_of(element)] * (owner is element)
+            links = URL.findall(" ".join(values)) + [link_of(element)] * (owner is element)
             needs[owner] |= {targets[link] for link in links if link in targets}
             target = targets.get(link_of(element)) if name in ("use", "feImage") else None
             if target is not None and (owner, target, paints) not in shown:

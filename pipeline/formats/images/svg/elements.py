@@ -83,6 +83,3 @@ def _check(path: Path, element: Element, leave_out: LeaveOut) -> None:
             leave_out(f"its {_LACKING[name]} (<{name}>)")
     elif name == "{http://www.w3.org/1999/xhtml}link" and element.get("rel") == "stylesheet":
         leave_out("a style sheet in another file")
-    elif name.startswith("fe"):
-        for source in {element.get("in"), element.get("in2")} & {"FillPaint", "StrokePaint"}:
-            leave_out(f"the filter input {source}")

@@ -17,6 +17,7 @@ TRANSFORMS = ("translate", "rotate", "scale", "transform")  # in the order in wh
 MAX_LENGTH = 1 << 16  # of a value once its variables are filled in
 
 NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+URL = re.compile(r"url\((#[^)]*)\)")  # in a plain value
 _PLAIN = re.compile(r"#[0-9a-fA-F]{6}|none|inherit|[-+\d.]+(px|%)?|url\(#[\w.-]+\)")
 _CASED = {word.lower(): word for word in ("currentColor", "linearRGB", "sRGB", "crispEdges", "optimizeSpeed")}
 _CASED |= {word.lower(): word for word in ("optimizeQuality", "geometricPrecision")}

@@ -73,6 +73,14 @@ SYMBOL = '<symbol id="s" x="2" width="8" height="8" viewBox="0 0 1 1"><path d="M
 PATTERN = '<pattern id="p" width="1" height="1">{}</pattern>'
 SPREAD_SHADOW = """<feMorphology in="SourceAlpha" operator="dilate" radius="1" result="spread"/><feFlood/>
 <feComposite in2="spread" operator="in"/><feOffset dy="2"/><feBlend in="SourceGraphic"/>"""
+DISPLACED = """<feFlood flood-color="#f00" flood-opacity=".5"/>
+<feDisplacementMap in="SourceGraphic" scale="{}" xChannelSelector="R" yChannelSelector="B"/>"""
+STEPS = [
+    *(DISPLACED.format(scale) for scale in (4, -6, 0)),
+    '<feDropShadow stdDeviation="0" flood-color="#a64"/>',
+    '<feOffset dx="-3"/><feDropShadow stdDeviation="0" dy="-1" result="a"/><feFlood/><feOffset in="a"/>',
+    '<feFlood flood-color="#048"/><feComposite in2="SourceGraphic" operator="lighter"/>',
+]
 
 
 def gradient(name="g", more="", stops=STOPS):
@@ -123,6 +131,7 @@ AS_IN_A_BROWSER = [
     svg(gradient() + '<path d="M2 8H14" stroke-width="2" stroke="url(#g) gold"/>'),
     *(svg(f'{SYMBOL}<use href="#s" {more}/>') for more in ("", 'x="4" width="4" height="4"')),
     svg("<switch>" + box('requiredFeatures="urn:any" fill="gold"') + box() + "</switch>"),
+    *(svg(filtered(steps, 'color-interpolation-filters="sRGB"')) for steps in STEPS),
     svg(styled("fill:hsl(120, 200%, 25%)")),
     svg("<switch>" + box('systemLanguage="en" fill="gold"') + box() + "</switch>"),
     svg(f'<image width="16" height="16" href="{link(svg(styled("fill:lab(50 40 -30)")))}"/>'),
@@ -185,6 +194,9 @@ LEFT_OUT = {
     "display: contents": f'<g display="contents" opacity=".5">{box()}</g>',
     "on arcs": ARROW + '<g marker-mid="url(#m)"><path d="M4 8a4 4 0 1 1 4 4"/></g>',
     "where a path closes": ARROW + '<polygon points="2 2 9 2 9 9" marker-start="url(#m)"/>',
+    "BackgroundImage": filtered('<feBlend in2="BackgroundImage" mode="multiply"/>'),
+    "bias": filtered('<feConvolveMatrix order="1" kernelMatrix="1" bias=".5"/>'),
+    "<feDisplacementMap>": filtered(DISPLACED.format(0.1), 'primitiveUnits="objectBoundingBox"'),
     "separate regions": SHADOW + box('filter="url(#f) url(#f)"'),
     "turning a filter": f'{SHADOW}<g transform="rotate(30)">' + box('filter="url(#f)"') + "</g>",
 }
@@ -202,6 +214,7 @@ def test_what_editors_write_and_no_one_sees_passes_in_silence(read, said):
         "vector-effect:none;isolation:auto;mix-blend-mode:normal;-inkscape-stroke:none;marker:none"
     )
     unstroked = box('fill="none" vector-effect="non-scaling-stroke"')
+    inkscape += '<filter id="unused"><feBlend in2="BackgroundImage"/></filter>'
     arrow = ARROW + '<path d="M9 12h2v2" style="marker:url(#m)"/>'
     image = read("a.svg", svg(f"<switch>{adobe}<g>{inkscape}{unstroked}{arrow}</g></switch>"))
     assert (image.getpixel((4, 4)), said) == ((0, 128, 128, 255), [])
