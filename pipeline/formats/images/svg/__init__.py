@@ -5,7 +5,6 @@ cannot be put plainly is named in a warning.
 """
 
 import base64
-import io
 import re
 from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
@@ -23,6 +22,7 @@ from ..files import explaining, read_bytes, too_large
 from .circles import refuse_circles
 from .elements import check_elements, link_of, name_of
 from .filters import mend_filters
+from .sampling import fit_to_pixels, png_link
 from .styles import with_plain_styles
 from .values import NUMBER
 
@@ -61,8 +61,11 @@ class Drawing:
         sized.extend(self.root)
         if not self._view_box():
             sized.set("viewBox", f"0 0 {width} {height}")
+        box = self._view_box() or [width, height]
+        if abs(box[0] / box[1] * height / width - 1) < 0.001:
+            sized.set("preserveAspectRatio", "none")  # or the rounded size would leave see-through edges
         background = colour if (colour := sized.attrib.pop("background-color", "")).startswith("#") else None
-        text = ElementTree.tostring(sized, encoding="unicode")
+        text = ElementTree.tostring(fit_to_pixels(sized), encoding="unicode")
         try:
             png = resvg_py.svg_to_bytes(
                 text, background=background, languages=["en"], dpi=_DPI, skip_system_fonts=True
@@ -120,24 +123,16 @@ class Drawing:
                 problem = f"the drawing links to '{link}', which is not a bitmap file"
                 raise AssetError(problem, self.path, remedy="Correct the link, or embed the picture.")
             with explaining(linked):
-                return _png_link(bitmaps.to_image(linked, read_bytes(linked), as_data=False))
+                return png_link(bitmaps.to_image(linked, read_bytes(linked), as_data=False))
         kind, _, text = link.partition(",")
         try:
             with explaining(self.path):
                 data = unquote_to_bytes(text)
                 data = base64.b64decode(data + b"==") if kind.endswith("base64") else data
                 if kind.startswith("data:image/svg"):
-                    return _link("svg+xml", ElementTree.tostring(Drawing(self.path, data).root))
-                return _png_link(bitmaps.to_image(self.path, data, as_data=False))
+                    plain = ElementTree.tostring(Drawing(self.path, data).root)
+                    return f"data:image/svg+xml;base64,{base64.b64encode(plain).decode()}"
+                return png_link(bitmaps.to_image(self.path, data, as_data=False))
         except AssetError as error:
             problem = f"in a picture that the drawing embeds: {error.message}"
             raise AssetError(problem, self.path, remedy=error.remedy) from None
-
-
-def _png_link(picture: Image.Image) -> str:
-    picture.save(png := io.BytesIO(), "PNG", compress_level=1)
-    return _link("png", png.getvalue())
-
-
-def _link(kind: str, content: bytes) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

@@ -7,12 +7,11 @@ from xml.etree.ElementTree import Element
 
 from pipeline.errors import AssetError
 
-from .elements import link_of, name_of
+from .elements import SHAPES, link_of, name_of
 from .values import URL
 
 _MAY_NAME_THEMSELVES = {"mask", "clipPath", "marker"}  # resvg sees that; an inner stroke is made so
 _DEFINITIONS = {*_MAY_NAME_THEMSELVES, "pattern", "filter", "linearGradient", "radialGradient"}
-_SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}
 _EFFECTS = ("mask", "clip-path", "filter", "marker-start", "marker-mid", "marker-end")
 
 
@@ -29,7 +28,7 @@ def refuse_circles(path: Path, root: Element) -> None:
         paints = tuple(old if new == "inherit" else new for old, new in zip(paints, own, strict=True))
         if owner is not None:
             values = [element.get(effect, "") for effect in _EFFECTS]
-            values += paints if name in _SHAPES and name_of(owner) != "clipPath" else ()
+            values += paints if name in SHAPES and name_of(owner) != "clipPath" else ()
             links = URL.findall(" ".join(values)) + [link_of(element)] * (owner is element)
             needs[owner] |= {targets[link] for link in links if link in targets}
             target = targets.get(link_of(element)) if name in ("use", "feImage") else None

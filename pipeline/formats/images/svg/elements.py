@@ -13,6 +13,7 @@ MAX_ELEMENTS = 1_000_000  # counting each copy that a <use> makes; resvg's own l
 
 LeaveOut = Callable[[str], None]
 LINKS = ("href", "{http://www.w3.org/1999/xlink}href")
+SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}
 
 _LACKING = dict.fromkeys(("animate", "animateColor", "animateMotion", "animateTransform", "set"), "animation")
 _LACKING |= dict.fromkeys(("meshgradient", "meshGradient", "mesh"), "mesh gradient")

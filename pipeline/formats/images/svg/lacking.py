@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Element
 
 from .elements import name_of
-from .values import NUMBER, TRANSFORMS
+from .values import NUMBER, TRANSFORMS, transform_steps
 
 Properties = dict[str, str]
 
@@ -84,20 +84,15 @@ def _transform(element: Element, properties: Properties) -> str:
     return "".join(properties.get(name, "") for name in TRANSFORMS) or element.get("transform", "")
 
 
-def _steps(transform: str) -> Iterator[tuple[str, list[float]]]:
-    for name, arguments in re.findall(r"(\w+)\s*\(([^)]*)", transform):
-        yield name, [float(number) for number in NUMBER.findall(arguments)] or [0]
-
-
 def _flattens(transform: str | None) -> bool:
     return transform is not None and any(
         (name == "scale" and 0 in n) or (name == "matrix" and len(n) == 6 and n[0] * n[3] == n[1] * n[2])
-        for name, n in _steps(transform)
+        for name, n in transform_steps(transform)
     )
 
 
 def _turns(transform: str) -> bool:
-    for name, numbers in _steps(transform):
+    for name, numbers in transform_steps(transform):
         if name == "matrix" and (any(numbers[1:3]) or min(numbers[:4]) < 0):
             return True
         if (name == "scale" and min(numbers) < 0) or (name in ("rotate", "skewX", "skewY") and numbers[0]):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import tinycss2
@@ -88,6 +88,11 @@ def pixels(length: str) -> float:
     """0 for a length that is absent or relative."""
     number = NUMBER.match(length := length.strip())
     return float(number[0]) * _PIXELS.get(length[number.end() :] or "px", 0) if number else 0
+
+
+def transform_steps(transform: str) -> Iterator[tuple[str, list[float]]]:
+    for name, arguments in re.findall(r"(\w+)\s*\(([^)]*)", transform):
+        yield name, [float(number) for number in NUMBER.findall(arguments)] or [0]
 
 
 def _significant(tokens: list[Any]) -> list[Any]:

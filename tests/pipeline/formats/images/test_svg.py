@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from pipeline.errors import AssetError
+from pipeline.formats.images import draw_at_sizes
 
 DRAW = """async url => {
     const image = new Image(), canvas = document.createElement("canvas");
@@ -92,7 +93,29 @@ def filtered(steps, more=""):
     return f'<filter id="f" x="-1" y="-1" width="3" height="3" {more}>{steps}</filter>{shape}'
 
 
+def ruled():
+    """A bitmap of 64x64 with lines that are too thin to be met by chance."""
+    lines = np.broadcast_to(np.arange(64) % 8 == 0, (64, 64))
+    Image.fromarray(lines.astype("uint8") * 255).save(png := io.BytesIO(), "PNG")
+    return f'href="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"'
+
+
+PHOTO_FILL = f"""<pattern id="p" patternContentUnits="objectBoundingBox" width="1" height="1">
+<use href="#i" transform="scale(0.015625)"/></pattern>
+<defs><image id="i" width="64" height="64" {ruled()}/></defs>
+<rect x="4" y="4" width="8" height="8" fill="url(#p)"/>"""
+SOLID_TILE = """<pattern id="base" patternUnits="userSpaceOnUse" width="{0}" height="{0}">
+<rect width="{0}" height="{0}" fill="teal"/></pattern><pattern id="p" href="#base"/>
+<rect width="16" height="16" fill="url(#p)"/>"""
+TIGHT_REGION = """<filter id="f" filterUnits="userSpaceOnUse" x="1.375" y="1.375"
+width="3.875" height="3.875"><feOffset/></filter>
+<g transform="translate(1 1)"><path d="M2 2H5.25V5H2z" filter="url(#f)"/></g>"""
 AS_IN_A_BROWSER = [
+    svg(PHOTO_FILL),
+    *(svg(SOLID_TILE.format(side)) for side in (0.3, 2.6, 3.4)),
+    svg(f'<image width="8" height="8" {ruled()}/>'),
+    svg(f'<g transform="scale(.125)"><image {ruled()}/></g>'),
+    svg(TIGHT_REGION, 'viewBox="0 0 8 8"'),
     *(svg(f'<g fill="navy" color="plum">{styled(f"fill:{colour}")}</g>') for colour in COLOURS),
     *(svg(box(f'fill="{colour}"')) for colour in COLOURS[::4]),
     *(svg(styled(style)) for style in STYLES),
@@ -147,6 +170,26 @@ def test_newer_css_is_drawn_as_chromium_draws_it(page, read, said):
             wrong.append(drawing)
     assert not wrong, "\n".join(wrong)
     assert said == []
+
+
+def test_a_bevel_is_as_steep_at_any_size(read):
+    ramp = gradient(stops='<stop stop-opacity="0"/><stop offset="1"/>')
+    light = """<filter id="f" color-interpolation-filters="sRGB"><feDiffuseLighting surfaceScale="8">
+    <feDistantLight elevation="90"/></feDiffuseLighting></filter>"""
+    drawing = svg(ramp + light + '<rect width="16" height="16" fill="url(#g)" filter="url(#f)"/>')
+    for size in 16, 64:  # a slope of 1 in 2, which the standard's kernel doubles: lit at 45 degrees
+        assert abs(read("a.svg", drawing, vector_size=size).getpixel((size // 2, size // 2))[0] - 180) < 20
+
+
+def test_each_size_is_drawn_from_the_whole_bitmap(save, read):
+    drawing = svg(f'<image width="16" height="16" {ruled()}/>')
+    large = draw_at_sizes(save("a.svg", drawing), [8, 64])[64]
+    assert [large.getpixel((x, 9))[0] for x in (7, 8, 9)] == [0, 255, 0]
+
+
+def test_a_background_reaches_the_edges_of_a_rounded_size(read):
+    drawing = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 9"><path d="M0 0H16V9H0z"/></svg>'
+    assert read("a.svg", drawing, vector_size=20).getchannel("A").getextrema() == (255, 255)
 
 
 def test_a_fallback_is_used_beside_a_colour_that_cannot_be_worked_out(read, said):
