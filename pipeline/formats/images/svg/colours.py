@@ -35,6 +35,16 @@ def plain_colour(token: Any) -> str | None:
     return _hexadecimal(*colour.coords(nans=False), colour.alpha(nans=False))
 
 
+def in_linear_light(colour: str) -> str:
+    """A plain colour, with its channels decoded from sRGB."""
+    if not colour.startswith("#"):
+        return colour
+    *channels, alpha = (byte / 255 for byte in bytes.fromhex(colour[1:].ljust(8, "f")))
+    return _hexadecimal(
+        *(c / 12.92 if c < 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels), alpha
+    )
+
+
 def _hexadecimal(*channels: float | None) -> str:
     """Clipped to sRGB, as browsers do."""
     return "#" + bytes(int(min(max(channel or 0, 0), 1) * 255 + 0.5) for channel in channels).hex()

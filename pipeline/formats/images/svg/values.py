@@ -7,7 +7,7 @@ from typing import Any
 
 import tinycss2
 
-from .colours import plain_colour
+from .colours import in_linear_light, plain_colour
 from .elements import plain_link
 
 COLOURS = ("fill", "stroke", "color", "stop-color", "flood-color", "lighting-color", "background-color")
@@ -122,7 +122,7 @@ def _token(token: Any, in_filter: bool = False) -> str:
             raise _Lacking
         return f"url({plain_link(link)})"
     if in_filter and (colour := plain_colour(token)):
-        return colour
+        return in_linear_light(colour)  # resvg takes the colour of a drop-shadow() so
     if token.type == "function":
         if token.lower_name == "calc":
             return _calculate(token.arguments)

@@ -172,6 +172,11 @@ def test_newer_css_is_drawn_as_chromium_draws_it(page, read, said):
     assert said == []
 
 
+def test_a_css_shadow_has_its_colour(read, said):
+    image = read("a.svg", svg(styled("filter:drop-shadow(0 2px 0 #a64)")))
+    assert np.allclose(image.getpixel((4, 7)), (0xAA, 0x66, 0x44, 255), atol=2)
+
+
 def test_a_bevel_is_as_steep_at_any_size(read):
     ramp = gradient(stops='<stop stop-opacity="0"/><stop offset="1"/>')
     light = """<filter id="f" color-interpolation-filters="sRGB"><feDiffuseLighting surfaceScale="8">
