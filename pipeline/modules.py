@@ -70,8 +70,16 @@ def _compiled(source: bytes, path: str) -> CodeType:
 class _FromSource(SourceFileLoader):
     """Ignores `.pyc` files, which hide an edit made within one second at the same size."""
 
+    def __init__(self, name: str, path: str, after_load: Callable[[str], object]) -> None:
+        super().__init__(name, path)
+        self._after_load = after_load
+
     def get_code(self, fullname: str) -> CodeType:
         return compiled(self.path)
+
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        self._after_load(self.name)
 
 
 @functools.cache
@@ -84,7 +92,14 @@ def _holds_libraries(folder: str) -> bool:
 
 
 class _ProjectFinder:
-    def __init__(self, folders: list[str], on_load: Callable[[str], object], names: list[str]) -> None:
+    def __init__(
+        self,
+        folders: list[str],
+        on_load: Callable[[str], object],
+        names: list[str],
+        after_load: Callable[[str], object],
+    ) -> None:
+        self.after_load = after_load
         self.folders = folders
         self.on_load = on_load
         self.names = names
@@ -118,16 +133,20 @@ class _ProjectFinder:
         elif spec.origin.endswith(".py"):
             self.names.append(spec.name)
             self.on_load(spec.origin)
-            spec.loader = _FromSource(spec.name, spec.origin)
+            spec.loader = _FromSource(spec.name, spec.origin, self.after_load)
 
 
 @contextmanager
 def loaded(
-    root: str, generator: str, on_load: Callable[[str], object], names: list[str] | None = None
+    root: str,
+    generator: str,
+    on_load: Callable[[str], object],
+    names: list[str] | None = None,
+    after_load: Callable[[str], object] = lambda name: None,
 ) -> Iterator[ModuleType]:
     """Project modules are loaded afresh and dropped afterwards, so that nothing carries over unseen.
 
-    `names` gains the name of each.
+    `on_load` is told the file of each, `names` gains its name, and `after_load` is told that once it has run.
     """
     if is_built_in(generator):
         expose_built_ins()
@@ -135,7 +154,7 @@ def loaded(
         return
     path = os.path.normpath(os.path.join(root, generator))
     folders = [os.path.dirname(path), root]
-    finder = _ProjectFinder(folders, on_load, [] if names is None else names)
+    finder = _ProjectFinder(folders, on_load, [] if names is None else names, after_load)
     search_path = sys.path[:]
     sys.path[:0] = folders
     sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)

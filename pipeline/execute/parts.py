@@ -6,16 +6,18 @@ import os
 import pickle
 from collections.abc import Callable
 from pathlib import PurePath
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import xxhash
+from msgspec.structs import replace
 
 from pipeline.errors import AssetError
 from pipeline.execute.recording import Recording
-from pipeline.execute.shared_state import SharedState
+from pipeline.execute.shared_state import Call, SharedState
 from pipeline.execute.tracer import Tracer
 from pipeline.files.folders import Folders
-from pipeline.files.tree import digest
+from pipeline.files.tree import digest, hash_of
 from pipeline.modules import is_built_in
 from pipeline.rule import Rule
 from pipeline.store import entries
@@ -25,6 +27,7 @@ from pipeline.trace import Output, Request, Trace
 R = TypeVar("R")
 RESULT = ""  # the name of a part's one output
 DESCRIBED = (PurePath, Rule)
+CODE = (type, FunctionType)
 
 
 class Arguments(pickle.Pickler):
@@ -33,12 +36,17 @@ class Arguments(pickle.Pickler):
     def __init__(self, describe: Callable[[PurePath | Rule], tuple[str, str]]) -> None:
         self.hash = xxhash.xxh3_128()
         self.write = self.hash.update
+        self.names: set[str] = set()  # of the functions and classes in it
         self._describe = describe
         super().__init__(self, 5)
         self.fast = True  # or equal values would differ by whether they are one object
 
     def reducer_override(self, value: Any) -> Any:
-        return (str, self._describe(value)) if isinstance(value, DESCRIBED) else NotImplemented
+        if isinstance(value, DESCRIBED):
+            return str, self._describe(value)
+        if isinstance(value, CODE):
+            self.names.add(value.__qualname__.partition(".")[0])
+        return NotImplemented
 
 
 class Result(pickle.Pickler):
@@ -81,30 +89,33 @@ class Parts:
         files = Trace()
         # In a section, or the parts that other threads are making would seem to read these files too.
         with self._tracer.paused(), self._recording.section():
-            key = self._key(function, arguments, files)
+            given, names = self._hash(function, arguments, files)
+            history = self._state.history(names) if self._state else ""
+            call = Call(f"part/{hash_of(given, history) if history else given}", names)
             self._recording.take_over(Trace(facts=files.facts))
             # Whatever the store does, it costs only time.
             with contextlib.suppress(Exception):
-                for trace in () if self._request.afresh else entries.traces(self._store, key):
-                    if all(self._recording.value_of(fact) == value for fact, value in trace.facts.items()):
+                for trace in () if self._request.afresh else entries.traces(self._store, call.key):
+                    if self._holds(trace):
                         return cast(R, self._restore(trace))
             self._recording.look_first(files)
-            if self._state:
-                self._state.before_part()
-        with self._recording.section() as trace:
+        making = self._state.making(call) if self._state else contextlib.nullcontext()
+        with making, self._recording.section(call.trace):
             result = function(*arguments)
         with self._tracer.paused(), self._recording.section():
-            if self._state:
-                self._state.after_part(trace)
-                trace.facts |= self._state.facts
-            self._keep(key, trace, files, function, result)
+            if self._is_own and self._has_changed(function, arguments, given):
+                call.has_effects = True
+            self._keep(call, files, function, result)
         return result
 
     def close(self) -> None:
         with contextlib.suppress(Exception), contextlib.closing(self._store):
             self._store.flush()
 
-    def _key(self, function: Callable[..., Any], arguments: tuple[Any, ...], files: Trace) -> str:
+    def _hash(
+        self, function: Callable[..., Any], arguments: tuple[Any, ...], files: Trace
+    ) -> tuple[str, set[str]]:
+        """Of a call; with the names of the code that it starts from."""
         inputs, staging = self._request.inputs, f"{self._folders.staging}/"
 
         def describe(path: PurePath | Rule) -> tuple[str, str]:
@@ -123,7 +134,21 @@ class Parts:
             call.dump((self._request.fingerprint.code, function.__module__, function.__name__, arguments))
         except (pickle.PicklingError, TypeError, AttributeError, ValueError) as error:
             raise TypeError(f"part() needs arguments that are plain data or paths: {error}") from None
-        return f"part/{call.hash.hexdigest()}"
+        return call.hash.hexdigest(), call.names | {function.__name__}
+
+    def _has_changed(self, function: Callable[..., Any], arguments: tuple[Any, ...], before: str) -> bool:
+        """Whether a call has changed its arguments."""
+        try:
+            return self._hash(function, arguments, Trace())[0] != before
+        except TypeError:
+            return True
+
+    def _holds(self, trace: Trace) -> bool:
+        # Through shared state it may rest on an output that the rule no longer declares, and so may not read.
+        for name in trace.read("file") if self._state else ():
+            if name not in self._request.inputs and self._folders.output_folder(name):
+                return False
+        return all(self._recording.value_of(fact) == value for fact, value in trace.facts.items())
 
     def _restore(self, trace: Trace) -> Any:
         content = io.BytesIO()
@@ -134,14 +159,16 @@ class Parts:
             self._recording.warn(AssetError(*warning))
         return result
 
-    def _keep(self, key: str, trace: Trace, files: Trace, function: Callable[..., Any], result: Any) -> None:
+    def _keep(self, call: Call, files: Trace, function: Callable[..., Any], result: Any) -> None:
         try:
             pickled = Result(result)
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise TypeError(f"part() needs a result that pickle can store: {error}") from None
-        trace.facts = {fact: value for fact, value in trace.facts.items() if fact not in files.facts}
+        facts = {fact: value for fact, value in call.trace.facts.items() if fact not in files.facts}
+        trace = replace(call.trace, facts=facts)  # the shared state may hold on to the whole of it
         data, root = pickled.data, self._folders.root
         may_travel = not files.opaque and (not (trace.opaque and self._is_own) or self._request.job.hermetic)
+        may_travel &= not call.has_effects
         # A path into this checkout would be wrong in any other.
         may_travel &= not any(path.is_relative_to(root) for path in pickled.paths)
         may_travel &= not (self._is_own and os.fsencode(root) in data)
@@ -149,4 +176,4 @@ class Parts:
             trace.facts |= self._code_of(function.__module__).facts
             trace.outputs = {RESULT: Output(digest(data), len(data))}
             with contextlib.suppress(Exception):
-                entries.keep(self._store, key, trace, [data])
+                entries.keep(self._store, call.key, trace, [data])

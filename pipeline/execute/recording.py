@@ -28,7 +28,7 @@ class Recording:
     def __init__(self, request: Request, folders: Folders, tree: Tree, facts: Facts, tracer: Tracer) -> None:
         self.trace = Trace(request.fingerprint)
         self.tool_paths: set[str] = set()  # those that are known by the name that the rule gave
-        self.outside_sections: dict[str, str] = {}  # the facts that came up there, inputs too
+        self.so_far: dict[str, str] = {}  # the facts that have come up, those in the request too
         # All files in a folder that a command names count, unless the rule says what its tools read.
         self._is_own = not is_built_in(request.job.generator)
         self.named_folders: set[str] | None = set() if self._is_own else None
@@ -48,10 +48,10 @@ class Recording:
         self._missed_a_change = False
 
     @contextlib.contextmanager
-    def section(self) -> Iterator[Trace]:
+    def section(self, trace: Trace | None = None) -> Iterator[Trace]:
         """Also gives the facts and warnings of one stretch of the run apart, even those known already."""
         sections = self._sections.setdefault(threading.get_ident(), [])
-        sections.append(Trace())
+        sections.append(trace or Trace())
         try:
             yield sections[-1]
             self._hear_scripts(sections[-1])
@@ -64,8 +64,8 @@ class Recording:
             with self._paused():
                 value = self.value_of(fact)
         is_in_the_request = fact == SETTINGS or (fact.startswith("file:") and fact[5:] in self._inputs)
-        if not (sections := self.open_sections()):
-            self.outside_sections.setdefault(fact, value)
+        self.so_far.setdefault(fact, value)
+        sections = self.open_sections()
         for trace in sections if is_in_the_request else (self.trace, *sections):
             trace.facts.setdefault(fact, value)
 
@@ -108,7 +108,7 @@ class Recording:
         """The tracer's shortcut. Most that a rule opens is an input or an output, and needs no thought."""
         if (name := self._input_names.get(path)) is None:  # type: ignore[arg-type]
             return isinstance(path, str) and path.startswith(self._staging) and ".." not in path
-        for facts in [section.facts for section in self.open_sections()] or [self.outside_sections]:
+        for facts in [section.facts for section in self.open_sections()] + [self.so_far]:
             facts[f"file:{name}"] = self._inputs[name]
         return True
 
@@ -265,8 +265,8 @@ class Recording:
         if self.named_folders is not None and self._names(path) == [name] and not has_outputs:
             self.named_folders.add(fact := f"tree:{name}")
             value = self._facts(fact)  # before the tool runs
-            for section in self.open_sections():
-                section.facts[fact] = value
+            for facts in [section.facts for section in self.open_sections()] + [self.so_far]:
+                facts[fact] = value
 
     def _write(self, path: str) -> None:
         if self._folders.output_folder(name := self._folders.name(path)):

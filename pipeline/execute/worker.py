@@ -107,11 +107,14 @@ class Run:
         try:
             rule = self.rule.rule()
             worker.tracer.listener, worker.tracer.shortcut = recording.hear, recording.is_routine
-            own_modules: list[str] = []
-            with modules.loaded(worker.setup.root, self._job.generator, self._loaded, own_modules) as module:
+            state = SharedState(recording)
+            with modules.loaded(
+                worker.setup.root, self._job.generator, self._loaded, state.modules, self._imported
+            ) as module:
                 if not modules.is_built_in(self._job.generator):
                     self._loading.facts |= recording.trace.facts
-                    self._state = SharedState(recording, own_modules)
+                    self._state = state
+                    state.note(state.modules)
                 try:
                     _raise_if_refused(module.generate(rule))
                 finally:
@@ -160,6 +163,10 @@ class Run:
         with self._worker.tracer.paused(), self.recording.section() as loading:
             self.recording.depend_on(path)
         self._loading.facts |= loading.facts
+
+    def _imported(self, module: str) -> None:
+        if self._state:
+            self._state.note([module])
 
     def _code_of(self, module: str) -> Trace:
         """The facts about the code that a module runs, as far as it has been loaded."""

@@ -147,6 +147,99 @@ def test_what_parts_share_through_the_modules_state_counts_for_each(game, settin
         assert game.shipped()["book"].decode() == f"A{ending} B{ending} C{ending}"
 
 
+def book_with(game, top, first="pass", each="pass"):
+    """`first` runs before the parts, and `each` after each of them. A part adds `ending()` to its text."""
+    game.write(
+        GENERATOR,
+        f"""{BOOK.partition("ending =")[0]}
+import configparser, logging, pathlib, shutil, types
+read = lambda: pathlib.Path("ending").read_text()
+{top}
+
+def rules(project):
+    patterns = [project.built / "*.page"]
+    return [Rule(project.glob("*.txt"), [project.built / "book"], output_patterns=patterns, hermetic=True)]
+
+def chapter(rule, path):
+    print("making", path.stem)
+    return path.read_text() + ending(rule, path)
+
+def generate(rule):
+    {first}
+    texts = []
+    for path in rule.inputs:
+        texts.append(rule.part(chapter, rule, path))
+        {each}
+    rule.outputs[0].write_text(" ".join(texts))
+""",
+    )
+
+
+def follows_the_ending(game):
+    for ending in "12":
+        game.write("ending", ending)
+        game.doit()
+        assert game.shipped()["book"].decode() == f"a{ending} b{ending} c{ending}"
+
+
+@pytest.mark.parametrize(
+    ("top", "first", "value"),
+    [
+        ("KEPT = {'x': '1'}", "KEPT['x'] = read()", "KEPT['x']"),  # at first, the value that it had anyway
+        ("KEPT = {'x': []}", "KEPT['x'].append(read())", "KEPT['x'][0]"),
+        ("KEPT = types.SimpleNamespace()", "KEPT.x = read()", "KEPT.x"),
+        ("KEPT = bytearray(1)", "KEPT[:] = read().encode()", "KEPT.decode()"),
+        ("KEPT = configparser.ConfigParser()", "KEPT['a'] = {'b': read()}", "KEPT['a']['b']"),
+        ("def load(): return read()", "global KEPT; KEPT = rule.part(load)", "KEPT"),
+        ("", "import late; late.KEPT = read()", "__import__('late').KEPT"),
+        ("KEPT = {'x': None}", "pass", "KEPT['x'] or KEPT.update(x=read()) or KEPT['x']"),
+        ("def load(kept=[]): kept[:] = kept or [read()]; return kept[0]", "pass", "load()"),
+        ("class Text: load = staticmethod(functools.cache(read))", "pass", "Text.load()"),
+    ],
+)
+def test_state_counts_wherever_it_is_kept(game, top, first, value):
+    game.write("generators/late.py", "KEPT = ''")
+    book_with(game, f"{top}\ndef ending(rule, path): return {value}", first)
+    follows_the_ending(game)
+
+
+def test_state_that_comes_from_the_list_of_inputs(game):
+    book_with(game, "ALL = []\ndef ending(rule, path): return str(len(ALL))", "ALL.extend(rule.inputs)")
+    game.doit()
+    (game.source / "c.txt").unlink()
+    game.doit()
+    assert game.shipped() == {"book": b"a2 b2"}
+
+
+@pytest.mark.parametrize("seen", ["SEEN", "seen"])
+def test_a_part_that_changes_a_variable_or_an_argument_is_made_anew(game, seen):
+    code = f"""
+SEEN = {{}}
+def number(path, seen):
+    return {seen}.setdefault(path.read_text(), len({seen}))
+def generate(rule):
+    seen = {{}}
+    rule.outputs[0].write_text(str([rule.part(number, path, seen) for path in rule.inputs]))
+"""
+    game.write(GENERATOR, BOOK % "" + code)
+    game.asset("c.txt", "b")
+    game.doit()
+    assert game.shipped() == {"book": b"[0, 1, 1]"}
+    game.asset("a2.txt", "x")
+    game.doit()
+    assert game.shipped() == {"book": b"[0, 1, 2, 2]"}
+
+
+def test_constants_logs_and_state_that_a_part_does_not_use_remake_nothing(game):
+    top = "DONE, LOG, TABLE = [], logging.getLogger('book'), {'x': [pathlib.Path('x')]}\n"
+    top += "def ending(rule, path): LOG.info('making'); return str(TABLE['x'][0])"
+    book_with(game, top, each="DONE.append(path); LOG.debug('done')")
+    assert made(game) == "abc"
+    game.asset("a.txt", "x")
+    game.asset("d.txt", "d")
+    assert made(game) == "ad"
+
+
 def test_mending_a_failure_makes_only_the_mended_part(game):
     game.write(GENERATOR, BOOK % "assert text != '!'")
     game.doit()
