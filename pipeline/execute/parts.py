@@ -7,7 +7,7 @@ import pickle
 from collections.abc import Callable
 from pathlib import PurePath
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import xxhash
 from msgspec.structs import replace
@@ -17,7 +17,7 @@ from pipeline.execute.recording import Recording
 from pipeline.execute.shared_state import Call, SharedState
 from pipeline.execute.tracer import Tracer
 from pipeline.files.folders import Folders
-from pipeline.files.tree import digest, hash_of
+from pipeline.files.tree import FOLDER, digest, hash_of
 from pipeline.modules import is_built_in
 from pipeline.rule import Rule
 from pipeline.store import entries
@@ -28,6 +28,14 @@ R = TypeVar("R")
 RESULT = ""  # the name of a part's one output
 DESCRIBED = (PurePath, Rule)
 CODE = (type, FunctionType)
+
+
+class Hashed(NamedTuple):
+    """A function with its arguments."""
+
+    digest: str
+    names: set[str]  # of the code that it starts from
+    files: set[str]  # that count by their bytes
 
 
 class Arguments(pickle.Pickler):
@@ -89,7 +97,7 @@ class Parts:
         files = Trace()
         # In a section, or the parts that other threads are making would seem to read these files too.
         with self._tracer.paused(), self._recording.section():
-            given, names = self._hash(function, arguments, files)
+            given, names, _ = self._hash(function, arguments, files)
             history = self._state.history(names) if self._state else ""
             call = Call(f"part/{hash_of(given, history) if history else given}", names)
             self._recording.take_over(Trace(facts=files.facts))
@@ -100,11 +108,10 @@ class Parts:
                         return cast(R, self._restore(trace))
             self._recording.look_first(files)
         making = self._state.making(call) if self._state else contextlib.nullcontext()
-        with making, self._recording.section(call.trace):
+        with making, self._recording.made_files_in(call.trace) as made, self._recording.section(call.trace):
             result = function(*arguments)
         with self._tracer.paused(), self._recording.section():
-            if self._is_own and self._has_changed(function, arguments, given):
-                call.has_effects = True
+            call.has_effects |= self._is_own and not self._is_pure(function, arguments, given, made)
             self._keep(call, files, function, result)
         return result
 
@@ -112,36 +119,41 @@ class Parts:
         with contextlib.suppress(Exception), contextlib.closing(self._store):
             self._store.flush()
 
-    def _hash(
-        self, function: Callable[..., Any], arguments: tuple[Any, ...], files: Trace
-    ) -> tuple[str, set[str]]:
-        """Of a call; with the names of the code that it starts from."""
-        inputs, staging = self._request.inputs, f"{self._folders.staging}/"
+    def _hash(self, function: Callable[..., Any], arguments: tuple[Any, ...], files: Trace) -> Hashed:
+        inputs, read = self._request.inputs, set()
 
         def describe(path: PurePath | Rule) -> tuple[str, str]:
             if isinstance(path, Rule):  # one that lies deeper in the arguments shows all that it has
                 return self._request.fingerprint[:2] if path.inputs or path.outputs else ("", "")
             name = self._folders.name(path)
+            read.add(name)
+            if name not in inputs and (made := self._recording.made_file(name)):
+                # The function is to write there, which restoring would not do, or to read who knows what.
+                files.opaque |= not made[1] or made[1].endswith(FOLDER)
+                return made
             content = inputs.get(name) or self._recording.content_of(name)
-            if name.startswith(staging):
-                files.opaque |= not content  # the function is to write it, which restoring would not do
-                return name[len(self._folders.staging) :].split("/", 2)[-1], content
             files.facts[f"file:{name}"] = content
             return self._folders.portable(name), content
 
-        call = Arguments(describe)
+        call, code = (
+            Arguments(describe),
+            self._request.fingerprint.code,
+        )  # and keys start at the source folder
         try:
-            call.dump((self._request.fingerprint.code, function.__module__, function.__name__, arguments))
+            call.dump((code, self._folders.source, function.__module__, function.__name__, arguments))
         except (pickle.PicklingError, TypeError, AttributeError, ValueError) as error:
             raise TypeError(f"part() needs arguments that are plain data or paths: {error}") from None
-        return call.hash.hexdigest(), call.names | {function.__name__}
+        return Hashed(call.hash.hexdigest(), call.names | {function.__name__}, read)
 
-    def _has_changed(self, function: Callable[..., Any], arguments: tuple[Any, ...], before: str) -> bool:
-        """Whether a call has changed its arguments."""
+    def _is_pure(
+        self, function: Callable[..., Any], arguments: tuple[Any, ...], before: str, made_files: set[str]
+    ) -> bool:
+        """Whether a call has left its arguments alone, and used no file of the rule's making but those."""
         try:
-            return self._hash(function, arguments, Trace())[0] != before
+            after = self._hash(function, arguments, Trace())
         except TypeError:
-            return True
+            return False
+        return after.digest == before and after.files.issuperset(map(self._folders.name, made_files))
 
     def _holds(self, trace: Trace) -> bool:
         # Through shared state it may rest on an output that the rule no longer declares, and so may not read.

@@ -32,6 +32,7 @@ class Recording:
         # All files in a folder that a command names count, unless the rule says what its tools read.
         self._is_own = not is_built_in(request.job.generator)
         self.named_folders: set[str] | None = set() if self._is_own else None
+        self.parts_scratch: str | None = None  # the scratch folder, while only parts have asked for it
         self._inputs = request.inputs
         self._guessed: set[str] = set()  # the facts about files that were only tested for or passed on
         self._signatures = request.signatures
@@ -43,6 +44,8 @@ class Recording:
         self._paused = tracer.paused
         self._temporary = _temporary_folder()
         self._written: set[str] = set()
+        self._written_outside_sections: set[str] = set()
+        self._made_files: dict[int, set[str]] = {}  # by the id of a section: see `made_files_in`
         self._sections: dict[int, list[Trace]] = {}  # by thread
         self._logs: dict[str, list[Trace]] = {}  # each with the sections in which its script started
         self._missed_a_change = False
@@ -57,6 +60,19 @@ class Recording:
             self._hear_scripts(sections[-1])
         finally:
             sections.pop()
+
+    @contextlib.contextmanager
+    def made_files_in(self, section: Trace) -> Iterator[set[str]]:
+        """The paths that it uses in staging, or that the rule has written itself. No fact is about those."""
+        try:
+            yield self._made_files.setdefault(id(section), set())
+        finally:
+            del self._made_files[id(section)]
+
+    def use_made_file(self, path: str) -> None:
+        if self._made_files and not (self.parts_scratch and f"{path}{os.sep}".startswith(self.parts_scratch)):
+            for section in self.open_sections():
+                self._made_files.get(id(section), set()).add(path)
 
     def add(self, fact: str, value: str | None = None) -> None:
         value = self.trace.facts.get(fact) if value is None else value
@@ -75,10 +91,22 @@ class Recording:
             return self.trace.fingerprint.settings
         return (fact.startswith("file:") and self._inputs.get(fact[5:])) or self._facts(fact)
 
+    def made_file(self, name: str) -> tuple[str, str] | None:
+        """If the rule has made it: a name that is alike in every run, and the hash that it has just now."""
+        path = self._folders.absolute(name)
+        if path.startswith(self._staging):
+            lasting = name[len(self._folders.staging) :].split("/", 2)[-1]
+        elif self._is_temporary(path):
+            lasting = os.path.basename(path)
+        elif path in self._written:
+            lasting = name
+        else:
+            return None
+        return lasting, Tree(self._folders.root).hash(name)
+
     def content_of(self, name: str) -> str:
-        """Of a file that is no input."""
-        is_staged = is_below(name, self._folders.staging)  # and so the rule may have written it anew
-        return self._tree.look(name)[1] if is_staged else self._tree.hash(name)
+        """Of any other file that is no input."""
+        return self._tree.hash(name)
 
     def take_over(self, earlier: Trace) -> None:
         """Count what an earlier run or a section read as read now."""
@@ -107,13 +135,20 @@ class Recording:
     def is_routine(self, path: str | bytes) -> bool:
         """The tracer's shortcut. Most that a rule opens is an input or an output, and needs no thought."""
         if (name := self._input_names.get(path)) is None:  # type: ignore[arg-type]
-            return isinstance(path, str) and path.startswith(self._staging) and ".." not in path
+            if not (isinstance(path, str) and path.startswith(self._staging) and ".." not in path):
+                return False
+            self.use_made_file(path)
+            return True
         for facts in [section.facts for section in self.open_sections()] + [self.so_far]:
             facts[f"file:{name}"] = self._inputs[name]
         return True
 
     def hear(self, kind: str, subject: str) -> None:
         """The tracer's listener."""
+        if subject.startswith(self._staging) or (
+            kind != "write" and subject in self._written_outside_sections
+        ):
+            self.use_made_file(subject)
         if kind == "env":
             self.add(f"env:{subject}")
         elif kind == "program":
@@ -273,6 +308,8 @@ class Recording:
             remedy = "Write to rule.outputs, or to rule.stage(path) for one of output_patterns."
             raise AssetError(f"the rule writes straight to {name}", remedy=remedy)
         self._written.add(path)
+        if not self.open_sections():
+            self._written_outside_sections.add(path)
         for fact in self._guessed.intersection(
             f"{kind}:{each}" for kind in ABOUT_A_FILE for each in self._names(path)
         ):

@@ -39,7 +39,7 @@ class RunningRule:
         call_part: Part[Any],
     ) -> None:
         self._call_part = call_part
-        self.timed_out = False
+        self.timed_out = self._has_scratch = False
         self._request = request
         self._job = request.job
         self._folders = staging.folders
@@ -80,6 +80,7 @@ class RunningRule:
             self._staging.origins[name] = origin
         if not (last and name in last.outputs and last.outputs[name].origin == origin):
             return False
+        self._recording.use_made_file(name)
         if not self._staging.reused:
             self._recording.take_over(last)  # it still depends on all that the last run used to make it
         self._staging.reused[name] = last.outputs[name]
@@ -97,7 +98,12 @@ class RunningRule:
 
     def scratch(self) -> Path:
         with self._tracer.paused():
-            return self._staging.scratch()
+            folder = self._staging.scratch()
+        if self._recording.open_sections() and not self._has_scratch:
+            self._recording.parts_scratch = os.path.join(folder, "")
+        else:
+            self._has_scratch, self._recording.parts_scratch = True, None
+        return folder
 
     def tool(self, name: str, install: str) -> list[str]:
         folders = self._folders
@@ -127,10 +133,9 @@ class RunningRule:
         self._recording.named_folders = None
 
     def _stage(self, path: AnyPath) -> str:
-        for section in self._recording.open_sections():  # restoring a part would not write the output
-            section.opaque = True
         with self._tracer.paused():
-            return self._staging.stage(path)
+            self._recording.use_made_file(staged := self._staging.stage(path))
+        return staged
 
     def _for_a_part(self, argument: Any) -> Any:
         return RuleInPart(self, self._recording, argument.params) if isinstance(argument, Rule) else argument

@@ -230,6 +230,55 @@ def generate(rule):
     assert game.shipped() == {"book": b"[0, 1, 2, 2]"}
 
 
+@pytest.mark.parametrize("place", ["rule.scratch() / 'x'", "pathlib.Path('x')"])
+def test_a_part_follows_a_file_that_its_rule_made(game, place):
+    book_with(
+        game, f"def ending(rule, path): return ({place}).read_text()", f"shutil.copy('ending', {place})"
+    )
+    follows_the_ending(game)
+
+
+@pytest.mark.parametrize(
+    "page", ["rule.stage(f'assets/built/{path.stem}.page')", "rule.scratch() / f'../built/{path.stem}.page'"]
+)
+def test_a_part_that_writes_an_output_is_made_anew_in_a_hermetic_rule_too(game, page):
+    book_with(game, f"def ending(rule, path): return str(({page}).write_text('x'))")
+    game.doit()
+    game.asset("a.txt", "x")
+    game.doit()
+    assert list(game.shipped()) == ["a.page", "b.page", "book", "c.page"]
+
+
+@pytest.mark.parametrize("place", ["rule.scratch() / 'x'", "'x'", "tempfile.mkdtemp()"])
+def test_a_part_is_kept_if_it_is_handed_a_file_that_its_rule_made(game, place):
+    book_with(game, "def ending(rule, path): return print('making', path.read_text()) or ''")
+    code = (game.root / GENERATOR).read_text().replace('print("making", path.stem)', "")
+    code = code.replace("chapter, rule, path", f"chapter, rule, pathlib.Path(shutil.copy(path, {place}))")
+    game.write(GENERATOR, f"import tempfile\n{code}")
+    game.env["TMPDIR"] = str(game.write("../temporary/file", "").parent)
+    assert made(game) == "abc"
+    game.asset("b.txt", "x")
+    assert made(game) == "x"
+    assert game.shipped() == {"book": b"a x c"}
+    assert game.doit().built == []
+
+
+def test_a_part_is_kept_if_it_uses_scratch_files_of_its_own(game):
+    book_with(game, "def ending(rule, path): return open(shutil.copy(path, rule.scratch())).read()")
+    assert made(game) == "abc"
+    game.asset("b.txt", "x")
+    assert made(game) == "b"
+
+
+def test_a_parts_keys_follow_the_source_folder(game):
+    game.write(GENERATOR, (BOOK % "text = rule.key(path)").replace("*.txt", "**/a.txt"))
+    game.write("art/2d/a.txt", "")
+    for source, key in (("art", b"2D/A.TXT"), ("art/2d", b"A.TXT")):
+        game.settings(f"[project]\nsource = '{source}'")
+        game.doit()
+        assert game.shipped() == {"book": key}
+
+
 def test_constants_logs_and_state_that_a_part_does_not_use_remake_nothing(game):
     top = "DONE, LOG, TABLE = [], logging.getLogger('book'), {'x': [pathlib.Path('x')]}\n"
     top += "def ending(rule, path): LOG.info('making'); return str(TABLE['x'][0])"
