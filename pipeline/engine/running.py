@@ -166,8 +166,9 @@ class Runner:
         ):
             return None
         job = request.job
-        if not is_built_in(job.generator) and any(
-            last.inputs.get(name) != request.inputs[name] for name in job.reads
+        # There is no telling which output a warning came from, and reusing that one would silence it.
+        if not is_built_in(job.generator) and (
+            last.warnings or any(last.inputs.get(name) != request.inputs[name] for name in job.reads)
         ):
             return None
         intact = self.engine.intact(job, offered)

@@ -43,6 +43,17 @@ def generate(rule):
 """
 
 
+def test_reusing_an_output_silences_no_warning(game):
+    game.write(
+        GENERATOR, PARTS.replace('print("making", path.stem)', 'path.stem == "a" and rule.warn("odd")')
+    )
+    game.write("ending.txt", "!")
+    game.doit()
+    game.asset("levels/b.txt", "b")
+    assert "warning: odd" in game.doit().output
+    assert "error: odd" in game.doit("strict=true", fails=True).output
+
+
 def test_a_rule_reuses_an_output_only_while_all_that_made_it_stands(game):
     def made(*arguments):
         return "".join(re.findall(r"making (\w)", game.doit(*arguments).output))
