@@ -41,6 +41,7 @@ class Build:
 
     def make_plan(self) -> None:
         self.plan, self.error, self._is_provisional, self._forecast_failed = None, None, False, False
+        self._runner.stop_outdated_workers()
         try:
             self.plan = self.engine.plan()
         except (AssetError, OSError) as error:

@@ -17,6 +17,8 @@ from pipeline.engine.foresight import likely_modules
 from pipeline.engine.mirroring import Copier
 from pipeline.engine.result import Result
 from pipeline.errors import AssetError, explained
+from pipeline.execute.facts import ABOUT_A_FILE
+from pipeline.files.names import is_below
 from pipeline.files.tree import FOLDER, LFS_POINTER
 from pipeline.formats.placeholders import lfs_pointer
 from pipeline.modules import is_built_in
@@ -49,6 +51,7 @@ class Runner:
         self._cluster: Dispatcher | None = None
         self._claims: tuple[Plan, refusals.Claims] | None = None
         self._starting = threading.Lock()
+        self._held: dict[str, str] = {}  # the hashes of the files that libraries in the workers may have kept
 
     def begin(self) -> None:
         """Call this at the start of each build, under the lock."""
@@ -91,8 +94,17 @@ class Runner:
         interrupted = isinstance(sys.exception(), KeyboardInterrupt)
         return (self._cluster.close() if self._cluster else []) + (cache.close(interrupted) if cache else [])
 
+    def stop_outdated_workers(self) -> None:
+        """A library may load a file once in a process, as ctypes does. No rule may be running."""
+        try:
+            is_outdated = any(self.engine.tree.hash(name) != content for name, content in self._held.items())
+        except (AssetError, OSError):
+            is_outdated = True
+        if is_outdated:
+            self.stop_workers()
+
     def stop_workers(self) -> None:
-        pool, self._pool = self._pool, None
+        pool, self._pool, self._held = self._pool, None, {}
         if pool:
             pool.close()
 
@@ -119,9 +131,21 @@ class Runner:
             and (job.generator == MIRROR or trace.fingerprint is not None)
         )
         engine.record(job, trace, counts)
+        if not (is_built_in(job.generator) or trace.restored):
+            self._note_held(job, trace)
         if counts and job.generator != MIRROR and self._cache:
             self._cache.keep(request, engine.plan(), trace)
         return result
+
+    def _note_held(self, job: Job, trace: Trace) -> None:
+        """Not the assets that it converts: saving those must stay quick."""
+        folders = self.engine.folders
+        for name, content in (trace.inputs | trace.read(*ABOUT_A_FILE)).items():
+            is_asset = name in trace.inputs and (
+                is_below(name, folders.source) or folders.output_folder(name)
+            )
+            if content and not (content.endswith(FOLDER) or is_asset or name == job.generator):
+                self._held.setdefault(name, content)
 
     @contextlib.contextmanager
     def _made(self, job: Job, afresh: bool) -> Iterator[tuple[Request, Trace, Callable[[str], str], bool]]:

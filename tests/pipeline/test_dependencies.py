@@ -250,6 +250,14 @@ def test_the_watcher_follows_the_same_dependencies(game):
             watching.ships("levels/a.bin", expected)
 
 
+def test_the_watchers_workers_keep_no_old_file_in_a_library(game):
+    writes(game, "linecache.getline('word.txt', 1)", "import linecache")
+    game.write("word.txt", "old\n")
+    with watch(game) as watching:
+        watching.let(game.write("word.new", "new\n").replace, game.root / "word.txt")
+        watching.ships("levels/a.bin", "new\n")
+
+
 def test_a_timeout_ends_the_tools_children_and_fails_only_its_rule(game):
     tool = """
         import os, subprocess, sys, time
