@@ -22,6 +22,7 @@ from ..files import explaining, read_bytes, too_large
 from .circles import refuse_circles
 from .elements import check_elements, link_of, name_of
 from .filters import mend_filters
+from .layers import cuts_groups
 from .sampling import fit_to_pixels, png_link
 from .styles import with_plain_styles
 from .values import NUMBER
@@ -50,8 +51,6 @@ class Drawing:
 
     def draw(self, longer_side: int | None) -> Image.Image:
         """At the drawing's own size, or with its shape scaled to `longer_side`."""
-        import resvg_py
-
         width, height = self._size()
         scale = longer_side / max(width, height) if longer_side else 1
         size = max(1, round(width * scale)), max(1, round(height * scale))
@@ -65,7 +64,19 @@ class Drawing:
         if abs(box[0] / box[1] * height / width - 1) < 0.001:
             sized.set("preserveAspectRatio", "none")  # or the rounded size would leave see-through edges
         background = colour if (colour := sized.attrib.pop("background-color", "")).startswith("#") else None
-        text = ElementTree.tostring(fit_to_pixels(sized), encoding="unicode")
+        if cuts_groups(sized, self._render):
+            remedy = "Delete the artwork that lies far outside the page, or export a PNG."
+            warn(
+                "a group is cut off, since those around it reach far outside the page",
+                self.path,
+                remedy=remedy,
+            )
+        return self._render(fit_to_pixels(sized), background)
+
+    def _render(self, root: Element, background: str | None = None) -> Image.Image:
+        import resvg_py
+
+        text = ElementTree.tostring(root, encoding="unicode")
         try:
             png = resvg_py.svg_to_bytes(
                 text, background=background, languages=["en"], dpi=_DPI, skip_system_fonts=True

@@ -256,6 +256,16 @@ def test_what_only_a_browser_draws_is_named(read, said, name):
     assert len(set(said)) == 1 and name in said[0]
 
 
+@pytest.mark.parametrize("far", ['x="-8"', 'x="-90"', 'y="-400"', 'x="90"'])
+@pytest.mark.parametrize("depth", [2, 3])
+def test_a_group_is_drawn_or_named_however_far_those_around_it_reach(read, said, far, depth):
+    inner = f'<g opacity="0.9">{box()}{box()}</g>'
+    for _ in range(depth - 1):
+        inner = f'<g opacity="0.9"><rect {far} width="1" height="1"/>{inner}</g>'
+    is_drawn = read("a.svg", svg(inner)).getpixel((4, 4))[3] > 0
+    assert is_drawn != any("a group is cut off" in each for each in said)
+
+
 def test_what_editors_write_and_no_one_sees_passes_in_silence(read, said):
     adobe = '<foreignObject requiredExtensions="http://ns.adobe.com/AdobeIllustrator/10.0/"/>'
     inkscape = styled(
