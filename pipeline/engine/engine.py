@@ -93,7 +93,7 @@ class Engine:
             was_there = bool(tree.seen.get(name)) or sources.has(name)
             tree.forget([name])
             touched = [name]
-            if was_there != os.path.isfile(tree.path(name)):
+            if was_there != os.path.isfile(tree.path(name)) or sources.is_outdated_by(name):
                 tree.forget(touched := [name, folder_of(name) or "."])
                 tree.watch(touched[1])
             if self.folders.output_folder(name):
@@ -143,9 +143,9 @@ class Engine:
         """Whether a rule or a generator has listed it, and so may care for files that are no assets."""
         return self.tree.is_hashed(folder) or bool(self._sources and folder in self._sources.planned_on)
 
-    def is_source(self, name: str) -> bool:
-        """As far as the plan knows. Some are only named, and so the tree has never looked at them."""
-        return bool(self._sources and self._sources.has(name))
+    def is_misplanned(self, name: str) -> bool:
+        """Whether a source has come or gone since the scan. The tree may first have seen it after that."""
+        return bool(self._sources and self._sources.is_outdated_by(name))
 
     def variables_read(self) -> set[str]:
         return self.facts.variables | (self._sources.variables if self._sources else set())

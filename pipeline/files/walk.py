@@ -28,6 +28,7 @@ class Walk:
     def __init__(self, tree: Tree, skip: Callable[[str], bool] | None = None) -> None:
         self.files: dict[str, str] = {}
         self.links: list[str] = []
+        self.folders: set[str] = set()  # those that were listed
         self._tree = tree
         self._skip = skip
 
@@ -42,6 +43,7 @@ class Walk:
             entries = list(os.scandir(self._tree.path(folder)))
         except (FileNotFoundError, NotADirectoryError):
             return
+        self.folders.add(folder)
         start = "" if folder == "." else f"{folder}/"
         for entry in entries:
             lower = entry.name.lower()

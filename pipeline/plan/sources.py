@@ -1,6 +1,7 @@
 """The files that planning starts from, and what it has already parsed of them."""
 
 import functools
+import itertools
 import json
 import os
 from collections.abc import Callable
@@ -11,17 +12,31 @@ from typing import Any
 from pipeline.errors import AssetError
 from pipeline.files import globs
 from pipeline.files.log import Log
-from pipeline.files.names import is_below
+from pipeline.files.names import as_key, is_below
 from pipeline.files.tree import Tree, digest
-from pipeline.files.walk import MAX_DEPTH, Walk
+from pipeline.files.walk import CLUTTER_ENDS, MAX_DEPTH, Walk, is_clutter
 from pipeline.settings import Settings
 
 # Gives a context in which a listener hears what code reads; see execute/tracer.py.
 Listening = Callable[[Callable[[str, str], None]], AbstractContextManager[object]]
 
 
+def could_be_source(settings: Settings, name: str, is_folder: bool) -> bool:
+    """Whether a scan of the sources would take in a file or a folder of this name."""
+    source = settings.folders.source
+    if not f"{name}/".startswith(f"{source}/"):
+        return False
+    parts = as_key(name[len(source) + 1 :]).split("/")
+    if any(is_clutter(part.lower()) for part in parts):
+        return False
+    if not is_folder and parts[-1].lower().endswith(CLUTTER_ENDS):
+        return False
+    return not any(map(globs.selector(settings.ignore), itertools.accumulate(parts, "{}/{}".format)))
+
+
 class Sources:
     def __init__(self, settings: Settings, tree: Tree, listening: Listening) -> None:
+        self._settings = settings
         self._folders = folders = settings.folders
         self.tree = tree
         self._outputs = {*folders.outputs, *settings.usual_outputs}
@@ -33,7 +48,7 @@ class Sources:
             raise AssetError("the source folder does not exist", folders.source, remedy=remedy)
         walk = Walk(tree, globs.selector(settings.ignore) if settings.ignore else None)
         walk.folder(folders.source)
-        self.files = walk.files
+        self.files, self._listed = walk.files, walk.folders
         self._keys = globs.Keys(walk.files)
         self.keys = self._keys.sorted
         self.planned_on: set[str] = set()  # the files whose bytes went into the plan
@@ -51,6 +66,15 @@ class Sources:
 
     def has(self, name: str) -> bool:
         return self.files.get(self._folders.key_of(name)) == name
+
+    def is_outdated_by(self, name: str) -> bool:
+        """Whether this source, or folder of sources, has come or gone since the scan."""
+        if not name.startswith(f"{self._folders.source}/") or name in self._listed:
+            return False
+        is_file = os.path.isfile(path := self.tree.path(name))
+        if self.has(name):
+            return not is_file
+        return (is_file or os.path.isdir(path)) and could_be_source(self._settings, name, not is_file)
 
     def generator_modules(self) -> list[str]:
         own = self.below("generators", "**/*generator.py")

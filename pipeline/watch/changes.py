@@ -12,11 +12,10 @@ from collections.abc import Iterable
 from pipeline.console import Console
 from pipeline.engine.engine import Engine
 from pipeline.errors import AssetError
-from pipeline.files import globs
-from pipeline.files.names import as_key, folder_of
+from pipeline.files.names import folder_of
 from pipeline.files.tree import Tree
-from pipeline.files.walk import CLUTTER_ENDS, is_clutter
 from pipeline.modules import is_installed
+from pipeline.plan.sources import could_be_source
 from pipeline.settings import Settings
 from pipeline.system.events import Events, open_events
 from pipeline.system.files import MISSING, signature
@@ -105,7 +104,7 @@ class Changes:
             self._saves.wake()
         elif self._settings.folders.output_folder(f"{(name := self._name_of(path))}/"):
             self._outputs.add(name)
-        elif self._is_known(name) or self._could_be_asset(name, kind):
+        elif self._is_known(name) or could_be_source(self._settings, name, kind == "folder"):
             self._saves.hear(kind, path)
 
     def _watch(self, root: str, name: str) -> bool:
@@ -163,9 +162,11 @@ class Changes:
         trees, engine = self._trees(), self._session.engine
 
         def has_changed(name: str) -> bool:
+            if engine and engine.is_misplanned(name):
+                return True
             if knowing := [tree for tree in trees if name in tree.seen]:
                 return any(tree.has_changed(name) for tree in knowing)
-            return signature(trees[0].path(name)) != MISSING or bool(engine and engine.is_source(name))
+            return signature(trees[0].path(name)) != MISSING
 
         return set(filter(has_changed, names))
 
@@ -184,13 +185,3 @@ class Changes:
         engine, folder = self._session.engine, folder_of(name)
         is_listed = folder in self._session.loaded.seen or (engine and engine.is_listed(folder))
         return bool(is_listed) or any(name in tree.seen for tree in self._trees())
-
-    def _could_be_asset(self, name: str, kind: str) -> bool:
-        source = self.source
-        parts = as_key(name[len(source) + 1 :]).split("/")
-        if not f"{name}/".startswith(f"{source}/") or any(is_clutter(part.lower()) for part in parts):
-            return False
-        if kind != "folder" and parts[-1].lower().endswith(CLUTTER_ENDS):
-            return False
-        is_ignored = globs.selector(self._settings.ignore)
-        return not any(map(is_ignored, itertools.accumulate(parts, "{}/{}".format)))

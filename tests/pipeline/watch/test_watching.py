@@ -83,6 +83,33 @@ def test_a_file_is_not_read_while_its_writer_has_it_open(game):
         watching.ships("new.txt", "late")
 
 
+@pytest.mark.parametrize("change", ["new.txt", "new/deep.txt", "gone"])
+def test_a_source_comes_or_goes_although_a_rule_has_seen_that_first(game, change):
+    body = """
+        if source.read_text() == "look":
+            os.mkdir("../started")
+            while not os.path.exists("../changed"):
+                time.sleep(0.01)
+            time.sleep(0.1)  # or the files would be too new to trust
+            for name in ("new.txt", "new", "old.txt"):
+                os.path.isdir(path := f"assets/source/{name}") and os.listdir(path)
+        output.write_text("")
+    """
+    game.write("generators/levels_generator.py", levels_that(body))
+    game.settings('[[ids]]\nname = "asset"\nfiles = ["**"]\n[mirror]\nextensions = []')
+    level, old = game.asset("levels/a.txt", "a"), game.asset("old.txt", "old")
+    header = game.generated / "asset.h"
+    with watch(game) as watching:
+        level.write_text("look")
+        watching.until((game.root / "../started").exists)
+        if change == "new/deep.txt":  # moved in, so that only the folder has an event
+            game.write("../new/deep.txt", "new").parent.rename(game.source / "new")
+        else:
+            old.unlink() if change == "gone" else game.asset(change, "new")
+        game.write("../changed", "")
+        watching.until(lambda: "OLD" not in header.read_text() or "NEW" in header.read_text())
+
+
 @on_linux
 def test_a_file_whose_saving_begins_during_a_build_is_not_shipped_unfinished(game):
     body = """
