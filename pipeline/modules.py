@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
+from zipimport import zipimporter
 
 from pipeline.errors import AssetError, from_os_error, how_to_install
 
@@ -99,6 +100,7 @@ class _ProjectFinder:
         names: list[str],
         after_load: Callable[[str], object],
     ) -> None:
+        self._usual = set(sys.path)  # before the project has added to it
         self.after_load = after_load
         self.folders = folders
         self.on_load = on_load
@@ -107,11 +109,13 @@ class _ProjectFinder:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path, target)
+        spec, module = PathFinder.find_spec(name, path, target), name.rpartition(".")[2]
+        folders = path or [each for each in sys.path if each in self.folders or each not in self._usual]
         if spec is None:
-            self._note_absence(name.rpartition(".")[2], path or self.folders)
+            self._note_absence(module, folders)
         elif self._is_the_projects(spec.origin or next(iter(spec.submodule_search_locations or ()), "")):
             self.adopt(spec)
+            self._note_places(module, folders, spec.origin)
         return spec
 
     def _is_the_projects(self, place: str) -> bool:
@@ -123,13 +127,22 @@ class _ProjectFinder:
         while importer.f_back and importer.f_code.co_filename.startswith(("<", PACKAGE)):
             importer = importer.f_back
         if self._is_the_projects(importer.f_code.co_filename):
-            for folder in filter(self._is_the_projects, folders):
-                self.on_load(os.path.join(folder, f"{module}.py"))
-                self.on_load(os.path.join(folder, module, "__init__.py"))
+            self._note_places(module, folders, None)
+
+    def _note_places(self, module: str, folders: Iterable[str], found: str | None) -> None:
+        """Those that Python tries before the one at which it `found` the module: one there would win."""
+        for folder in filter(self._is_the_projects, map(os.path.abspath, folders)):
+            for place in (os.path.join(folder, module, "__init__.py"), os.path.join(folder, f"{module}.py")):
+                if found and place == os.path.abspath(found):
+                    return
+                self.on_load(place)
 
     def adopt(self, spec: ModuleSpec) -> None:
         if spec.origin is None:
             self.names.append(spec.name)
+        elif archive := getattr(spec.loader, "archive", None):
+            self.names.append(spec.name)
+            self.on_load(archive)
         elif spec.origin.endswith(".py"):
             self.names.append(spec.name)
             self.on_load(spec.origin)
@@ -156,6 +169,9 @@ def loaded(
     folders = [os.path.dirname(path), root]
     finder = _ProjectFinder(folders, on_load, [] if names is None else names, after_load)
     search_path = sys.path[:]
+    for importer in list(sys.path_importer_cache.values()):
+        if isinstance(importer, zipimporter):  # which keeps the list of its archive's files
+            importer.invalidate_caches()
     sys.path[:0] = folders
     sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
     try:

@@ -5,6 +5,7 @@ import re
 import shutil
 import socket
 import sqlite3
+import zipfile
 
 import pytest
 
@@ -374,6 +375,23 @@ def test_a_rule_that_changes_what_it_reads_is_told_why_it_always_runs(game):
     game.write("count", "")
     game.doit()
     assert "count: note: levels:levels/a.bin may read this file and also changes it" in game.doit().output
+
+
+@pytest.mark.parametrize("winner", ["first/helper.py", "second/helper/__init__.py"])
+def test_a_module_that_comes_before_the_one_that_was_imported(game, winner):
+    writes(game, "helper.VALUE", "sys.path[:0] = ['first', 'second']\nimport helper")
+    game.write("second/helper.py", "VALUE = 0")
+    game.write("first/other.py", "")
+    follows(game, lambda n: game.write(winner, "VALUE = 1") if n else (game.root / winner).unlink(True), "01")
+
+
+def test_a_module_in_a_zip_file(game):
+    def change(value):
+        with zipfile.ZipFile(game.root / "helpers.zip", "w") as archive:
+            archive.writestr("helper.py", f"VALUE = {value}")
+
+    writes(game, "helper.VALUE", "sys.path.insert(0, 'helpers.zip')\nimport helper")
+    follows(game, change, "01")
 
 
 def test_a_function_of_the_project_can_be_pickled_for_another_process(game):
