@@ -30,7 +30,8 @@ def companions(root: str, sources: Sources, mirrored: set[str], taken: set[str])
     found: dict[str, str] = {}
     for key in naming:
         try:
-            names = sources.remember(named_files.named_files, Path(root, sources.files[key]), (), code)
+            path = Path(root, sources.files[key])
+            names = sources.remember(named_files.named_files, path, (), lambda: code)
         except AssetError:  # it has just gone, which mirroring will report
             continue
         for name in names:

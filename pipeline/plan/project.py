@@ -136,7 +136,7 @@ class Project:
 
     def remember(self, function: Callable[..., R], path: Path, *arguments: Any) -> R:
         """`function(path, *arguments)`, kept between builds while the file and the code stay the same."""
-        return cast(R, self._sources.remember(function, path, arguments, self._notes.code))
+        return cast(R, self._sources.remember(function, path, arguments, lambda: self._notes.code))
 
     def error(self, table: Table, message: str, remedy: str = "", key: str | None = None) -> AssetError:
         """An error at the line of a table, or of one of its keys."""

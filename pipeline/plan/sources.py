@@ -105,8 +105,9 @@ class Sources:
         return [(key, walk.files[key]) for key in globs.Keys(walk.files).matching(glob)]
 
     def remember(
-        self, function: Callable[..., Any], path: Path, arguments: tuple[Any, ...], code: str
+        self, function: Callable[..., Any], path: Path, arguments: tuple[Any, ...], code: Callable[[], str]
     ) -> Any:
+        """`code` gives the hashes of the code that has been loaded."""
         if not getattr(function, "__qualname__", "").isidentifier():
             raise TypeError("remember() needs a function from a module's top level; pass it all that it uses")
         name = self._folders.name(path)
@@ -117,12 +118,13 @@ class Sources:
         if not before[1]:
             raise AssetError("the file does not exist", name, remedy="Restore it, or stop referring to it.")
         call = json.dumps([function.__module__, function.__qualname__, name, arguments])
-        version = digest(f"{before[1]} {code}".encode())
+        version = digest(f"{before[1]} {(loaded := code())}".encode())
         known = self._used.get(call) or self._parsed.entries.get(call)
         is_new = known is None or known[0] != version
         if known is None or is_new:
             known = (version, json.dumps(function(path, *arguments)))
-        if not is_new or self.tree.look(name) == before:
+        # The version knows nothing of a module that the function has only now imported.
+        if not is_new or (self.tree.look(name) == before and code() == loaded):
             self._used[call] = known
         return json.loads(known[1])
 

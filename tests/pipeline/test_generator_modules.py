@@ -243,6 +243,31 @@ def test_what_a_taken_file_refers_to_is_taken_and_parsed_once(game):
     assert list(game.shipped()) == ["levels/a"]
 
 
+def test_what_is_remembered_follows_a_module_that_the_function_imports(game):
+    game.write(
+        GENERATOR,
+        """
+        from pipeline import Rule
+
+        def name_for(path):
+            import naming
+            return naming.START + path.name
+
+        def rules(project):
+            paths = project.glob("levels/*")
+            return [Rule([path], [project.built / project.remember(name_for, path)]) for path in paths]
+
+        def generate(rule):
+            rule.outputs[0].touch()
+        """,
+    )
+    game.asset("levels/b.txt", "b")
+    for start in "12":
+        game.write("generators/naming.py", f"START = '{start}'")
+        game.doit()
+        assert list(game.shipped()) == [f"{start}a.txt", f"{start}b.txt"]
+
+
 def test_rules_cannot_pass_state_to_each_other_or_depend_on_the_order_of_a_set(game):
     game.write(
         GENERATOR, levels_that("CALLS.append({*'abcdefgh'}); output.write_text(str(CALLS))", "CALLS = []")
