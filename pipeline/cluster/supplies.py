@@ -67,6 +67,8 @@ class Supplies:
             if not subject:
                 raise StaysHere("reads the whole environment")
             self.variables[subject] = os.environ.get(subject)
+        elif kind == "link":
+            raise StaysHere(f"reads the link {subject}")
         elif kind == "tree":
             self._add_tree(subject)
         elif kind in ABOUT_A_FILE:

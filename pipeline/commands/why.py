@@ -58,7 +58,7 @@ def _describe(job: Job, plan: Plan, trace: Trace, name: str) -> Iterator[str]:
     yield f"  rule {task_name(job.name)}"
     for label, items in (
         ("reads", reads),
-        ("also read", list(trace.read(*ABOUT_A_FILE, "tree"))),
+        ("also read", list(trace.read(*ABOUT_A_FILE, "tree", "link"))),
         ("read the variable", [name or "list" for name in trace.read("env")]),
         ("ran", list(trace.read("tool", "program"))),
         ("imported", [f"{library}-{version}" for library, version in trace.read("library").items()]),

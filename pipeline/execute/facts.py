@@ -3,6 +3,7 @@
 | kind | subject | value |
 | file | a name | the hash of a file's bytes, or of the names in a folder |
 | stat | a name that was only tested for | the same for a file; "/" for any folder |
+| link | a symbolic link | where it leads |
 | tree | a folder | a hash of all the files below it but logs |
 | env | a variable; "" for the list of them | the hash of its value |
 | tool, program | what `rule.run` or `subprocess` was given | the hash of the file that would start |
@@ -71,6 +72,9 @@ class Facts:
             return self._hash(place) if place else ""
         if kind == "tree":
             return hash_of(sorted((key, self._hash(name)) for key, name in self.below(subject).items()))
+        if kind == "link":
+            self._hash(subject)  # for the stamp and the watcher, which see that another file is behind it
+            return os.readlink(path) if os.path.islink(path := self._tree.path(subject)) else ""
         if kind == "library":
             return self._versions.get(subject, "")
         return self.code.of(subject) if kind == "code" else "unknown"

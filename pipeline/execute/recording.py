@@ -163,6 +163,9 @@ class Recording:
             is_output = self._folders.output_folder(self._folders.name(subject))
             if self._is_own and not (is_output or os.path.isdir(subject)):
                 self.depend_on(subject, is_a_guess=True)
+        elif kind == "link":
+            if self._is_own and not self._is_on_the_way(subject):
+                self.depend_on(subject, kind)
         elif kind == "folder":
             self._name_folder(subject)
         elif kind != "stat" or not self._is_on_the_way(subject):

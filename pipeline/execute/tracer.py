@@ -3,6 +3,7 @@
 It tells its listener a kind and a subject:
 
 | file, stat | a path that was opened or listed; one that was tested for |
+| link | a path whose link was read, as resolving a path does |
 | handed | a path that was passed to code that may open it unseen |
 | write | a path that was opened for writing |
 | env | a variable; "" for the list of them |
@@ -31,9 +32,9 @@ Listener = Callable[[str, str], None]
 
 LISTINGS = ("os.listdir", "os.scandir")
 NATIVE_OPENS = ("sqlite3.connect", "ctypes.dlopen")
-STARTS = ("subprocess.Popen", "os.system", "os.exec", "os.spawn")
-EVENTS = frozenset({"open", *LISTINGS, *NATIVE_OPENS, *STARTS})
-TESTS = {os: ("stat", "lstat", "access")} | (
+STARTS = ("subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn")
+EVENTS = frozenset({"open", "os.link", *LISTINGS, *NATIVE_OPENS, *STARTS})
+TESTS = {os: ("stat", "lstat", "access", "readlink")} | (
     {os.path: ("exists", "lexists", "isfile", "isdir")} if WINDOWS else {}
 )
 # Libraries read these to find their way about the machine, not to choose a result.
@@ -120,15 +121,19 @@ class Tracer:
                 if event == "os.scandir" and not modules.is_installed(caller.co_filename):
                     for name in os.listdir(folder) if os.path.isdir(folder) else ():
                         self._path("stat", os.path.join(folder, name))
+            elif event == "os.link":  # it is read by its other name, and linking moves its change time
+                self._path("stat", arguments[0])
             elif event in NATIVE_OPENS:
-                self._opened_natively(os.fsdecode(arguments[0] or ""))
+                self._opened_natively(os.fsdecode(arguments[0] or ""), event == "sqlite3.connect")
             else:
                 self.started(*command_of(event, arguments))
 
-    def _opened_natively(self, name: str) -> None:
+    def _opened_natively(self, name: str, is_database: bool) -> None:
         name = name.removeprefix("file:").partition("?")[0] if name.startswith("file:") else name
         if os.path.isfile(name):
             self._path("file", name)
+            if is_database:  # while an editor has it open, its latest rows may be only there
+                self._path("stat", f"{name}-wal")
 
     def started(self, command: Any, cwd: Any, env: Any, is_traced: bool = False) -> None:
         """A command that `is_traced` will tell by itself what it loads."""
@@ -152,11 +157,13 @@ class Tracer:
 
     def _wrap_tests(self) -> None:
         def wrap(test: Callable[..., Any]) -> Callable[..., Any]:
+            kind = "link" if test is os.readlink else "stat"
+
             @functools.wraps(test)
             def traced(path: Any, *arguments: Any, **keywords: Any) -> Any:
                 if self.listener and not self._thread.depth and keywords.get("dir_fd") is None:
                     with contextlib.suppress(TypeError):  # the test knows best what to say of it
-                        self._path("stat", path)
+                        self._path(kind, path)
                 return test(path, *arguments, **keywords)
 
             for support in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):

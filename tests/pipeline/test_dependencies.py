@@ -1,5 +1,6 @@
 """All that a rule reads is a dependency without being declared. The cache is on, as users have it."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -200,6 +201,29 @@ def test_paths_that_native_code_opens(game):
     for path in ("'fonts/' + 'ui.ttf'", "pathlib.Path('fonts/ui.ttf')"):
         writes(game, f"ImageFont.truetype({path}, 8).getname()[0][:6]", "from PIL import ImageFont")
         follows(game, lambda n: game.write("fonts/ui.ttf", [font, renamed][n]), ["Pebble", "Cobble"])
+
+
+def test_rows_that_an_editor_has_only_in_a_databases_log(game):
+    writes(game, "sqlite3.connect('items.db').execute('select v from t').fetchone()[0]", "import sqlite3")
+    with contextlib.closing(sqlite3.connect(game.root / "items.db")) as editor:
+        editor.executescript("pragma journal_mode = wal; create table t(v); insert into t values(2)")
+        follows(game, lambda n: editor.executescript(f"update t set v = {n}"), "01")
+
+
+def test_a_file_that_is_linked_into_the_scratch_folder(game):
+    writes(game, "os.link('value', rule.scratch() / 'x') or (rule.scratch() / 'x').read_text()")
+    follows(game, lambda n: game.write("value", str(n)), "01")
+
+
+def test_a_link_that_is_resolved(game):
+    def change(version):
+        (game.root / "sdk").unlink(missing_ok=True)
+        (game.root / "sdk").symlink_to(f"sdk-{version}")
+
+    writes(game, "(pathlib.Path('sdk').resolve() / 'version').read_text()")
+    for version in "01":
+        game.write(f"sdk-{version}/version", version)
+    follows(game, change, "01")
 
 
 @pytest.mark.parametrize("hermetic", [False, True])
