@@ -30,7 +30,9 @@ ABOUT_A_FILE = ("file", "stat")
 class Facts:
     """The values here and now. Workers record them, and the engine and the cache compare with them."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, environment: dict[str, str] | None = None) -> None:
+        """A worker gives the `environment` that it started with: what a rule sets there is its own doing."""
+        self._environment = environment
         self.code = Code(tree)
         self.variables: set[str] = set()  # those that were asked for
         self.values: dict[str, str] = {}  # of the kinds that rest on many files, which are slow to find
@@ -66,7 +68,7 @@ class Facts:
     def _find(self, kind: str, subject: str) -> str:
         if kind == "env":
             self.variables.add(subject)
-            return variable_hash(subject)
+            return variable_hash(subject, self._environment)
         if kind in ("tool", "program"):
             place = self.program(subject, kind == "tool")
             return self._hash(place) if place else ""

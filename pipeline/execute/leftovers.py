@@ -10,7 +10,7 @@ from typing import Any
 
 class Leftovers:
     def __init__(self) -> None:
-        self._environment = dict(os.environ)
+        self.environment = dict(os.environ)
         self._environment_changed = False
         self._files: weakref.WeakSet[Any] = weakref.WeakSet()
         real_open = io.open
@@ -38,11 +38,17 @@ class Leftovers:
         names = [file.name for file in self._files if _is_open(file)]
         return {os.path.abspath(os.fsdecode(name)) for name in names if not isinstance(name, int)}
 
+    def surroundings(self) -> tuple[str, list[tuple[str, str | None]]]:
+        """The working directory, and the variables that the rule has set or removed."""
+        now = dict(os.environ) if self._environment_changed else self.environment
+        changed = () if now is self.environment else dict(now.items() ^ self.environment.items())
+        return os.getcwd(), [(name, now.get(name)) for name in sorted(changed)]
+
     def clear(self) -> None:
         self._files.clear()
         if self._environment_changed:
             os.environ.clear()
-            os.environ.update(self._environment)
+            os.environ.update(self.environment)
             self._environment_changed = False
 
 

@@ -125,7 +125,7 @@ class Parts:
         def describe(path: PurePath | Rule) -> tuple[str, str]:
             if isinstance(path, Rule):  # one that lies deeper in the arguments shows all that it has
                 return self._request.fingerprint[:2] if path.inputs or path.outputs else ("", "")
-            name = self._folders.name(path)
+            name = self._folders.name(os.path.abspath(path) if self._state and not path.anchor else path)
             read.add(name)
             if name not in inputs and (made := self._recording.made_file(name)):
                 # The function is to write there, which restoring would not do, or to read who knows what.
@@ -139,6 +139,9 @@ class Parts:
             Arguments(describe),
             self._request.fingerprint.code,
         )  # and keys start at the source folder
+        if self._state:
+            folder, variables = self._state.surroundings()
+            call.dump((self._folders.name(folder), variables))
         try:
             call.dump((code, self._folders.source, function.__module__, function.__name__, arguments))
         except (pickle.PicklingError, TypeError, AttributeError, ValueError) as error:

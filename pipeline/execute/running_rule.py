@@ -18,7 +18,7 @@ from pipeline.execute.tracer import Tracer
 from pipeline.files.names import is_below
 from pipeline.files.tree import digest
 from pipeline.rule import AnyPath, Rule
-from pipeline.system.programs import HOST, command_for
+from pipeline.system.programs import HOST, command_for, find_program
 from pipeline.table import Table
 from pipeline.trace import Request
 
@@ -107,6 +107,9 @@ class RunningRule:
 
     def tool(self, name: str, install: str) -> list[str]:
         folders = self._folders
+        if self._tracer.own_search_path():  # on which the engine would not find it by its name
+            with self._tracer.paused():
+                name = find_program(name, folders.absolute, as_tool=True) or name
         if os.path.isabs(name) and Path(name).is_relative_to(folders.root):
             name = f"./{folders.name(name)}"  # in a copy of the checkout, this means the copy's tool
         with self._tracer.paused():

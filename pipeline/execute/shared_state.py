@@ -116,7 +116,8 @@ class Variable:
 class SharedState:
     """Whatever was read while a variable changed counts for every later part whose code could reach it."""
 
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: Recording, surroundings: Callable[[], tuple[str, object]]) -> None:
+        self.surroundings = surroundings  # of the process: see `Leftovers`
         self.modules: list[str] = []  # the project's
         self._recording = recording
         self._variables: dict[tuple[str, str], Variable] = {}  # by module and name

@@ -67,6 +67,7 @@ class Tracer:
         # It is asked first about each path as it was given, and says whether it has dealt with it.
         self.shortcut: Callable[[Any], bool] = lambda path: False
         self._thread = Pauses()
+        self._search_path = os.environ.get("PATH", "")
         sys.addaudithook(self._hear)
         self._wrap_tests()
         self._wrap_environment()
@@ -135,11 +136,16 @@ class Tracer:
             if is_database:  # while an editor has it open, its latest rows may be only there
                 self._path("stat", f"{name}-wal")
 
+    def own_search_path(self, env: Any = None) -> str:
+        """The PATH that a command would have, if it is not the one that this process started with."""
+        with self.paused():
+            search_path = os.fsdecode((env or os.environ).get("PATH", ""))
+        return "" if search_path == self._search_path else search_path
+
     def started(self, command: Any, cwd: Any, env: Any, is_traced: bool = False) -> None:
         """A command that `is_traced` will tell by itself what it loads."""
         with self.paused():
-            search_path = os.fsdecode((env or {}).get("PATH", ""))
-            named = list(named_in(command, cwd, "" if search_path == os.environ.get("PATH") else search_path))
+            named = list(named_in(command, cwd, self.own_search_path(env)))
         for kind, subject in named:
             if (kind == "env" and is_lasting(subject)) or (kind == "program" and not is_traced):
                 self._tell(kind, subject)

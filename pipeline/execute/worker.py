@@ -41,9 +41,9 @@ class Worker:
         self.setup = setup
         self.folders = Folders(setup.root, *setup.folders)
         self.tree = Tree(setup.root)
-        self.facts = Facts(self.tree)
         self.status = os.open(f"{setup.files}.status", os.O_WRONLY | os.O_CREAT | BINARY, 0o666)
         self.leftovers = Leftovers()
+        self.facts = Facts(self.tree, self.leftovers.environment)
         self.imports = libraries.ImportGraph()
         self.tracer = Tracer()
         self.run: Run | None = None
@@ -107,7 +107,7 @@ class Run:
         try:
             rule = self.rule.rule()
             worker.tracer.listener, worker.tracer.shortcut = recording.hear, recording.is_routine
-            state = SharedState(recording)
+            state = SharedState(recording, worker.leftovers.surroundings)
             with modules.loaded(
                 worker.setup.root, self._job.generator, self._loaded, state.modules, self._imported
             ) as module:

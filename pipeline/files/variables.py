@@ -9,9 +9,10 @@ WORKERS_DEFAULTS = {"OPENBLAS_NUM_THREADS": "1"}
 SET_ANEW = {"_", "PWD", "OLDPWD", "SHLVL", *FOR_WORKERS, *WORKERS_DEFAULTS}
 
 
-def variable_hash(name: str) -> str:
+def variable_hash(name: str, environment: dict[str, str] | None = None) -> str:
     """Of an environment variable's value, which may be a secret; for "", of the list of all names."""
-    value = os.environ.get(name) if name else "=".join(sorted(filter(is_lasting, os.environ)))
+    values = os.environ if environment is None else environment
+    value = values.get(name) if name else "=".join(sorted(filter(is_lasting, values)))
     if value is None:
         return ""
     import xxhash

@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
@@ -48,6 +48,7 @@ class Draft:
             # The project's own code counts on the root as its working directory.
             with (
                 contextlib.chdir(root),
+                contextlib.nullcontext() if modules.is_built_in(generator) else _own_environment(),
                 sources.listening(),
                 modules.loaded(root, generator, on_load) as module,
             ):
@@ -154,6 +155,18 @@ def output_label(folders: Folders, name: str) -> str:
     folder = folders.output_folder(name)
     area = {folders.generated: "generated:", folders.intermediate: "intermediate:"}.get(folder or "", "")
     return area + task_safe(name.removeprefix(f"{folder}/"))
+
+
+@contextlib.contextmanager
+def _own_environment() -> Iterator[None]:
+    """What a generator sets would else reach other rules, but only in workers that start later."""
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before.items() - os.environ.items())
 
 
 def _label(generator: str) -> str:

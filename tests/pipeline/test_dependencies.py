@@ -108,6 +108,24 @@ def test_an_environment_variable_of_which_only_a_hash_is_kept(game, tmp_path, re
         assert b"secret" not in record.read_bytes()
 
 
+def test_a_variable_that_a_generator_sets_reruns_nothing_and_reaches_no_other(game):
+    writes(game, "os.environ.update(DRIVER='dummy') or os.environ['DRIVER'] + os.getenv('OTHERS', '')")
+    game.write(
+        "generators/other_generator.py",
+        "import os\nos.environ['OTHERS'] = '!'\nrules = generate = lambda _: []",
+    )
+    game.doit()
+    assert shipped(game) == "dummy"
+    assert game.doit().built == []
+
+
+@pytest.mark.parametrize("start", ["subprocess.check_output(['show'])", "rule.run(['show']).stdout"])
+def test_a_program_on_a_search_path_that_the_rule_has_set(game, start):
+    need("sh")
+    writes(game, f"os.environ.update(PATH=os.path.abspath('sdk')) or {start}.decode()")
+    follows(game, lambda n: game.write("sdk/show", f"#!/bin/sh\necho {n}").chmod(0o755), "01")
+
+
 def test_the_home_folder_and_the_search_path_count_where_a_rule_asks_for_them(game):
     writes(
         game,

@@ -192,6 +192,8 @@ def follows_the_ending(game):
         ("KEPT = configparser.ConfigParser()", "KEPT['a'] = {'b': read()}", "KEPT['a']['b']"),
         ("def load(): return read()", "global KEPT; KEPT = rule.part(load)", "KEPT"),
         ("", "import late; late.KEPT = read()", "__import__('late').KEPT"),
+        ("", "os.environ['KEPT'] = read()", "os.environ['KEPT']"),
+        ("", "os.chdir(read())", "open('name').read()"),
         ("KEPT = {'x': None}", "pass", "KEPT['x'] or KEPT.update(x=read()) or KEPT['x']"),
         ("def load(kept=[]): kept[:] = kept or [read()]; return kept[0]", "pass", "load()"),
         ("class Text: load = staticmethod(functools.cache(read))", "pass", "Text.load()"),
@@ -199,6 +201,8 @@ def follows_the_ending(game):
 )
 def test_state_counts_wherever_it_is_kept(game, top, first, value):
     game.write("generators/late.py", "KEPT = ''")
+    for folder in "12":
+        game.write(f"{folder}/name", folder)
     book_with(game, f"{top}\ndef ending(rule, path): return {value}", first)
     follows_the_ending(game)
 
