@@ -12,6 +12,7 @@ because it was not sent, and a rule that goes on without it would give other byt
 import errno
 import importlib
 import os
+import subprocess
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -60,8 +61,7 @@ class Probes:
             command, cwd, _ = command_of(event, arguments)
             words = [path for kind, path in named_in(command, cwd) if kind == "word"]
             paths = [os.path.dirname(path) if "*" in os.path.basename(path) else path for path in words]
-            is_traced = isinstance(command, list) and python_tool.START in command
-            if signature(self._no_programs) and not is_traced:
+            if signature(self._no_programs) and not _is_traced(command):
                 self._write("program", "")
                 raise PermissionError(errno.EACCES, "this rule must run where it was asked for")
         else:
@@ -74,6 +74,12 @@ class Probes:
         os.write(self._log, os.fsencode(f"{kind}\0{subject}\0"))
         if self._worker.run:
             self._worker.run.recording.add(NEVER_HOLDS, "missed")
+
+
+def _is_traced(command: object) -> bool:
+    if isinstance(command, str):  # as Windows tells of every command
+        return subprocess.list2cmdline([python_tool.START]) in command
+    return isinstance(command, list) and python_tool.START in command
 
 
 def _install(watched: worker.Worker) -> None:
