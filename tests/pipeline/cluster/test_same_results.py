@@ -72,7 +72,7 @@ def test_a_generator_takes_its_helper_its_tool_and_what_it_reads_along(sent):
     assert sent.shipped() == {"lines/a.out": b"CBA!?", "lines/b.out": b"ZYX!?"}
     assert places(sent) == {"alpha"}
     assert sent.doit().built == []
-    assert f"read {sent.source / 'a.txt'}" in away.output and said(away) == said(at_home(sent))
+    assert f"read {sent.source.as_posix()}/a.txt" in away.output and said(away) == said(at_home(sent))
     sent.write("data/ending", ".")
     sent.doit()
     assert sent.shipped()["lines/a.out"] == b"CBA.?" and places(sent) == {"alpha"}
