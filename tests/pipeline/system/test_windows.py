@@ -1,4 +1,4 @@
-"""Files that are held open, drives, and the .cmd files that npm installs."""
+"""Files that are held open, drives, the .cmd files that npm installs, and the names of variables."""
 
 import os
 import shutil
@@ -108,3 +108,24 @@ def test_no_other_batch_file_is_run(game):
     game.asset("levels/a.txt", "")
     game.write("tools/say.cmd", "echo %*")
     assert "the tool 'say' was not found" in game.doit(fails=True).output
+
+
+def test_a_variable_is_followed_however_its_name_is_spelled(game):
+    game.write(GENERATOR, levels_that("output.write_text(os.environ['Quality'])"))
+    game.asset("levels/a.txt", "")
+    for value in "low", "high":
+        game.env["QUALITY"] = value
+        game.command("build")
+        assert game.shipped() == {"levels/a.bin": value.encode()}
+    assert game.doit().built == []
+
+
+def test_where_a_library_finds_the_shell_reruns_nothing(game):
+    game.write(GENERATOR, levels_that("import shiny; output.write_text('made')"))
+    library = game.write("../site-packages/shiny.py", "import os; os.environ.get('ComSpec')")
+    game.write("../site-packages/shiny-1.0.dist-info/RECORD", "shiny.py,,\n")
+    game.asset("levels/a.txt", "")
+    game.env["PYTHONPATH"] = str(library.parent)
+    game.doit()
+    game.env["COMSPEC"] = os.environ["COMSPEC"].swapcase()
+    assert game.doit().built == []
