@@ -170,7 +170,8 @@ def loaded(
     finder = _ProjectFinder(folders, on_load, [] if names is None else names, after_load)
     search_path = sys.path[:]
     for importer in list(sys.path_importer_cache.values()):
-        if isinstance(importer, zipimporter):  # which keeps the list of its archive's files
+        # Each keeps the list of its archive's files. Windows' doit.exe is one, but no rule may read it.
+        if isinstance(importer, zipimporter) and not importer.archive.lower().endswith(".exe"):
             importer.invalidate_caches()
     sys.path[:0] = folders
     sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)

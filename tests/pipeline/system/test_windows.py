@@ -129,3 +129,11 @@ def test_where_a_library_finds_the_shell_reruns_nothing(game):
     game.doit()
     game.env["COMSPEC"] = os.environ["COMSPEC"].swapcase()
     assert game.doit().built == []
+
+
+def test_a_rule_does_not_depend_on_the_commands_launcher(game):
+    game.write(GENERATOR, LEVELS)
+    game.asset("levels/a.txt", "")
+    game.doit()
+    told = game.command("why", "assets/built/levels/a.bin").output
+    assert GENERATOR in told and "doit.exe" not in told
