@@ -60,6 +60,7 @@ SETS = {
         "test_a_stopped_build_takes_its_workers_and_tools_along",
         "test_four_builds_at_once_take_turns",
         "test_a_folder_is_read_by_all_and_written",
+        "test_the_sample_game_is_restored_into_another_checkout",
         "test_init_starts_a_project",
         "test_outputs_lists_the_plan",
         "test_check_names_each_file",
