@@ -25,7 +25,8 @@ from typing import Any
 from pipeline import modules
 from pipeline.execute import marking
 from pipeline.execute.command_lines import named_in
-from pipeline.files.variables import as_listed, is_lasting
+from pipeline.files.variables import is_lasting
+from pipeline.system.environment import as_listed
 from pipeline.system.files import PSEUDO_FILES, WINDOWS
 
 Listener = Callable[[str, str], None]
@@ -203,8 +204,9 @@ class Tracer:
             frame = frame.f_back
         reader = frame.f_code.co_filename
         is_the_projects = reader[0] != "<" and not modules.is_installed(reader)
-        is_incidental = in_bulk or ABOUT_THE_MACHINE.fullmatch(as_listed(name))
-        if is_the_projects or not (modules.is_ours(reader) or is_incidental):
+        if is_the_projects or not (
+            modules.is_ours(reader) or in_bulk or ABOUT_THE_MACHINE.fullmatch(as_listed(name))
+        ):
             self._tell("env", name)
 
 

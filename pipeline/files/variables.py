@@ -2,18 +2,13 @@
 
 import os
 
-from pipeline.system.files import WINDOWS
+from pipeline.system.environment import as_listed
 
 # A fixed hash seed orders sets alike in every build.
 FOR_WORKERS = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
 # Importing numpy would start a thread for each core in each worker, and they spin for 0.1 s.
 WORKERS_DEFAULTS = {"OPENBLAS_NUM_THREADS": "1"}
 SET_ANEW = {"_", "PWD", "OLDPWD", "SHLVL", *FOR_WORKERS, *WORKERS_DEFAULTS}
-
-
-def as_listed(variable: str) -> str:
-    """The name under which `os.environ` lists it. Windows takes any letter case for the same variable."""
-    return variable.upper() if WINDOWS else variable
 
 
 def variable_hash(name: str, environment: dict[str, str] | None = None) -> str:
