@@ -1,6 +1,7 @@
 """Atlases and manifests, cold and after one edit, beside AssetPack and free-tex-packer-core."""
 
 import functools
+import itertools
 import json
 import random
 import shutil
@@ -50,6 +51,10 @@ def run(folder: Path) -> None:
             functools.partial(pixel_art, count=sheets, least=128, most=128),
         )
         cold_and_edited(root, f"{sheets} sheets of 32 cells", ATLAS + 'sheets."**".cell = [16, 32]', repeat=1)
+    for files in (10, 500):
+        animated(folder / f"gifs{files}", files, "GIFs of 8 frames", "gif", write_gif)
+        what = "Aseprite files, split by layer"
+        animated(folder / f"layers{files}", files, what, "aseprite", copy_aseprite, "split_layers = true")
 
 
 def prepare(root: Path, make: Make) -> None:
@@ -90,6 +95,19 @@ def cold_and_edited(
     if watch:
         report("the same under watch (target: 3x doit)", under_watch(root, edit, "atlas"), {"doit": edited})
     return first
+
+
+def animated(
+    root: Path, count: int, what: str, suffix: str, write: Callable[[Path, int], None], keys: str = ""
+) -> None:
+    """`write` gives another file for each number. The edit replaces the first."""
+    source = project(root, ATLAS.replace("png", suffix) + keys)
+    for number in range(count):
+        write(source / f"clip{number}x.{suffix}", number)
+    report(f"{count} {what}", first := cold(root), note=pages(root / "assets" / "built"))
+    numbers = itertools.count(1)
+    edited = timed(["doit"], root, lambda: write(source / f"clip0x.{suffix}", count + next(numbers)))
+    report("one of them replaced", edited, {"our cold build": first})
 
 
 def compare(root: Path, case: str, make: Make) -> None:
@@ -138,6 +156,19 @@ def large_sprites(art: Path) -> None:
     for number, path in enumerate(chance.sample(sorted(SPRITES.rglob("*.png")), 100)):
         side = chance.randint(300, 900)
         ImageOps.contain(Image.open(path).convert("RGBA"), (side, side)).save(art / f"{number}.png")
+
+
+def write_gif(path: Path, number: int) -> None:
+    chance = random.Random(number)
+    blocks = (Image.frombytes("L", (8, 8), chance.randbytes(64)) for _ in range(8))
+    first, *rest = (each.resize((48, 48), Image.Resampling.NEAREST) for each in blocks)
+    first.save(path, save_all=True, append_images=rest, duration=100)
+
+
+def copy_aseprite(path: Path, number: int) -> None:
+    """The corpus's, in turn."""
+    paths = sorted((CORPUS / "aseprite").glob("*.aseprite"))
+    shutil.copyfile(paths[number % len(paths)], path)
 
 
 def pixel_art(art: Path, count: int, least: int, most: int) -> None:

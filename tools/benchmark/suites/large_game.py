@@ -52,10 +52,13 @@ def game(root: Path, maps: int, repeat: int) -> None:
         cold,
         note=f"metadata {size:.2f} MB{targets}",
     )
+    shutil.copytree(root / "assets/built", root / "old")
     changes, seen = edits(source, maps) if repeat else {}, {}
     for what, edit in changes.items():
         seen[what] = timed(DOIT, root, edit, repeat)
         report(f"    {what}", seen[what], {"cold": cold}, "(target 5x)" * real)
+    diff = [str(DOIT[0].with_name("doit-assets")), "pack", "diff", "old/game", "assets/built/game"]
+    report("    `pack diff` with the first build", timed(diff, root))
     if real:
         watched = under_watch(root, changes[SPRITE], "pack")
         report(f"    {SPRITE}, under watch", watched, {"doit": seen[SPRITE]}, "(target 3x)")
